@@ -1,0 +1,195 @@
+//! The command line, as it is typed.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Parser, Subcommand};
+use graphflow_service::Format;
+use strum::VariantNames;
+
+/// Gives a coding agent the right code, in few tokens, always fresh.
+#[derive(Debug, Parser)]
+#[command(name = "graphflow", version, after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+const EXAMPLES: &str = "Examples:
+  graphflow context preview \"how is the session cookie signed\"
+  graphflow search - < bug-report.txt
+  graphflow graph callers Cart.total
+  graphflow graph impact --diff main";
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// The project [default: the work tree around the working directory]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// Keep the index in this file, and write nothing in the root
+    #[arg(long, global = true, value_name = "FILE")]
+    pub store: Option<PathBuf>,
+    /// Read this config alone
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Answer in JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Log more to stderr
+    #[arg(long, global = true)]
+    pub verbose: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Bring the index up to date. Every question does this first
+    Index(Index),
+    /// List the files and symbols that best match a query
+    Search {
+        /// A name, a few words or a bug report; `-` reads stdin
+        query: String,
+        /// The most files, and the most symbols
+        #[arg(long, default_value_t = 10, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+        limit: u32,
+        /// Show each signal's share of each score
+        #[arg(long)]
+        explain: bool,
+        /// Search only this file or folder
+        #[arg(long)]
+        path: Option<String>,
+    },
+    /// Pack source under a token budget
+    #[command(subcommand)]
+    Context(Context),
+    /// Walk, inspect or export the graph
+    #[command(subcommand)]
+    Graph(Graph),
+    /// Write a config file, or print its schema
+    #[command(subcommand)]
+    Config(Config),
+    /// Let the project's config use environment variables and paths outside the root
+    Trust,
+    /// Serve MCP over stdio
+    Mcp {
+        /// Also list the tools that agents seldom need
+        #[arg(long)]
+        all_tools: bool,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Index {
+    /// The root
+    pub path: Option<PathBuf>,
+    /// Start from nothing
+    #[arg(long)]
+    pub rebuild: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Context {
+    /// Quote the code that answers a query, exactly as MCP does
+    Preview {
+        /// A name, a few words or a bug report; `-` reads stdin
+        #[arg(required_unless_present = "anchors")]
+        query: Option<String>,
+        /// The budget, in o200k_base tokens [default: 1500]
+        #[arg(long, value_name = "N")]
+        max_tokens: Option<usize>,
+        /// Search only this file or folder
+        #[arg(long)]
+        path: Option<String>,
+        /// A file in hand, to rank higher with what it uses
+        #[arg(long, value_name = "PATH")]
+        focus: Vec<String>,
+        /// An anchor, file or folder that was already read
+        #[arg(long, value_name = "ANCHOR")]
+        exclude: Vec<String>,
+        /// Quote this anchor whole instead of searching
+        #[arg(long, visible_alias = "anchor", value_name = "ANCHOR")]
+        anchors: Vec<String>,
+    },
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Graph {
+    /// Who calls it, with the calling lines
+    Callers(Walk),
+    /// What it calls
+    Callees(Walk),
+    /// Every use of it, and the docs that mention it
+    References(Walk),
+    /// What extends, implements or overrides it
+    Implementations(Walk),
+    /// What imports it
+    Importers(Walk),
+    /// What a change may break, nearest first, and the tests that reach it
+    Impact(Change),
+    /// The tests that reach it
+    Tests(Change),
+    /// The signatures in a file, folder or type
+    Outline(Walk),
+    /// The shortest chain of uses from the first target to the second
+    Path(Walk),
+    /// Its source
+    Source(Walk),
+    /// Counts, languages, and what was skipped and why
+    Inspect {
+        /// The most paths to list for each reason [default: 10; all with --json]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// Write the graph to stdout
+    Export {
+        /// Only what is around this target
+        target: Option<String>,
+        #[arg(long, default_value = "json", value_parser = PossibleValuesParser::new(Format::VARIANTS).try_map(|name| name.parse::<Format>()))]
+        format: Format,
+        /// How many edges to follow from the target
+        #[arg(long, default_value_t = 1, value_name = "N", requires = "target")]
+        depth: u8,
+    },
+    /// The same as `graphflow index`
+    Index(Index),
+    /// The same as `graphflow index --rebuild`
+    Rebuild {
+        /// The root
+        path: Option<PathBuf>,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Walk {
+    /// A name, a qualified name, a path, `path:line` or an anchor
+    #[arg(value_name = "TARGET")]
+    pub targets: Vec<String>,
+    /// Keep only the results in this file or folder
+    #[arg(long)]
+    pub path: Option<String>,
+    /// The budget, in o200k_base tokens [default: 1500]
+    #[arg(long, value_name = "N")]
+    pub max_tokens: Option<usize>,
+    /// Pass over this many results
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    pub offset: usize,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Change {
+    #[command(flatten)]
+    pub walk: Walk,
+    /// Start from the uncommitted changes, or from all since the branch left REF
+    #[arg(long, value_name = "REF", num_args = 0..=1, default_missing_value = "HEAD")]
+    pub diff: Option<String>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Config {
+    /// Write graphflow.config.json with the defaults
+    Init,
+    /// Print the config's JSON Schema
+    Schema,
+}

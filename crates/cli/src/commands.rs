@@ -1,0 +1,162 @@
+//! Turns each command into a call of the service, and prints its answer.
+
+use std::fmt::Display;
+use std::io::{Read, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use graphflow_service::{
+    MAX_QUESTION_BYTES, Mode, NavigateRequest, PreviewRequest, Relation, Settings, Workspace,
+    config, preload_tokenizer, root,
+};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::args::{Args, Change, Command, Config, Context, Global, Graph, Index, Walk};
+use crate::mcp;
+use crate::terminal::Bar;
+
+pub const ROOT_VARIABLE: &str = "GRAPHFLOW_WORKSPACE_ROOT";
+const LISTED_PATHS: usize = 10;
+
+struct Session {
+    global: Global,
+    bar: Bar,
+}
+
+pub fn run(Args { global, command }: Args) -> Result<()> {
+    let session = Session { global, bar: Bar::new() };
+    match command {
+        Command::Index(index) => session.index(index),
+        Command::Search { query, limit, explain, path } => {
+            let found = session.workspace()?.search(
+                &read_query(query)?,
+                path.as_deref(),
+                limit as usize,
+                explain,
+                &session.bar,
+            )?;
+            session.answer(&found, &found)
+        }
+        Command::Context(Context::Preview { query, max_tokens, path, focus, exclude, anchors }) => {
+            preload_tokenizer();
+            let query = read_query(query.unwrap_or_default())?;
+            session.preview(&PreviewRequest { query, max_tokens, path, focus, exclude, anchors })
+        }
+        Command::Graph(command) => session.graph(command),
+        Command::Config(Config::Schema) => session.print(config::schema()),
+        Command::Config(Config::Init) => {
+            let path = config::init(session.workspace()?.root(), session.global.config.as_deref())?;
+            session.answer(&json!({ "path": path }), format_args!("Wrote {}", path.display()))
+        }
+        Command::Trust => {
+            let keys = config::trust(session.workspace()?.root())?;
+            let text = match &keys[..] {
+                [] => "The project's config holds nothing that needs trust.".to_owned(),
+                keys => format!("Trusted, until their values change: {}", keys.join(", ")),
+            };
+            session.answer(&json!({ "trusted": keys }), text)
+        }
+        Command::Mcp { all_tools } => {
+            mcp::serve(session.global.root.clone(), session.settings(), all_tools)
+        }
+    }
+}
+
+fn read_query(query: String) -> Result<String> {
+    if query != "-" {
+        return Ok(query);
+    }
+    // Enough to show that it is over the limit, even in UTF-16 with CRLF.
+    let mut bytes = Vec::new();
+    std::io::stdin()
+        .take(5 * MAX_QUESTION_BYTES as u64)
+        .read_to_end(&mut bytes)
+        .context("cannot read the query from stdin")?;
+    Ok(graphflow_text::decode(&bytes))
+}
+
+impl Session {
+    fn settings(&self) -> Settings {
+        Settings { store: self.global.store.clone(), config: self.global.config.clone() }
+    }
+
+    fn workspace(&self) -> Result<Workspace> {
+        self.workspace_at(None)
+    }
+
+    fn workspace_at(&self, path: Option<PathBuf>) -> Result<Workspace> {
+        let named = path.or(self.global.root.clone()).or_else(|| root::from_env(ROOT_VARIABLE));
+        Ok(Workspace::new(
+            named.map_or_else(root::discover, |path| root::explicit(&path))?,
+            self.settings(),
+        ))
+    }
+
+    fn print(&self, text: impl Display) -> Result<()> {
+        self.bar.clear();
+        Ok(writeln!(std::io::stdout().lock(), "{text}")?)
+    }
+
+    fn answer(&self, data: &impl Serialize, text: impl Display) -> Result<()> {
+        if self.global.json { self.print(serde_json::to_string(data)?) } else { self.print(text) }
+    }
+
+    fn index(&self, Index { path, rebuild }: Index) -> Result<()> {
+        let report = self
+            .workspace_at(path)?
+            .index(if rebuild { Mode::Rebuild } else { Mode::Refresh }, &self.bar)?;
+        self.answer(&report, &report)
+    }
+
+    fn preview(&self, request: &PreviewRequest) -> Result<()> {
+        let pack = self.workspace()?.preview(request, &self.bar)?;
+        self.answer(&pack, &pack.text)?;
+        if !self.global.json && !pack.anchors.is_empty() {
+            let (used, budget, saved) = (pack.tokens, pack.max_tokens, pack.saved_tokens);
+            writeln!(
+                std::io::stderr(),
+                "\n{used} of {budget} tokens used; {saved} saved against reading the quoted files whole."
+            )?;
+        }
+        Ok(())
+    }
+
+    fn graph(&self, command: Graph) -> Result<()> {
+        let (relation, walk, diff) = match command {
+            Graph::Callers(walk) => (Relation::Callers, walk, None),
+            Graph::Callees(walk) => (Relation::Callees, walk, None),
+            Graph::References(walk) => (Relation::References, walk, None),
+            Graph::Implementations(walk) => (Relation::Implementations, walk, None),
+            Graph::Importers(walk) => (Relation::Importers, walk, None),
+            Graph::Impact(Change { walk, diff }) => (Relation::Impact, walk, diff),
+            Graph::Tests(Change { walk, diff }) => (Relation::Tests, walk, diff),
+            Graph::Outline(walk) => (Relation::Outline, walk, None),
+            Graph::Path(walk) => (Relation::Path, walk, None),
+            Graph::Source(walk) => (Relation::Source, walk, None),
+            Graph::Index(index) => return self.index(index),
+            Graph::Rebuild { path } => return self.index(Index { path, rebuild: true }),
+            Graph::Inspect { limit } => {
+                let limit =
+                    limit.unwrap_or(if self.global.json { usize::MAX } else { LISTED_PATHS });
+                let inspection = self.workspace()?.inspect(limit, &self.bar)?;
+                return self.answer(&inspection, &inspection);
+            }
+            Graph::Export { target, format, depth } => {
+                let exported = self.workspace()?.export(
+                    format,
+                    target.as_deref().map(|target| (target, depth.into())),
+                    &self.bar,
+                )?;
+                return if exported.is_empty() { Ok(()) } else { self.print(exported.trim_end()) };
+            }
+        };
+        preload_tokenizer();
+        let Walk { targets, path, max_tokens, offset } = walk;
+        let answer = self.workspace()?.navigate(
+            &NavigateRequest { relation, targets, diff, path, max_tokens, offset },
+            &self.bar,
+        )?;
+        self.answer(&answer, &answer.text)
+    }
+}

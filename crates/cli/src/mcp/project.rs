@@ -1,0 +1,108 @@
+//! Finds the project, wherever the client started the server.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use graphflow_service::{Settings, Workspace, root};
+use rmcp::{Peer, RoleServer};
+use tokio::sync::Mutex;
+
+use super::job::{self, Activity};
+use crate::commands::ROOT_VARIABLE;
+
+const ROOTS_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub(super) struct Project {
+    pub workspace: Workspace,
+    pub activity: Activity,
+}
+
+pub(super) struct Projects {
+    named_root: Option<PathBuf>,
+    settings: Settings,
+    current: Mutex<Option<Arc<Project>>>,
+}
+
+impl Projects {
+    pub fn new(flag: Option<PathBuf>, settings: Settings) -> Projects {
+        let named = [flag, root::from_env(ROOT_VARIABLE)];
+        Projects {
+            named_root: named.into_iter().flatten().find(|path| is_expanded(path)),
+            settings,
+            current: Mutex::default(),
+        }
+    }
+
+    pub async fn forget(&self) {
+        *self.current.lock().await = None;
+    }
+
+    /// `root_dir`, from a call, can give a project to a server that has none. It can never lead one elsewhere.
+    pub async fn find(
+        &self,
+        client: &Peer<RoleServer>,
+        root_dir: Option<&Path>,
+    ) -> Result<Arc<Project>> {
+        let root_dir = root_dir.filter(|path| is_expanded(path));
+        let mut current = self.current.lock().await;
+        let project = match current.take() {
+            Some(project) => project,
+            None => {
+                let root = match (self.locate(client).await, root_dir) {
+                    (Err(_), Some(asked)) => root::offered(asked)?,
+                    (found, _) => found.map_err(|error| {
+                        anyhow::anyhow!("no project: {error:#} (or `rootDir` in this call)")
+                    })?,
+                };
+                let project = Arc::new(Project {
+                    workspace: Workspace::new(root, self.settings.clone()),
+                    activity: Activity::default(),
+                });
+                job::index_in_background(project.clone());
+                project
+            }
+        };
+        *current = Some(project.clone());
+        let root = project.workspace.root();
+        let is_inside = root_dir.is_none_or(|asked| {
+            root::explicit(&root.join(asked)).is_ok_and(|asked| asked.starts_with(root))
+        });
+        ensure!(
+            is_inside,
+            "this server serves only {}; leave `rootDir` out, or start another with --root",
+            root.display()
+        );
+        Ok(project)
+    }
+
+    async fn locate(&self, client: &Peer<RoleServer>) -> Result<PathBuf> {
+        if let Some(named) = &self.named_root {
+            return root::explicit(named);
+        }
+        let mut offered =
+            client_roots(client).await.into_iter().chain(root::from_env("CLAUDE_PROJECT_DIR"));
+        offered.find_map(|path| root::offered(&path).ok()).map_or_else(root::discover, Ok)
+    }
+}
+
+/// A client that does not know `${workspaceFolder}` passes it on as it is.
+fn is_expanded(path: &Path) -> bool {
+    path.exists() || !path.to_string_lossy().contains("${")
+}
+
+#[expect(deprecated, reason = "clients of the older protocol revisions give their roots this way")]
+async fn client_roots(client: &Peer<RoleServer>) -> Vec<PathBuf> {
+    if client.peer_info().is_none_or(|info| info.capabilities.roots.is_none()) {
+        return Vec::new();
+    }
+    let Ok(Ok(listed)) = tokio::time::timeout(ROOTS_TIMEOUT, client.list_roots()).await else {
+        return Vec::new();
+    };
+    listed
+        .roots
+        .iter()
+        .filter_map(|root| url::Url::parse(&root.uri).ok()?.to_file_path().ok())
+        .collect()
+}

@@ -1,0 +1,232 @@
+//! The tools: their schemas, and what each does. Doc comments on arguments are what models read.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use graphflow_service::{Mode, Monitor, NavigateRequest, PreviewRequest, Relation, Workspace};
+use rmcp::model::{JsonObject, MetaObject, Tool, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use strum::VariantNames;
+
+const PREVIEW: &str = "graphflow_preview_context";
+const NAVIGATE: &str = "graphflow_navigate";
+const INDEX: &str = "graphflow_index";
+const INSPECT: &str = "graphflow_inspect_graph";
+const REBUILD: &str = "graphflow_rebuild";
+const LISTED_PATHS: usize = 5;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+struct Preview {
+    /// A name, a few words, or a whole bug report or stack trace.
+    query: Option<String>,
+    /// Default 1500.
+    max_tokens: Option<usize>,
+    /// Search only this file or folder.
+    path: Option<String>,
+    /// Files in hand, to rank higher.
+    focus: Option<Vec<String>>,
+    /// Anchors or paths already read.
+    exclude: Option<Vec<String>>,
+    /// Instead of a query: `path#name`, `path#L10-40` or paths to quote whole.
+    anchors: Option<Vec<String>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Navigate {
+    #[schemars(extend("enum" = Relation::VARIANTS))]
+    relation: String,
+    /// A name, `Owner.name`, `path#name`, a path or `path:line`. For `path`: `A -> B`.
+    target: Option<String>,
+    /// For impact or tests, instead of a target: a git ref. HEAD for uncommitted changes.
+    diff: Option<String>,
+    /// Keep only results in this file or folder.
+    path: Option<String>,
+    /// Default 1500.
+    max_tokens: Option<usize>,
+    /// For the next page.
+    offset: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Common {
+    #[schemars(extend("enum" = ["text", "json"]))]
+    format: Option<String>,
+    /// Only if the server says that it has no project.
+    root_dir: Option<PathBuf>,
+}
+
+pub(super) fn list(all_tools: bool) -> Vec<Tool> {
+    let always_load =
+        || MetaObject(JsonObject::from_iter([("anthropic/alwaysLoad".to_owned(), json!(true))]));
+    let mut tools = vec![
+        tool::<Preview>(
+            PREVIEW,
+            "Returns the source that answers a question about this repository, with paths and line numbers. Use it \
+             before grep or reading files: it needs no exact string, ranks the results, and costs fewer tokens.",
+        )
+        .with_meta(always_load()),
+        tool::<Navigate>(
+            NAVIGATE,
+            "Walks the code graph. Unlike grep it follows imports, types and overrides, so namesakes are told apart. \
+             Use it before changing a symbol, to find its callers, what may break and which tests to run.",
+        )
+        .with_meta(always_load()),
+        tool::<Common>(INDEX, "Waits until the index is current. Other tools refresh it themselves, so this is seldom needed."),
+        tool::<Common>(INSPECT, "Counts files, symbols and edges by language, and says which files were skipped and why."),
+    ];
+    if all_tools {
+        let writes = ToolAnnotations::new()
+            .read_only(false)
+            .destructive(false)
+            .idempotent(true)
+            .open_world(false);
+        tools.push(
+            tool::<Common>(
+                REBUILD,
+                "Builds the index again from nothing. No source file is touched.",
+            )
+            .annotate(writes),
+        );
+    }
+    tools
+}
+
+fn tool<Arguments: JsonSchema>(name: &'static str, description: &'static str) -> Tool {
+    let [own, common] = [schemars::schema_for!(Arguments), schemars::schema_for!(Common)]
+        .map(|schema| schema.to_value());
+    let described =
+        [&own, &common].into_iter().filter_map(|schema| schema["properties"].as_object()).flatten();
+    let properties: JsonObject =
+        described.map(|(name, property)| (name.clone(), plain(property))).collect();
+    let mut schema = JsonObject::from_iter([
+        ("type".to_owned(), json!("object")),
+        ("properties".to_owned(), properties.into()),
+    ]);
+    schema.extend(own.get("required").map(|required| ("required".to_owned(), required.clone())));
+    // The index is only a cache, so refreshing it counts as reading.
+    Tool::new(name, description, schema)
+        .annotate(ToolAnnotations::new().read_only(true).open_world(false))
+}
+
+/// Keeps only the keywords that every client accepts, and one type: leaving an argument out means null.
+fn plain(property: &Value) -> Value {
+    let kept = ["type", "items", "enum", "description"].into_iter().filter_map(|keyword| {
+        let value = property.get(keyword)?;
+        Some((keyword, value.get(0).filter(|_| keyword == "type").unwrap_or(value).clone()))
+    });
+    kept.collect()
+}
+
+enum Operation {
+    Preview(PreviewRequest),
+    Navigate(NavigateRequest),
+    Index(Mode),
+    Inspect,
+}
+
+pub(super) struct Call {
+    pub root_dir: Option<PathBuf>,
+    operation: Operation,
+    wants_json: bool,
+}
+
+fn read<T: DeserializeOwned>(arguments: &Value) -> Result<T> {
+    serde_path_to_error::deserialize(arguments).map_err(|error| {
+        anyhow!("bad arguments: {}", graphflow_text::shorten(&error.to_string(), 300))
+    })
+}
+
+impl Call {
+    /// `None` if there is no such tool. One that is not listed can still be called.
+    pub fn parse(name: &str, arguments: JsonObject) -> Option<Result<Call>> {
+        let arguments = Value::Object(arguments);
+        let operation = match name {
+            PREVIEW => read(&arguments).map(preview),
+            NAVIGATE => read(&arguments).and_then(navigate),
+            INDEX => Ok(Operation::Index(Mode::Refresh)),
+            REBUILD => Ok(Operation::Index(Mode::Rebuild)),
+            INSPECT => Ok(Operation::Inspect),
+            _ => return None,
+        };
+        Some(operation.and_then(|operation| {
+            let Common { format, root_dir } = read(&arguments)?;
+            anyhow::ensure!(
+                matches!(format.as_deref(), None | Some("text" | "json")),
+                "`format` must be text or json"
+            );
+            let root_dir = root_dir.filter(|path| !path.as_os_str().is_empty());
+            Ok(Call { root_dir, operation, wants_json: format.as_deref() == Some("json") })
+        }))
+    }
+
+    pub fn waits_for_index(&self) -> bool {
+        matches!(self.operation, Operation::Index(_))
+    }
+
+    pub fn run(&self, workspace: &Workspace, monitor: &dyn Monitor) -> Result<String> {
+        match &self.operation {
+            Operation::Preview(request) => {
+                self.answer(workspace.preview(request, monitor)?, |pack| pack.text.clone())
+            }
+            Operation::Navigate(request) => {
+                self.answer(workspace.navigate(request, monitor)?, |answer| answer.text.clone())
+            }
+            Operation::Index(mode) => {
+                self.answer(workspace.index(*mode, monitor)?, ToString::to_string)
+            }
+            Operation::Inspect => {
+                self.answer(workspace.inspect(LISTED_PATHS, monitor)?, ToString::to_string)
+            }
+        }
+    }
+
+    fn answer<T: Serialize>(&self, result: T, text: impl Fn(&T) -> String) -> Result<String> {
+        Ok(if self.wants_json { serde_json::to_string(&result)? } else { text(&result) })
+    }
+}
+
+/// Models often send an empty string for an argument that they do not mean.
+fn given(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.trim().is_empty())
+}
+
+fn preview(Preview { query, max_tokens, path, focus, exclude, anchors }: Preview) -> Operation {
+    let [focus, exclude, anchors] = [focus, exclude, anchors].map(Option::unwrap_or_default);
+    Operation::Preview(PreviewRequest {
+        query: query.unwrap_or_default(),
+        max_tokens,
+        path: given(path),
+        focus,
+        exclude,
+        anchors,
+    })
+}
+
+fn navigate(
+    Navigate { relation, target, diff, path, max_tokens, offset }: Navigate,
+) -> Result<Operation> {
+    let relation = relation
+        .parse()
+        .map_err(|_| anyhow!("`relation` must be one of: {}", Relation::VARIANTS.join(", ")))?;
+    let separator = if relation == Relation::Path { "->" } else { ", " };
+    let targets = given(target)
+        .iter()
+        .flat_map(|target| target.split(separator))
+        .map(|target| target.trim().to_owned())
+        .collect();
+    let offset = offset.unwrap_or_default();
+    Ok(Operation::Navigate(NavigateRequest {
+        relation,
+        targets,
+        diff: given(diff),
+        path: given(path),
+        max_tokens,
+        offset,
+    }))
+}

@@ -1,0 +1,74 @@
+//! What a person sees on stderr.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use graphflow_service::{Monitor, Progress};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tracing::{Event, Level, Subscriber};
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, format::Writer};
+use tracing_subscriber::registry::LookupSpan;
+use tracing_subscriber::{filter::Targets, prelude::*};
+
+/// Quicker updates would only make the bar flicker.
+const SHOW_AFTER: Duration = Duration::from_millis(200);
+
+pub fn start_logging(verbose: bool) {
+    let filter = match verbose {
+        true => Targets::new().with_default(Level::INFO).with_target("graphflow", Level::DEBUG),
+        false => Targets::new().with_default(Level::ERROR).with_target("graphflow", Level::WARN),
+    };
+    let lines = tracing_subscriber::fmt::layer().event_format(OneLine).with_writer(std::io::stderr);
+    tracing_subscriber::registry().with(lines).with(filter).init();
+}
+
+struct OneLine;
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static>
+    FormatEvent<S, N> for OneLine
+{
+    fn format_event(
+        &self,
+        context: &FmtContext<S, N>,
+        mut out: Writer,
+        event: &Event,
+    ) -> fmt::Result {
+        match *event.metadata().level() {
+            Level::WARN => write!(out, "warning: ")?,
+            level => write!(out, "{}: ", level.as_str().to_lowercase())?,
+        }
+        context.format_fields(out.by_ref(), event)?;
+        writeln!(out)
+    }
+}
+
+/// Drawn only when stderr is a terminal, and gone when the work is done.
+pub struct Bar {
+    bar: ProgressBar,
+    started: Instant,
+}
+
+impl Bar {
+    pub fn new() -> Bar {
+        let style = ProgressStyle::with_template("{msg:9} {bar:32} {pos}/{len} files")
+            .expect("the template is valid");
+        Bar {
+            bar: ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear),
+            started: Instant::now(),
+        }
+    }
+
+    pub fn clear(&self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+impl Monitor for Bar {
+    fn progress(&self, Progress { phase, done, total }: Progress) {
+        if !self.bar.is_hidden() && self.started.elapsed() > SHOW_AFTER {
+            self.bar.set_length(total.max(done) as u64);
+            self.bar.set_position(done as u64);
+            self.bar.set_message(phase.to_string());
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! The second call: what is behind anchors, whole and in order.
+
+use std::collections::BTreeSet;
+
+use graphflow_graph::{FileId, Span};
+use graphflow_store::FileRow;
+
+use super::excerpt::render;
+use super::sheet::{Block, Sheet};
+use super::{Anchor, Layer, Pack};
+use crate::anchor::{self, Anchored};
+use crate::{Result, View, count_tokens};
+
+/// Kept free for the line that says how to go on.
+const NEXT_TOKENS: usize = 16;
+
+pub fn expand(view: &View, ids: &[String], max_tokens: usize) -> Result<Pack> {
+    let all = ids.iter().map(|id| anchor::resolve(view, id)).collect::<Result<Vec<_>>>()?;
+    let mut sheet = Sheet::new(view, max_tokens);
+    for (at, anchored) in all.into_iter().enumerate() {
+        let reserved = NEXT_TOKENS + count_tokens(&ids[at]);
+        let rest = match anchored {
+            Anchored::Folder(files) => list(&mut sheet, files, reserved),
+            Anchored::Lines(file, span) => quote(
+                &mut sheet,
+                file.id,
+                Anchor::plain(anchor::of_lines(&file.path, span), &file.path, span, Layer::L1),
+                reserved,
+            )?,
+            Anchored::Symbol(symbol) => {
+                let anchor = sheet.anchor(&symbol, Layer::L1)?;
+                quote(&mut sheet, symbol.file, anchor, reserved)?
+            }
+        };
+        if let Some(rest) = rest {
+            let others = match ids.len() - at - 1 {
+                0 => String::new(),
+                count => format!(" and the last {count} asked for"),
+            };
+            sheet.add(Block {
+                is_cut: true,
+                ..Block::new(format!("\n{rest}{others}.\n"), Vec::new())
+            });
+            break;
+        }
+    }
+    sheet.finish()
+}
+
+/// Quotes from the start. Returns how to get the rest, if it did not all fit.
+fn quote(
+    sheet: &mut Sheet,
+    file: FileId,
+    anchor: Anchor,
+    reserved: usize,
+) -> Result<Option<String>> {
+    let text = sheet.view.lines(file)?;
+    let (start, end) = (anchor.start_line, anchor.end_line);
+    let unseen: Vec<u32> = (start..=end).filter(|&line| !sheet.has_seen(file, line)).collect();
+    let block = |count: usize| {
+        render(
+            file,
+            &text,
+            anchor.clone(),
+            &unseen[..count].iter().copied().collect::<BTreeSet<_>>(),
+        )
+    };
+    // No line is under a token, which bounds the work by the budget.
+    let counts: Vec<usize> = (1..=unseen.len().min(4 * sheet.room())).collect();
+    let room = sheet.room().saturating_sub(reserved);
+    let count = counts.partition_point(|&count| block(count).tokens <= room);
+    if count > 0 {
+        sheet.add(block(count));
+    }
+    Ok(unseen.get(count).map(|&next| match count {
+        0 if room > sheet.max_tokens / 2 => {
+            format!("Line {next} alone is over the budget; raise `maxTokens`")
+        }
+        _ => {
+            format!("Next, ask for `{}`", anchor::of_lines(&anchor.path, Span { start: next, end }))
+        }
+    }))
+}
+
+fn list(sheet: &mut Sheet, files: &[FileRow], reserved: usize) -> Option<String> {
+    for (at, file) in files.iter().enumerate() {
+        let anchor = Anchor::plain(
+            file.path.clone(),
+            &file.path,
+            Span { start: 1, end: file.lines.max(1) },
+            Layer::L2,
+        );
+        let block = Block::new(format!("{} ({} lines)\n", file.path, file.lines), vec![anchor]);
+        if block.tokens + reserved > sheet.room() || !sheet.add(block) {
+            return Some(format!("For {} more files, ask for a subfolder", files.len() - at));
+        }
+    }
+    None
+}

@@ -1,0 +1,103 @@
+//! Spends a token budget in layers: source, then signatures and further places, then modules.
+
+mod excerpt;
+mod expand;
+mod modules;
+mod related;
+mod sheet;
+mod source;
+
+use serde::Serialize;
+
+use crate::{Question, Result, Scope, View, rank};
+pub use expand::expand;
+use sheet::Sheet;
+
+/// The most of a budget that source takes, while there are other places to name.
+const SOURCE_SHARE: f64 = 0.78;
+const RANKED_HITS: usize = 40;
+/// A hit that scores less than this share of the best is padding.
+const QUOTED_FLOOR: f64 = 0.55;
+const LISTED_FLOOR: f64 = 0.3;
+
+const NO_MATCH: &str =
+    "No indexed code matches. Try an identifier, an error message or other words.\n";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub enum Layer {
+    /// Quoted source.
+    L1,
+    /// A signature or a place, in one line.
+    L2,
+    /// A module.
+    L3,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Anchor {
+    pub id: String,
+    pub path: String,
+    pub name: String,
+    pub layer: Layer,
+    pub start_line: u32,
+    pub end_line: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Pack {
+    pub text: String,
+    pub tokens: usize,
+    pub max_tokens: usize,
+    /// The tokens of the quoted files, whole.
+    pub whole_file_tokens: usize,
+    pub saved_tokens: usize,
+    /// Whether something that an anchor can bring was left out of the quoted source.
+    pub truncated: bool,
+    pub anchors: Vec<Anchor>,
+}
+
+/// The most anchors of each layer.
+#[derive(Debug, Clone, Copy)]
+pub struct Quotas {
+    pub l1: usize,
+    pub l2: usize,
+    pub l3: usize,
+}
+
+#[derive(Debug)]
+pub struct PackOptions<'o> {
+    pub max_tokens: usize,
+    pub quotas: Quotas,
+    /// Search only this file or folder.
+    pub path: Option<&'o str>,
+    /// The files in hand, which rank higher with what they use.
+    pub focus: &'o [String],
+    /// Anchors, files and folders that were already read, and are not shown again.
+    pub exclude: &'o [String],
+}
+
+pub fn pack(view: &View, question: &Question, options: &PackOptions) -> Result<Pack> {
+    let limit = RANKED_HITS.max(options.max_tokens / 100);
+    let ranking = rank(view, question, &Scope { path: options.path, focus: options.focus, limit })?;
+    let mut sheet = Sheet::new(view, options.max_tokens);
+    if ranking.files.is_empty() {
+        sheet.note(NO_MATCH);
+        return sheet.finish();
+    }
+    sheet.exclude(options.exclude);
+    sheet.close_with(sheet::HOW_TO_EXPAND);
+    let source_budget = (sheet.room() as f64 * SOURCE_SHARE) as usize;
+    let quoted = source::add(&mut sheet, &ranking, source_budget, options.quotas.l1)?;
+    let map = modules::of_hits(&sheet, &ranking, options.quotas.l3)?;
+    related::add(
+        &mut sheet,
+        &ranking,
+        &quoted,
+        map.iter().map(|line| line.tokens).sum(),
+        options.quotas.l2,
+    )?;
+    map.into_iter().for_each(|line| _ = sheet.add(line));
+    sheet.finish()
+}

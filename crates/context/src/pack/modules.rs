@@ -1,0 +1,62 @@
+//! L3: the modules that the best hits are in.
+
+use graphflow_graph::Span;
+use graphflow_store::FileRow;
+
+use super::sheet::{Block, Sheet};
+use super::{Anchor, LISTED_FLOOR, Layer};
+use crate::{Ranking, Result};
+
+const HEADING: &str = "\n## Modules\n";
+/// The most of a budget that the map takes.
+const MAP_SHARE: f64 = 0.03;
+const MIN_MAP_TOKENS: usize = 20;
+const MIN_BUDGET: usize = 300;
+
+pub(super) fn of_hits(sheet: &Sheet, ranking: &Ranking, quota: usize) -> Result<Vec<Block>> {
+    let mut room = if sheet.max_tokens < MIN_BUDGET {
+        0
+    } else {
+        MIN_MAP_TOKENS.max((sheet.max_tokens as f64 * MAP_SHARE) as usize)
+    };
+    let mut folders: Vec<(&str, usize)> = Vec::new();
+    for hit in
+        ranking.files.iter().take_while(|hit| hit.score >= LISTED_FLOOR * ranking.files[0].score)
+    {
+        let folder = folder_of(sheet.view.file(hit.file)?);
+        match folders.iter_mut().find(|(known, _)| *known == folder) {
+            Some((_, hits)) => *hits += 1,
+            None => folders.push((folder, 1)),
+        }
+    }
+    let mut blocks = Vec::new();
+    for (folder, hits) in folders.into_iter().take(quota) {
+        let total = sheet
+            .view
+            .catalog
+            .under(folder)
+            .iter()
+            .filter(|file| folder_of(file) == folder)
+            .count();
+        let (heading, id) = (
+            if blocks.is_empty() { HEADING } else { "" },
+            format!("{}/", if folder.is_empty() { "." } else { folder }),
+        );
+        let anchor = Anchor::plain(
+            id.clone(),
+            id.trim_end_matches('/'),
+            Span { start: 1, end: 1 },
+            Layer::L3,
+        );
+        let block =
+            Block::new(format!("{heading}{id} {hits} of {total} files match\n"), vec![anchor]);
+        let Some(left) = room.checked_sub(block.tokens) else { break };
+        room = left;
+        blocks.push(block);
+    }
+    Ok(blocks)
+}
+
+fn folder_of(file: &FileRow) -> &str {
+    file.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}

@@ -1,0 +1,186 @@
+//! L2: the next best places, and the neighbours of what was quoted, a line each.
+
+use graphflow_graph::{EdgeKind, FileId, Role, Span, SymbolKind};
+use graphflow_store::StoredSymbol;
+use graphflow_text::shorten;
+
+use super::sheet::{Block, Sheet};
+use super::{Anchor, LISTED_FLOOR, Layer};
+use crate::{Ranking, Result, anchor, count_tokens};
+
+const HEADING: &str = "\n## Related\n";
+/// Neighbours are listed for this many of the quoted symbols, and this many each way.
+const NEIGHBOURED_SYMBOLS: usize = 2;
+const NEIGHBOURS_EACH_WAY: usize = 2;
+/// A symbol with more callers than this is a utility, and a few of them say nothing.
+const MAX_CALLERS: usize = 40;
+/// This many of the best files are named before any neighbour is.
+const FILES_FIRST: usize = 8;
+const MAX_PARAMETER_CHARS: usize = 60;
+
+struct Entry {
+    file: FileId,
+    symbol: Option<StoredSymbol>,
+    /// How it relates to a quoted symbol.
+    note: String,
+}
+
+/// Leaves `reserved` tokens for the layer after it.
+pub(super) fn add(
+    sheet: &mut Sheet,
+    ranking: &Ranking,
+    quoted: &[&StoredSymbol],
+    reserved: usize,
+    quota: usize,
+) -> Result<()> {
+    let mut room = sheet.room().saturating_sub(reserved + count_tokens(HEADING));
+    let mut groups: Vec<(FileId, String, Vec<Anchor>)> = Vec::new();
+    let mut listed = 0;
+    for entry in entries(sheet, ranking, quoted)? {
+        let (line, anchor) = describe(sheet, &entry)?;
+        let group = groups.iter().position(|(file, ..)| *file == entry.file);
+        let is_repeat = group.is_some_and(|at| {
+            entry.symbol.is_none() || groups[at].2.iter().any(|known| known.id == anchor.id)
+        });
+        let text = if group.is_some() { line } else { format!("{}\n{line}", anchor.path) };
+        let tokens = count_tokens(&text);
+        if is_repeat
+            || tokens > room
+            || listed == quota
+            || sheet.has_seen(entry.file, entry.symbol.as_ref().map_or(1, |symbol| symbol.line))
+        {
+            continue;
+        }
+        (room, listed) = (room - tokens, listed + 1);
+        match group {
+            Some(at) => {
+                groups[at].1.push_str(&text);
+                groups[at].2.push(anchor);
+            }
+            None => groups.push((entry.file, text, vec![anchor])),
+        }
+    }
+    for (at, (_, text, anchors)) in groups.into_iter().enumerate() {
+        sheet.add(Block::new(if at == 0 { format!("{HEADING}{text}") } else { text }, anchors));
+    }
+    Ok(())
+}
+
+/// What is worth a line, most useful first.
+fn entries(sheet: &Sheet, ranking: &Ranking, quoted: &[&StoredSymbol]) -> Result<Vec<Entry>> {
+    let hit = |symbol: &StoredSymbol| Entry {
+        file: symbol.file,
+        symbol: Some(symbol.clone()),
+        note: String::new(),
+    };
+    let strong_files =
+        ranking.files.iter().take_while(|file| file.score >= LISTED_FLOOR * ranking.files[0].score);
+    let unquoted = strong_files.filter(|file| quoted.iter().all(|symbol| symbol.file != file.file));
+    let mut files = unquoted.map(|file| {
+        match ranking.symbols.iter().find(|found| found.symbol.file == file.file) {
+            Some(found) => hit(&found.symbol),
+            None => Entry { file: file.file, symbol: None, note: String::new() },
+        }
+    });
+    let mut entries: Vec<Entry> = files.by_ref().take(FILES_FIRST).collect();
+    for symbol in quoted.iter().take(NEIGHBOURED_SYMBOLS) {
+        entries.extend(neighbours(sheet, ranking, symbol)?);
+    }
+    entries.extend(files.by_ref().take(FILES_FIRST / 2));
+    let strong_symbols = ranking
+        .symbols
+        .iter()
+        .take_while(|found| found.score >= LISTED_FLOOR * ranking.symbols[0].score);
+    entries.extend(strong_symbols.map(|found| hit(&found.symbol)));
+    entries.extend(files);
+    Ok(entries)
+}
+
+fn neighbours(sheet: &Sheet, ranking: &Ranking, symbol: &StoredSymbol) -> Result<Vec<Entry>> {
+    let view = sheet.view;
+    let callers =
+        view.store.edges_to(symbol.id())?.into_iter().map(|edge| (edge.kind, edge.source));
+    let callees =
+        view.store.edges_from(symbol.id())?.into_iter().map(|edge| (edge.kind, edge.target));
+    let mut entries = Vec::new();
+    for (relation, edges) in
+        [("calls", callers.collect::<Vec<_>>()), ("called by", callees.collect())]
+    {
+        let mut nodes: Vec<_> = edges
+            .into_iter()
+            .filter(|(kind, node)| *kind == EdgeKind::Calls && !node.is_file())
+            .map(|(_, node)| node)
+            .collect();
+        nodes.sort_unstable();
+        nodes.dedup();
+        let mut found = Vec::new();
+        for &node in nodes.iter().filter(|_| nodes.len() <= MAX_CALLERS) {
+            let other = view.store.symbol(node)?;
+            let place = ranking
+                .symbols
+                .iter()
+                .position(|hit| hit.symbol.id() == node)
+                .unwrap_or(usize::MAX);
+            if !sheet.has_seen(other.file, other.line) {
+                found.push((
+                    (
+                        view.role_of(&other)? != Role::Source,
+                        place,
+                        view.catalog.position(other.file),
+                        other.line,
+                        other.qualified_name.clone(),
+                    ),
+                    other,
+                ));
+            }
+        }
+        found.sort_by(|a, b| a.0.cmp(&b.0));
+        let entry = |(_, other): (_, StoredSymbol)| Entry {
+            file: other.file,
+            symbol: Some(other),
+            note: format!(", {relation} {}", symbol.name),
+        };
+        entries.extend(found.into_iter().take(NEIGHBOURS_EACH_WAY).map(entry));
+    }
+    Ok(entries)
+}
+
+fn describe(sheet: &Sheet, entry: &Entry) -> Result<(String, Anchor)> {
+    let Some(symbol) = &entry.symbol else {
+        let file = sheet.view.file(entry.file)?;
+        return Ok((
+            String::new(),
+            Anchor::plain(
+                file.path.clone(),
+                &file.path,
+                Span { start: 1, end: file.lines.max(1) },
+                Layer::L2,
+            ),
+        ));
+    };
+    let line = format!(
+        " #{}{} {}-{}{}\n",
+        anchor::fragment(sheet.view, symbol)?,
+        parameters(symbol),
+        symbol.span.start,
+        symbol.span.end,
+        entry.note
+    );
+    Ok((line, sheet.anchor(symbol, Layer::L2)?))
+}
+
+/// The part of a function's signature after its name.
+fn parameters(symbol: &StoredSymbol) -> String {
+    let after_name =
+        symbol.signature.split_once(&format!("{}(", symbol.name)).map(|(_, rest)| rest);
+    match after_name.filter(|_| symbol.kind.is_callable() && symbol.kind != SymbolKind::Property) {
+        Some(rest) => format!(
+            "({}",
+            shorten(
+                rest.trim_start_matches("self, ").trim_start_matches("&self, "),
+                MAX_PARAMETER_CHARS
+            )
+        ),
+        None => String::new(),
+    }
+}

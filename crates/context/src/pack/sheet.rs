@@ -1,0 +1,162 @@
+//! The text of a pack while it is being filled. It alone answers for the budget.
+
+use graphflow_graph::{FileId, Span};
+use graphflow_store::StoredSymbol;
+use rustc_hash::FxHashMap;
+
+use super::{Anchor, Layer, Pack};
+use crate::anchor::{self, Anchored};
+use crate::{Result, View, count_tokens};
+
+pub(super) const HOW_TO_EXPAND: &str =
+    "\nFor more, pass `path#name` or `path#L10-40` as `anchors`.\n";
+
+/// A piece that is kept or dropped whole.
+pub(super) struct Block {
+    pub text: String,
+    pub tokens: usize,
+    pub anchors: Vec<Anchor>,
+    /// The file and the lines that it quotes.
+    pub quotes: Option<(FileId, Vec<Span>)>,
+    pub is_cut: bool,
+}
+
+impl Block {
+    pub fn new(text: String, anchors: Vec<Anchor>) -> Block {
+        Block { tokens: count_tokens(&text), text, anchors, quotes: None, is_cut: false }
+    }
+}
+
+pub(super) struct Sheet<'s> {
+    pub view: &'s View<'s>,
+    pub max_tokens: usize,
+    blocks: Vec<Block>,
+    closing: String,
+    used: usize,
+    /// Lines that the reader has, from this pack or an earlier one.
+    seen: FxHashMap<FileId, Vec<Span>>,
+}
+
+impl<'s> Sheet<'s> {
+    pub fn new(view: &'s View<'s>, max_tokens: usize) -> Self {
+        Sheet {
+            view,
+            max_tokens,
+            blocks: Vec::new(),
+            closing: String::new(),
+            used: 0,
+            seen: FxHashMap::default(),
+        }
+    }
+
+    pub fn room(&self) -> usize {
+        self.max_tokens.saturating_sub(self.used)
+    }
+
+    /// Returns whether it fitted.
+    pub fn add(&mut self, block: Block) -> bool {
+        let fits = block.tokens <= self.room();
+        if fits {
+            self.used += block.tokens;
+            if let Some((file, spans)) = &block.quotes {
+                self.seen.entry(*file).or_default().extend(spans);
+            }
+            self.blocks.push(block);
+        }
+        fits
+    }
+
+    pub fn note(&mut self, text: &str) -> bool {
+        self.add(Block::new(text.to_owned(), Vec::new()))
+    }
+
+    /// Sets room aside for a last line, unless the budget is too small to spare it.
+    pub fn close_with(&mut self, text: &str) {
+        let tokens = count_tokens(text);
+        if 3 * tokens <= self.room() {
+            self.used += tokens;
+            self.closing = text.to_owned();
+        }
+    }
+
+    /// Anchors that no longer exist exclude nothing.
+    pub fn exclude(&mut self, ids: &[String]) {
+        let whole = Span { start: 1, end: u32::MAX };
+        for anchored in ids.iter().filter_map(|id| anchor::resolve(self.view, id).ok()) {
+            let spans = match anchored {
+                Anchored::Folder(files) => files.iter().map(|file| (file.id, whole)).collect(),
+                Anchored::Lines(file, span) => vec![(file.id, span)],
+                Anchored::Symbol(symbol) => vec![(symbol.file, symbol.span)],
+            };
+            spans
+                .into_iter()
+                .for_each(|(file, span)| self.seen.entry(file).or_default().push(span));
+        }
+    }
+
+    pub fn has_seen(&self, file: FileId, line: u32) -> bool {
+        self.seen.get(&file).is_some_and(|spans| spans.iter().any(|span| span.contains(line)))
+    }
+
+    pub fn anchor(&self, symbol: &StoredSymbol, layer: Layer) -> Result<Anchor> {
+        Ok(Anchor {
+            id: anchor::of_symbol(self.view, symbol)?,
+            path: self.view.file(symbol.file)?.path.clone(),
+            name: symbol.qualified_name.clone(),
+            layer,
+            start_line: symbol.span.start,
+            end_line: symbol.span.end,
+        })
+    }
+
+    pub fn finish(mut self) -> Result<Pack> {
+        // Tokens can merge differently across the joins, so only the whole text's count is sure.
+        let (text, tokens) = loop {
+            let text: String = self
+                .blocks
+                .iter()
+                .map(|block| block.text.as_str())
+                .chain([self.closing.as_str()])
+                .collect();
+            let text = text.trim_matches('\n').to_owned();
+            let tokens = count_tokens(&text);
+            if tokens <= self.max_tokens {
+                break (text, tokens);
+            }
+            if self.blocks.pop().is_none() {
+                self.closing.clear();
+            }
+        };
+        let mut quoted: Vec<FileId> =
+            self.blocks.iter().filter_map(|block| Some(block.quotes.as_ref()?.0)).collect();
+        quoted.sort_unstable();
+        quoted.dedup();
+        let whole =
+            quoted.into_iter().map(|file| Ok(count_tokens(&self.view.lines(file)?.join("\n"))));
+        let whole_file_tokens: usize = whole.sum::<Result<usize>>()?;
+        Ok(Pack {
+            text,
+            tokens,
+            max_tokens: self.max_tokens,
+            whole_file_tokens,
+            saved_tokens: whole_file_tokens.saturating_sub(tokens),
+            truncated: self.blocks.iter().any(|block| block.is_cut),
+            anchors: self.blocks.into_iter().flat_map(|block| block.anchors).collect(),
+        })
+    }
+}
+
+impl Anchor {
+    /// An anchor for lines that are no symbol, or for a whole file or folder if `id` is its path.
+    pub(super) fn plain(id: String, path: &str, span: Span, layer: Layer) -> Anchor {
+        let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or(path).to_owned();
+        Anchor {
+            id,
+            path: path.to_owned(),
+            name,
+            layer,
+            start_line: span.start,
+            end_line: span.end,
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! L1: the source of the best hits.
+
+use graphflow_graph::{FileId, Role, Span};
+use graphflow_store::StoredSymbol;
+use rustc_hash::FxHashSet;
+
+use super::excerpt::{Excerpt, render};
+use super::sheet::Sheet;
+use super::{Anchor, Layer, QUOTED_FLOOR};
+use crate::rank::{FileHit, own_spans, spans_between};
+use crate::{Ranking, Result, anchor, count_tokens};
+
+/// A quote with less room than this shows too little to be worth its heading.
+const MIN_QUOTE_TOKENS: usize = 60;
+/// How steeply a hit's part of the budget falls with its score.
+const FALL_OFF: i32 = 6;
+/// The lines around the best match, in text that belongs to no symbol.
+const LOOSE_REACH: u32 = 12;
+/// How many of the best files such text is taken from.
+const LOOSE_FILES: usize = 8;
+/// What a heading costs besides its anchor id.
+const HEADING_TOKENS: usize = 10;
+
+/// Something to quote: a symbol, or the matching text of a file outside any.
+struct Piece<'r> {
+    hit: &'r FileHit,
+    symbol: Option<&'r StoredSymbol>,
+    spans: Vec<Span>,
+    /// From 0 to 1, beside the best.
+    strength: f64,
+}
+
+/// Returns the symbols that were quoted.
+pub(super) fn add<'r>(
+    sheet: &mut Sheet,
+    ranking: &'r Ranking,
+    budget: usize,
+    quota: usize,
+) -> Result<Vec<&'r StoredSymbol>> {
+    let mut pieces = pieces(sheet, ranking)?;
+    pieces.truncate(quota);
+    let best = pieces.first().map_or(1.0, |piece| piece.strength);
+    pieces.retain(|piece| piece.strength >= QUOTED_FLOOR * best);
+    let mut quoted = Vec::new();
+    let floor = sheet.room().saturating_sub(budget);
+    let mut costs = Vec::new();
+    for piece in pieces.iter().take(budget / MIN_QUOTE_TOKENS + 1) {
+        costs.push(
+            piece.excerpt(sheet, ranking)?.tokens()
+                + count_tokens(&piece.anchor(sheet)?.id)
+                + HEADING_TOKENS,
+        );
+    }
+    for (at, piece) in pieces.iter().enumerate().take(costs.len()) {
+        let weights = pieces[at..].iter().map(|piece| piece.strength.powi(FALL_OFF));
+        let allowance = first_share(
+            sheet.room().saturating_sub(floor),
+            weights.zip(costs[at..].iter().copied()).collect(),
+        );
+        let (excerpt, anchor) = (piece.excerpt(sheet, ranking)?, piece.anchor(sheet)?);
+        let lines =
+            excerpt.choose(allowance.saturating_sub(count_tokens(&anchor.id) + HEADING_TOKENS));
+        let text = sheet.view.lines(piece.hit.file)?;
+        let says_something = lines
+            .iter()
+            .any(|&line| text.get(line as usize - 1).is_some_and(|line| !line.trim().is_empty()));
+        let is_worth_it = at == 0 || allowance >= MIN_QUOTE_TOKENS.min(costs[at]);
+        if says_something && is_worth_it && sheet.add(render(piece.hit.file, &text, anchor, &lines))
+        {
+            quoted.extend(piece.symbol);
+        }
+    }
+    Ok(quoted)
+}
+
+/// The first claim's part of `budget`. Each claim is a weight and the tokens to show it whole.
+fn first_share(budget: usize, mut claims: Vec<(f64, usize)>) -> usize {
+    loop {
+        // Claims that need less than their part leave the rest to the others.
+        let mut by_need: Vec<usize> = (0..claims.len()).collect();
+        by_need.sort_by(|&a, &b| {
+            (claims[a].1 as f64 / claims[a].0).total_cmp(&(claims[b].1 as f64 / claims[b].0))
+        });
+        let (mut left, mut weight) =
+            (budget as f64, claims.iter().map(|claim| claim.0).sum::<f64>());
+        let mut parts = vec![0; claims.len()];
+        for at in by_need {
+            parts[at] = claims[at].1.min((left * claims[at].0 / weight).round() as usize);
+            (left, weight) = (left - parts[at] as f64, weight - claims[at].0);
+        }
+        let is_starved = |at: usize| parts[at] < MIN_QUOTE_TOKENS.min(claims[at].1);
+        if claims.len() == 1 || !(0..claims.len()).any(is_starved) {
+            // A function that nearly fits is better shown whole.
+            let nearly_fits = claims[0].1 <= budget.min(parts[0] + parts[0] / 3);
+            return if nearly_fits { claims[0].1 } else { parts[0] };
+        }
+        claims.pop();
+    }
+}
+
+fn pieces<'r>(sheet: &Sheet, ranking: &'r Ranking) -> Result<Vec<Piece<'r>>> {
+    let mut pieces = Vec::new();
+    let best_symbol = ranking.symbols.first().map_or(1.0, |hit| hit.score);
+    let best_file = ranking.files[0].score;
+    let has_symbol = |file: FileId| ranking.symbols.iter().any(|hit| hit.symbol.file == file);
+    // Symbols can be no stronger than the best file that has any.
+    let ceiling = ranking
+        .files
+        .iter()
+        .find(|hit| has_symbol(hit.file))
+        .map_or(1.0, |hit| hit.score / best_file);
+    for found in &ranking.symbols {
+        let Some(hit) = ranking.files.iter().find(|hit| hit.file == found.symbol.file) else {
+            continue;
+        };
+        let symbols = sheet.view.symbols(hit.file)?;
+        let index =
+            symbols.iter().position(|symbol| symbol.key == found.symbol.key).unwrap_or_default();
+        let mut spans = own_spans(&symbols, index);
+        // A class shows its methods' first lines in place of their bodies.
+        let members = symbols.iter().filter(|member| {
+            member.parent == found.symbol.key && found.symbol.span.contains(member.line)
+        });
+        spans.extend(members.map(|member| Span { start: member.line, end: member.line }));
+        pieces.push(Piece {
+            hit,
+            symbol: Some(&found.symbol),
+            spans,
+            strength: ceiling * found.score / best_symbol,
+        });
+    }
+    for hit in ranking.files.iter().take(LOOSE_FILES) {
+        let symbols = sheet.view.symbols(hit.file)?;
+        let whole = Span { start: 1, end: sheet.view.file(hit.file)?.lines };
+        let loose = spans_between(whole, symbols.iter());
+        if symbols.iter().all(|symbol| hit.matches.terms_in(symbol.span).is_empty()) {
+            pieces.extend(around_best_line(hit, ranking, &loose).map(|span| Piece {
+                hit,
+                symbol: None,
+                spans: vec![span],
+                strength: hit.score / best_file,
+            }));
+        }
+    }
+    pieces.retain(|piece| !piece.unseen_lines(sheet).is_empty());
+    pieces.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+    Ok(pieces)
+}
+
+fn around_best_line(hit: &FileHit, ranking: &Ranking, spans: &[Span]) -> Option<Span> {
+    let matched = spans
+        .iter()
+        .flat_map(|&span| hit.matches.terms_in(span).iter().map(move |&(line, _)| (line, span)));
+    let best = matched
+        .rev()
+        .max_by(|a, b| relevance(hit, ranking, a.0).total_cmp(&relevance(hit, ranking, b.0)));
+    // A file that matches only by its path is shown from its start.
+    let (line, span) = best.or(spans.first().map(|&span| (span.start, span)))?;
+    Some(Span {
+        start: span.start.max(line.saturating_sub(LOOSE_REACH)),
+        end: span.end.min(line + LOOSE_REACH),
+    })
+}
+
+/// How much of the question is on one line.
+fn relevance(hit: &FileHit, ranking: &Ranking, line: u32) -> f64 {
+    let (span, mut seen) = (Span { start: line, end: line }, FxHashSet::default());
+    let terms = hit.matches.terms_in(span).iter().filter(|(_, term)| seen.insert(*term));
+    let weights = terms.map(|&(_, term)| ranking.vocabulary.terms[term]);
+    weights.map(|term| term.whole + term.title).sum::<f64>() + hit.matches.phrase_weight(&[span])
+}
+
+impl Piece<'_> {
+    fn unseen_lines(&self, sheet: &Sheet) -> Vec<u32> {
+        let lines = self.spans.iter().flat_map(|span| span.start..=span.end);
+        let mut lines: Vec<u32> =
+            lines.filter(|&line| !sheet.has_seen(self.hit.file, line)).collect();
+        lines.sort_unstable();
+        lines.dedup();
+        lines
+    }
+
+    fn excerpt(&self, sheet: &Sheet, ranking: &Ranking) -> Result<Excerpt> {
+        let (text, is_code) =
+            (sheet.view.lines(self.hit.file)?, sheet.view.file(self.hit.file)?.role != Role::Docs);
+        let head = self.symbol.map(|symbol| symbol.line);
+        Ok(Excerpt::new(&text, &self.unseen_lines(sheet), head, is_code, |line| {
+            relevance(self.hit, ranking, line)
+        }))
+    }
+
+    fn anchor(&self, sheet: &Sheet) -> Result<Anchor> {
+        let path = &sheet.view.file(self.hit.file)?.path;
+        match self.symbol {
+            Some(symbol) => sheet.anchor(symbol, Layer::L1),
+            None => Ok(Anchor::plain(
+                anchor::of_lines(path, self.spans[0]),
+                path,
+                self.spans[0],
+                Layer::L1,
+            )),
+        }
+    }
+}

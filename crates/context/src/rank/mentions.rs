@@ -1,0 +1,204 @@
+//! Finds the symbols and files that a question names outright.
+
+use graphflow_graph::{FileId, NodeId, Role, SymbolKind};
+use graphflow_store::{FileRow, StoredSymbol};
+use rustc_hash::FxHashMap;
+
+use super::signals::FileSignals;
+use crate::question::{Name, Place};
+use crate::{Question, Result, View};
+
+/// What each frame keeps of the weight of the one inside it.
+const FRAME_DECAY: f64 = 0.8;
+/// A path that fits more files than this names none of them.
+const MAX_NAMESAKE_FILES: usize = 4;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Mention {
+    pub weight: f64,
+    pub exact: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Mentions<'q> {
+    pub symbols: FxHashMap<NodeId, Mention>,
+    pub frames: Vec<(FileId, &'q Place, f64)>,
+}
+
+/// Also fills in the mention signals of `files`, which are in the catalog's order.
+pub(super) fn find<'q>(
+    view: &View,
+    question: &'q Question,
+    files: &mut [FileSignals],
+) -> Result<Mentions<'q>> {
+    let mut mentions = Mentions::default();
+    let by_stem = Stems::of(&view.catalog.files);
+    for name in &question.names {
+        mentions.add_symbols(view, name, question.is_name, files)?;
+        // `shop.cart.Cart` also names the module `shop/cart`.
+        let modules =
+            (2..=name.parts.len()).rev().map(|length| by_stem.files_at(&name.parts[..length], 2));
+        let named = modules.into_iter().find(|found| !found.is_empty()).unwrap_or_default();
+        named.iter().for_each(|&position| files[position].named += 0.5 / named.len() as f64);
+    }
+    for place in &question.places {
+        let (without_extension, extension) =
+            place.path.rsplit_once('.').unwrap_or((&place.path, ""));
+        let mut named = by_stem.files_at(&without_extension.split('/').collect::<Vec<_>>(), 1);
+        named.retain(|&position| view.catalog.files[position].path.ends_with(extension));
+        for &position in &named {
+            let weight = 1.0 / named.len() as f64;
+            if place.line.is_some() {
+                mentions.frames.push((view.catalog.files[position].id, place, weight));
+            }
+            if place.function.is_none() {
+                files[position].named += weight;
+            }
+            if place.is_whole_question {
+                files[position].exact = 1.0;
+            }
+        }
+    }
+    let count = mentions.frames.len();
+    for (order, (file, place, weight)) in mentions.frames.iter_mut().enumerate() {
+        *weight *= FRAME_DECAY
+            .powi(if place.is_innermost_last { count - 1 - order } else { order } as i32);
+        if let Some(position) = view.catalog.position(*file) {
+            files[position].frame = files[position].frame.max(*weight);
+        }
+    }
+    Ok(mentions)
+}
+
+impl Mentions<'_> {
+    /// A frame's function counts before its line, which shifts between versions.
+    pub fn frame_weight(&self, symbol: &StoredSymbol) -> f64 {
+        let passes_through = |place: &Place| match &place.function {
+            Some(function) => *function == symbol.name,
+            None => place.line.is_some_and(|line| symbol.span.contains(line)),
+        };
+        let frames = self
+            .frames
+            .iter()
+            .filter(|(file, place, _)| *file == symbol.file && passes_through(place));
+        frames.map(|(.., weight)| *weight).fold(0.0, f64::max)
+    }
+
+    fn add_symbols(
+        &mut self,
+        view: &View,
+        name: &Name,
+        is_whole_question: bool,
+        files: &mut [FileSignals],
+    ) -> Result<()> {
+        for (at, part) in name.parts.iter().enumerate() {
+            let is_exact = is_whole_question && at + 1 == name.parts.len();
+            let mut found = view.store.symbols_named(part)?;
+            found.retain(|symbol| symbol.kind != SymbolKind::Section);
+            if !is_exact || found.iter().any(|symbol| symbol.name == *part) {
+                found.retain(|symbol| symbol.name == *part);
+            }
+            let qualifier = name.parts[..at].last();
+            let is_qualified = |symbol: &StoredSymbol| {
+                qualifier.is_some_and(|qualifier| {
+                    view.file(symbol.file).is_ok_and(|file| is_within(qualifier, symbol, file))
+                })
+            };
+            let has_qualified = found.iter().any(is_qualified);
+            found.retain(|symbol| !has_qualified || is_qualified(symbol));
+            let in_source = found
+                .iter()
+                .filter(|symbol| view.role_of(symbol).is_ok_and(|role| role == Role::Source));
+            let weight = 1.0 / (in_source.count().max(1) as f64).sqrt();
+            let mut by_file: FxHashMap<usize, Mention> = FxHashMap::default();
+            for symbol in &found {
+                let prominence = if symbol.kind.is_data() { 0.5 } else { 1.0 };
+                let exact = if is_exact && (has_qualified || qualifier.is_none()) {
+                    prominence
+                } else {
+                    0.0
+                };
+                let mention = self.symbols.entry(symbol.id()).or_default();
+                *mention = Mention {
+                    weight: mention.weight.max(weight * prominence),
+                    exact: mention.exact.max(exact),
+                };
+                let best = by_file
+                    .entry(view.catalog.position(symbol.file).unwrap_or_default())
+                    .or_default();
+                *best = Mention {
+                    weight: best.weight.max(weight * prominence),
+                    exact: best.exact.max(exact),
+                };
+            }
+            for (position, Mention { weight, exact }) in by_file {
+                let file = &mut files[position];
+                file.mention += weight;
+                file.title_mention += if name.in_title { weight } else { 0.0 };
+                file.exact = file.exact.max(exact);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether `qualifier` is the symbol's owner, or its module.
+fn is_within(qualifier: &str, symbol: &StoredSymbol, file: &FileRow) -> bool {
+    let owner = symbol.qualified_name.rsplit(['.', ':']).filter(|part| !part.is_empty()).nth(1);
+    match owner {
+        Some(owner) => owner.eq_ignore_ascii_case(qualifier),
+        None => file.path.split(['/', '.']).any(|part| part == qualifier),
+    }
+}
+
+/// Files by the last part of their module path.
+struct Stems<'c> {
+    files: &'c [FileRow],
+    positions: FxHashMap<&'c str, Vec<usize>>,
+}
+
+fn without_extension(path: &str) -> &str {
+    path.rsplit_once('.')
+        .filter(|(_, extension)| !extension.contains('/'))
+        .map_or(path, |(stem, _)| stem)
+}
+
+impl<'c> Stems<'c> {
+    fn of(files: &'c [FileRow]) -> Self {
+        let mut positions: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+        for (position, file) in files.iter().enumerate() {
+            positions
+                .entry(without_extension(&file.path).rsplit('/').next().unwrap_or_default())
+                .or_default()
+                .push(position);
+        }
+        Stems { files, positions }
+    }
+
+    /// The files whose paths end most like `parts`, and in at least `min_shared` of them.
+    fn files_at(&self, parts: &[impl AsRef<str>], min_shared: usize) -> Vec<usize> {
+        let candidates = parts
+            .last()
+            .and_then(|stem| self.positions.get(stem.as_ref()))
+            .map_or(&[][..], Vec::as_slice);
+        let shared = |position: usize| {
+            let own = without_extension(&self.files[position].path);
+            let count = own
+                .rsplit('/')
+                .zip(parts.iter().rev())
+                .take_while(|(own, part)| *own == part.as_ref())
+                .count();
+            // `/usr/lib/json/decoder.py` is not `shop/decoder.py`.
+            let is_elsewhere = count == 1 && parts.len() > 1 && own.contains('/');
+            if is_elsewhere { 0 } else { count }
+        };
+        let most = candidates
+            .iter()
+            .map(|&position| shared(position))
+            .max()
+            .filter(|&most| most >= min_shared);
+        let best: Vec<usize> =
+            candidates.iter().copied().filter(|&position| Some(shared(position)) == most).collect();
+        if best.len() > MAX_NAMESAKE_FILES { Vec::new() } else { best }
+    }
+}

@@ -1,0 +1,272 @@
+//! Ranks files and symbols against a question.
+//!
+//! Cheap rankings of all files are fused by RRF to pick the candidates. Only those are read symbol
+//! by symbol, and scored by a weighted sum of signals. Ties go by path and line, never by id.
+
+mod graph;
+mod lexical;
+mod mentions;
+mod signals;
+mod symbols;
+
+use graphflow_graph::{FileId, Role, Span};
+use graphflow_store::StoredSymbol;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::{Question, Result, View};
+pub(crate) use lexical::Vocabulary;
+use mentions::Mentions;
+pub use signals::Share;
+use signals::{FileSignals, SymbolSignals, role_factor};
+pub(crate) use symbols::{Matches, own_spans, spans_between};
+
+const CANDIDATE_FILES: usize = 40;
+/// For a search that asks for more hits than there are candidates.
+const MAX_CANDIDATE_FILES: usize = 1_000;
+/// RRF's constant: the larger, the less a first place outweighs a tenth.
+const FUSION_K: f64 = 10.0;
+const SEED_FILES: usize = 12;
+const SEED_SYMBOLS: usize = 16;
+
+/// Where to look, and for how many hits.
+#[derive(Debug, Default)]
+pub struct Scope<'s> {
+    /// Only this file or folder.
+    pub path: Option<&'s str>,
+    /// Files and folders in hand, which rank higher with what they use.
+    pub focus: &'s [String],
+    pub limit: usize,
+}
+
+pub struct FileHit {
+    pub file: FileId,
+    pub score: f64,
+    pub shares: Vec<Share>,
+    pub(crate) matches: Matches,
+}
+
+pub struct SymbolHit {
+    pub symbol: StoredSymbol,
+    pub score: f64,
+    pub shares: Vec<Share>,
+}
+
+/// Both lists are best first, and at most as long as the scope's limit.
+pub struct Ranking {
+    pub files: Vec<FileHit>,
+    pub symbols: Vec<SymbolHit>,
+    pub(crate) vocabulary: Vocabulary,
+}
+
+struct Candidate {
+    position: usize,
+    factor: f64,
+    signals: FileSignals,
+    matches: Matches,
+    symbols: Vec<SymbolSignals>,
+}
+
+impl Candidate {
+    fn score(&self) -> f64 {
+        self.factor * self.signals.score()
+    }
+}
+
+pub fn rank(view: &View, question: &Question, scope: &Scope) -> Result<Ranking> {
+    let (vocabulary, mut signals) = lexical::score_files(view, question)?;
+    let mentions = mentions::find(view, question, &mut signals)?;
+    let positions = gather(view, question, scope, &mut signals)?;
+    let mut candidates = examine(view, question, &vocabulary, &positions, &signals)?;
+    FileSignals::normalize(
+        candidates.iter_mut().map(|candidate| (candidate.factor, &mut candidate.signals)),
+    );
+    candidates.sort_by(|a, b| b.score().total_cmp(&a.score()).then(a.position.cmp(&b.position)));
+    let symbols = rank_symbols(view, question, &mentions, &candidates, scope.limit)?;
+    let files = candidates.into_iter().take(scope.limit).map(|candidate| FileHit {
+        file: view.catalog.files[candidate.position].id,
+        score: candidate.score(),
+        shares: candidate.signals.shares(candidate.factor),
+        matches: candidate.matches,
+    });
+    Ok(Ranking { files: files.collect(), symbols, vocabulary })
+}
+
+/// The `count` best of `items`, best first, without those that score nothing.
+fn best(items: &[usize], count: usize, score: impl Fn(usize) -> f64) -> Vec<(usize, f64)> {
+    let mut scored: Vec<_> =
+        items.iter().map(|&item| (item, score(item))).filter(|(_, score)| *score > 0.0).collect();
+    let order = |a: &(usize, f64), b: &(usize, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+    if scored.len() > count {
+        scored.select_nth_unstable_by(count, order);
+        scored.truncate(count);
+    }
+    scored.sort_by(order);
+    scored
+}
+
+/// Adds the graph signals, and returns the catalog positions of the files worth a closer look.
+fn gather(
+    view: &View,
+    question: &Question,
+    scope: &Scope,
+    signals: &mut [FileSignals],
+) -> Result<Vec<usize>> {
+    let files = &view.catalog.files;
+    let allowed = scope.path.map_or(Ok(&files[..]), |path| view.files_under(path))?;
+    let mut hits: Vec<usize> =
+        allowed.iter().filter_map(|file| view.catalog.position(file.id)).collect();
+    hits.retain(|&position| signals[position].score() > 0.0);
+    let factor = |position: usize| role_factor(files[position].role, question.wanted_role);
+    FileSignals::normalize(
+        signals.iter_mut().enumerate().map(|(position, signals)| (factor(position), signals)),
+    );
+
+    let seeds =
+        |role: Role| {
+            let seeds = best(&hits, SEED_FILES, |at| {
+                if files[at].role == role { signals[at].score() } else { 0.0 }
+            });
+            seeds.into_iter().map(|(position, score)| (position, score.powi(3))).collect::<Vec<_>>()
+        };
+    let (from_source, from_tests) = (
+        graph::among_files(view, &seeds(Role::Source))?,
+        graph::among_files(view, &seeds(Role::Test))?,
+    );
+    for &position in &hits {
+        (signals[position].page_rank, signals[position].tested) =
+            (from_source[position], from_tests[position]);
+    }
+
+    if !scope.focus.is_empty() {
+        let in_hand =
+            scope.focus.iter().map(|path| view.files_under(path)).collect::<Result<Vec<_>>>()?;
+        let in_hand = in_hand
+            .into_iter()
+            .flatten()
+            .filter_map(|file| Some((view.catalog.position(file.id)?, 1.0)));
+        let mut in_hand: Vec<_> = in_hand.collect();
+        in_hand.sort_by_key(|&(position, _)| position);
+        in_hand.dedup();
+        let used = graph::among_files(view, &in_hand)?;
+        hits.iter().filter(|&&at| used[at] > 0.0).for_each(|&at| signals[at].focus = 0.4);
+        in_hand.iter().for_each(|&(at, weight)| signals[at].focus = weight);
+    }
+
+    let count = CANDIDATE_FILES.max(scope.limit.min(MAX_CANDIDATE_FILES));
+    let rankings: [fn(&FileSignals) -> f64; 6] = [
+        |file| file.body,
+        |file| file.title,
+        |file| file.names + file.path + file.title_path,
+        |file| file.mention + file.title_mention + file.named + file.frame + file.focus,
+        |file| file.page_rank + file.tested,
+        |file| FileSignals { page_rank: 0.0, tested: 0.0, ..*file }.score(),
+    ];
+    let mut fused = vec![0.0; files.len()];
+    for ranking in rankings {
+        for (place, (position, _)) in
+            best(&hits, 2 * count, |at| factor(at) * ranking(&signals[at])).into_iter().enumerate()
+        {
+            fused[position] += factor(position) / (FUSION_K + place as f64);
+        }
+    }
+    Ok(best(&hits, count, |at| fused[at] + factor(at) * signals[at].exact)
+        .into_iter()
+        .map(|(position, _)| position)
+        .collect())
+}
+
+fn examine(
+    view: &View,
+    question: &Question,
+    vocabulary: &Vocabulary,
+    positions: &[usize],
+    signals: &[FileSignals],
+) -> Result<Vec<Candidate>> {
+    let files = &view.catalog.files;
+    let symbols =
+        positions.iter().map(|&at| view.symbols(files[at].id)).collect::<Result<Vec<_>>>()?;
+    let loaded = positions
+        .iter()
+        .zip(&symbols)
+        .map(|(&at, symbols)| Ok((at, &**symbols, view.store.term_sequence(files[at].id)?)));
+    let examined =
+        loaded.collect::<Result<Vec<_>>>()?.into_par_iter().map(|(position, symbols, sequence)| {
+            let matches = Matches::find(&sequence, question, vocabulary);
+            let symbols = symbols::score(symbols, &matches, vocabulary);
+            let strongest =
+                |signal: fn(&SymbolSignals) -> f64| symbols.iter().map(signal).fold(0.0, f64::max);
+            let signals = FileSignals {
+                best_name: strongest(|symbol| symbol.name),
+                best_body: strongest(|symbol| symbol.body),
+                best_title: strongest(|symbol| symbol.title),
+                phrases: matches.phrase_weight(&[Span { start: 1, end: u32::MAX }]),
+                size: f64::from(files[position].body_terms).ln_1p(),
+                ..signals[position]
+            };
+            Candidate {
+                position,
+                factor: role_factor(files[position].role, question.wanted_role),
+                signals,
+                matches,
+                symbols,
+            }
+        });
+    Ok(examined.collect())
+}
+
+fn rank_symbols(
+    view: &View,
+    question: &Question,
+    mentions: &Mentions,
+    candidates: &[Candidate],
+    limit: usize,
+) -> Result<Vec<SymbolHit>> {
+    let tables = candidates
+        .iter()
+        .map(|file| view.symbols(view.catalog.files[file.position].id))
+        .collect::<Result<Vec<_>>>()?;
+    // In file order and then line order, which settles ties.
+    let mut all: Vec<(&StoredSymbol, f64, SymbolSignals)> = Vec::new();
+    for (candidate, symbols) in candidates.iter().zip(&tables) {
+        for (symbol, text) in symbols.iter().zip(&candidate.symbols) {
+            let mention = mentions.symbols.get(&symbol.id()).copied().unwrap_or_default();
+            let signals = SymbolSignals {
+                mention: mention.weight,
+                exact: mention.exact,
+                frame: mentions.frame_weight(symbol),
+                ..*text
+            };
+            if signals.score() > 0.0 {
+                let file = FileSignals { exact: 0.0, ..candidate.signals }.score();
+                all.push((
+                    symbol,
+                    role_factor(view.role_of(symbol)?, question.wanted_role),
+                    SymbolSignals { file, ..signals },
+                ));
+            }
+        }
+    }
+    let normalize = |all: &mut [(_, f64, SymbolSignals)]| {
+        SymbolSignals::normalize(all.iter_mut().map(|(_, factor, signals)| (*factor, signals)))
+    };
+    let indexes: Vec<usize> = (0..all.len()).collect();
+    normalize(&mut all);
+    let seeds = best(&indexes, SEED_SYMBOLS, |at| all[at].1 * all[at].2.score());
+    let seeds: Vec<_> =
+        seeds.into_iter().map(|(at, score)| (all[at].0.id(), score.powi(4))).collect();
+    let order: FxHashMap<_, _> =
+        all.iter().enumerate().map(|(at, (symbol, ..))| (symbol.id(), at)).collect();
+    for (at, rank) in graph::among_symbols(view, &seeds, &order)? {
+        all[at].2.page_rank = rank;
+    }
+    normalize(&mut all);
+    let hits = best(&indexes, limit, |at| all[at].1 * all[at].2.score()).into_iter();
+    Ok(hits
+        .map(|(at, score)| SymbolHit {
+            symbol: all[at].0.clone(),
+            score,
+            shares: all[at].2.shares(all[at].1),
+        })
+        .collect())
+}

@@ -1,0 +1,76 @@
+//! Walks a tree, finds what changed and brings the index up to date. It answers no questions.
+//! Internal to GraphFlow: no stable API.
+
+mod changes;
+mod project;
+mod read;
+mod role;
+mod skip;
+mod update;
+mod walk;
+
+use std::path::PathBuf;
+
+pub use read::read_if_unchanged;
+pub use skip::{Reason, Skip};
+pub use update::{Mode, Updated, acquire_lock, update};
+pub use walk::git::Repository;
+
+/// No setting has a larger file read.
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// Which files to index.
+#[derive(Debug, Clone)]
+pub struct Options {
+    /// Absolute, with no links in it.
+    pub root: PathBuf,
+    /// Patterns, as in `.gitignore`, for files to index though they would be skipped.
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    /// If there are any, only files with these endings are indexed.
+    pub extensions: Vec<String>,
+    pub max_file_bytes: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Phase {
+    Scanning,
+    /// Another writer holds the index.
+    Waiting,
+    Parsing,
+    Resolving,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Progress {
+    pub phase: Phase,
+    pub done: usize,
+    pub total: usize,
+}
+
+/// Follows an update, and can stop it.
+pub trait Monitor: Sync {
+    fn progress(&self, progress: Progress);
+
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cancelled; the index is as it was")]
+    Cancelled,
+    #[error("cannot list {}: {cause}", .root.display())]
+    Root { root: PathBuf, cause: std::io::Error },
+    #[error(transparent)]
+    Store(#[from] graphflow_store::Error),
+}
+
+fn report(monitor: &dyn Monitor, phase: Phase, done: usize, total: usize) -> Result<()> {
+    monitor.progress(Progress { phase, done, total });
+    if monitor.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+}

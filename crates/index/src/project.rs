@@ -1,0 +1,82 @@
+//! The indexed files as the resolver sees them. Facts are loaded only when they are asked for.
+
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
+
+use graphflow_graph::FileId;
+use graphflow_resolve::{Key, Project};
+use graphflow_store::{Catalog, Error, Result, Store};
+use graphflow_syntax::Facts;
+use rustc_hash::FxHashMap;
+
+pub(crate) struct StoredProject<'s> {
+    catalog: &'s Catalog,
+    ids: FxHashMap<&'s str, FileId>,
+    store: Mutex<&'s mut Store>,
+    facts: Vec<OnceLock<Facts>>,
+    publishers: RwLock<FxHashMap<Key, Vec<FileId>>>,
+    /// The resolver cannot fail, so the first failure of the store waits here.
+    failure: Mutex<Option<Error>>,
+}
+
+impl<'s> StoredProject<'s> {
+    pub fn new(catalog: &'s Catalog, store: &'s mut Store) -> Self {
+        StoredProject {
+            catalog,
+            ids: catalog.files.iter().map(|file| (file.path.as_str(), file.id)).collect(),
+            store: Mutex::new(store),
+            facts: catalog.files.iter().map(|_| OnceLock::new()).collect(),
+            publishers: RwLock::default(),
+            failure: Mutex::default(),
+        }
+    }
+
+    pub fn store(&self) -> MutexGuard<'_, &'s mut Store> {
+        self.store.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.failure.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
+    }
+
+    fn or_default<T: Default>(&self, result: Result<T>) -> T {
+        result.unwrap_or_else(|error| {
+            self.failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+            T::default()
+        })
+    }
+
+    fn position(&self, file: FileId) -> usize {
+        self.catalog.position(file).expect("ids come from the catalog")
+    }
+}
+
+impl Project for StoredProject<'_> {
+    fn file_at(&self, path: &str) -> Option<FileId> {
+        self.ids.get(path).copied()
+    }
+
+    fn path(&self, file: FileId) -> &str {
+        &self.catalog.files[self.position(file)].path
+    }
+
+    fn facts(&self, file: FileId) -> &Facts {
+        self.facts[self.position(file)].get_or_init(|| {
+            let encoded = self.store().encoded_facts(file);
+            self.or_default(encoded.and_then(|encoded| Store::decode(&encoded)))
+        })
+    }
+
+    fn publishers(&self, key: Key) -> Vec<FileId> {
+        if let Some(known) =
+            self.publishers.read().unwrap_or_else(PoisonError::into_inner).get(&key)
+        {
+            return known.clone();
+        }
+        let files = self.store().publishers(key.0);
+        let mut files = self.or_default(files);
+        files.retain(|&file| self.catalog.position(file).is_some());
+        files.sort_by_key(|&file| self.position(file));
+        self.publishers.write().unwrap_or_else(PoisonError::into_inner).insert(key, files.clone());
+        files
+    }
+}

@@ -1,0 +1,107 @@
+//! Reads one file and prepares all that the index keeps of it.
+
+use std::io::Read;
+use std::path::Path;
+
+use graphflow_graph::Symbol;
+use graphflow_resolve::{Surface, published_keys};
+use graphflow_store::{NewFile, Store, TermCounts, Terms};
+use graphflow_syntax::{Language, Mention};
+use graphflow_text::{Syntax, TermSequence, content_hash, decode, for_each_term, mask_secrets};
+use rustc_hash::FxHashMap;
+
+use crate::changes::Suspect;
+use crate::skip::{self, Reason};
+use crate::{MAX_FILE_BYTES, role};
+
+/// Languages with no grammar here, whose files are still code rather than config.
+const OTHER_CODE: &str =
+    "scala dart lua ex exs erl hs ml clj groovy zig jl r pl pm m mm pyx pxd fs vb sol cu";
+
+pub(crate) enum Outcome {
+    Unchanged,
+    Rejected(Reason),
+    Read(Box<Content>),
+}
+
+pub(crate) struct Content {
+    pub file: NewFile,
+    pub mentions: Vec<Mention>,
+    pub surface: Surface,
+}
+
+/// `with_surface` is for when other files may already depend on this one.
+pub(crate) fn read(root: &Path, suspect: &Suspect, with_surface: bool) -> Outcome {
+    let path = &suspect.entry.path;
+    let Some(bytes) = read_regular(&root.join(path)) else {
+        return Outcome::Rejected(Reason::Unreadable);
+    };
+    let (hash, text) = (content_hash(&bytes), decode(&bytes));
+    let unwanted = || skip::by_content(path, &text).filter(|_| !suspect.entry.is_forced);
+    if let Some(reason) = skip::by_nature(&text).or_else(unwanted) {
+        return Outcome::Rejected(reason);
+    }
+    if suspect
+        .known
+        .as_ref()
+        .is_some_and(|known| matches!(known.outcome, Ok((_, old)) if old == hash))
+    {
+        return Outcome::Unchanged;
+    }
+    let text = mask_secrets(&text, syntax_of(path));
+    let parsed = graphflow_syntax::parse(path, &text);
+    let (sequence, counts) = TermSequence::of(&text);
+    let file = NewFile {
+        language: Language::of(path).map_or("text", |language| language.name),
+        role: role::role(path, &text),
+        hash,
+        lines: text.lines().count() as u32,
+        problem: parsed.problem.map(|problem| problem.to_string()),
+        encoded_facts: Store::encode(&parsed.facts),
+        encoded_sequence: Store::encode(&sequence),
+        terms: count_terms(path, counts, &parsed.symbols),
+        published: published_keys(path, &parsed.facts).into_iter().map(|key| key.0).collect(),
+        symbols: parsed.symbols,
+    };
+    let surface = if with_surface { Surface::of(path, &parsed.facts) } else { Surface::default() };
+    Outcome::Read(Box::new(Content { file, mentions: parsed.mentions, surface }))
+}
+
+/// The text of an indexed file as the index saw it, or `None` if it is no longer that.
+pub fn read_if_unchanged(root: &Path, path: &str, hash: i64) -> Option<String> {
+    let bytes = read_regular(&root.join(path)).filter(|bytes| content_hash(bytes) == hash)?;
+    Some(mask_secrets(&decode(&bytes), syntax_of(path)).into_owned())
+}
+
+/// It may have become a link, a pipe or a huge file since it was listed.
+fn read_regular(place: &Path) -> Option<Vec<u8>> {
+    let metadata = place.symlink_metadata().ok().filter(|metadata| metadata.is_file())?;
+    let mut bytes = Vec::with_capacity(metadata.len().min(MAX_FILE_BYTES) as usize);
+    std::fs::File::open(place).ok()?.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}
+
+pub(crate) fn is_code(path: &str) -> bool {
+    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    Language::of(path).is_some_and(|language| language.family.is_some())
+        || OTHER_CODE.split(' ').any(|known| known == extension)
+}
+
+fn syntax_of(path: &str) -> Syntax {
+    let is_shell = Language::of(path).is_some_and(|language| language.name == "bash");
+    if is_code(path) && !is_shell { Syntax::Code } else { Syntax::Plain }
+}
+
+fn count_terms(path: &str, body: Vec<(String, u32)>, symbols: &[Symbol]) -> Terms {
+    let mut counts: FxHashMap<String, TermCounts> = body
+        .into_iter()
+        .map(|(term, body)| (term, TermCounts { body, ..TermCounts::default() }))
+        .collect();
+    for symbol in symbols {
+        for_each_term(&symbol.name, |term, _| {
+            counts.get_mut(term).into_iter().for_each(|counts| counts.names += 1)
+        });
+    }
+    for_each_term(path, |term, _| counts.entry(term.to_owned()).or_default().path += 1);
+    counts.into_iter().collect()
+}

@@ -1,0 +1,182 @@
+//! What a change may break, and the tests that reach it.
+
+use graphflow_context::{Result, View};
+use graphflow_graph::{Edge, EdgeKind, NodeId, Span, SymbolKind};
+use rustc_hash::FxHashSet;
+
+use crate::answer::{Grade, Group, Item};
+use crate::node::Node;
+use crate::relations::{entrances, ordered, possible_callers, site};
+use crate::target::at_line;
+
+/// Further than this, nearly everything depends on nearly everything.
+const MAX_IMPACT_DEPTH: usize = 3;
+const MAX_TEST_DEPTH: usize = 6;
+/// No further step is taken once this many symbols have been reached.
+const MAX_REACHED: usize = 2_000;
+const MAX_NAMED_CHANGES: usize = 8;
+
+/// How one file differs from an earlier version.
+#[derive(Debug, Default)]
+pub struct Change {
+    pub path: String,
+    /// The lines of the present file that are new, or beside removed ones.
+    pub lines: Vec<Span>,
+    /// The earlier text, which tells what was removed.
+    pub old_text: String,
+}
+
+pub(crate) fn of_node(view: &View, node: &Node, only_tests: bool) -> Result<Group> {
+    let mut reached = reach(view, node.contents(view)?)?;
+    if let Node::Symbol(symbol) = node {
+        reached.extend(possible_callers(view, symbol)?);
+    }
+    Ok(arrange(Group::new(view, node, Vec::new())?, reached, only_tests))
+}
+
+pub(crate) fn of_changes(view: &View, changes: &[Change], only_tests: bool) -> Result<Group> {
+    let (mut changed, mut names, mut reached) = (Vec::<NodeId>::new(), Vec::new(), Vec::new());
+    for change in changes {
+        let file = view.catalog.at(&change.path);
+        for (file, line) in file.into_iter().flat_map(|file| {
+            change.lines.iter().flat_map(move |span| {
+                (span.start..=span.end.min(file.lines)).map(move |line| (file, line))
+            })
+        }) {
+            let node = at_line(view, file, line)?;
+            let id = if let Node::Symbol(symbol) = &node { symbol.id() } else { file.id.into() };
+            let is_blank = view
+                .lines(file.id)?
+                .get(line as usize - 1)
+                .is_none_or(|text| text.trim().is_empty());
+            if changed.contains(&id) || (is_blank && id.is_file()) {
+                continue;
+            }
+            changed.push(id);
+            names.push(node.place(view)?.name);
+            if node.is_test(view)? {
+                reached.push(Item { depth: Some(0), ..Item::definition(view, &node)? });
+            } else if let Node::Symbol(symbol) = &node {
+                reached.extend(possible_callers(view, symbol)?);
+            }
+        }
+        let present = file.map(|file| view.symbols(file.id)).transpose()?.unwrap_or_default();
+        let old = graphflow_syntax::parse(&change.path, &change.old_text).symbols;
+        let is_removed = |name: &str| present.iter().all(|symbol| symbol.qualified_name != name);
+        for removed in old.iter().filter(|symbol| {
+            symbol.kind != SymbolKind::Section && is_removed(&symbol.qualified_name)
+        }) {
+            names.push(format!("{} (removed)", removed.qualified_name));
+            reached.extend(leftovers(view, &removed.name)?);
+        }
+    }
+    reached.extend(reach(view, changed)?);
+    let title = match names.len().checked_sub(MAX_NAMED_CHANGES) {
+        _ if names.is_empty() => "no changed code".to_owned(),
+        Some(more @ 1..) => {
+            format!("changes to {} and {more} more", names[..MAX_NAMED_CHANGES].join(", "))
+        }
+        _ => format!("changes to {}", names.join(", ")),
+    };
+    Ok(arrange(Group::titled(title, Vec::new()), reached, only_tests))
+}
+
+/// Lines that still spell a removed name without resolving to anything.
+fn leftovers(view: &View, name: &str) -> Result<Vec<Item>> {
+    let Some(term) = graphflow_text::terms(name).pop() else { return Ok(Vec::new()) };
+    let is_word_char = |c: char| c.is_alphanumeric() || c == '_';
+    let mut items = Vec::new();
+    for posting in view.store.postings(&term)? {
+        let file = view.file(posting.file)?;
+        let resolved = view
+            .store
+            .edges_from_file(file.id)?
+            .into_iter()
+            .filter(|edge| edge.name == name)
+            .map(|edge| edge.line);
+        let defined = view
+            .symbols(file.id)?
+            .iter()
+            .filter(|symbol| symbol.name == name)
+            .map(|symbol| symbol.line)
+            .collect::<Vec<_>>();
+        let explained: FxHashSet<u32> = resolved.chain(defined).collect();
+        for (line, text) in (1..).zip(view.lines(file.id)?.iter()) {
+            if !explained.contains(&line)
+                && text.split(|c| !is_word_char(c)).any(|word| word == name)
+            {
+                items.push(
+                    Item::site(view, &at_line(view, file, line)?, line)?
+                        .possible()
+                        .noted(format!("names the removed {name}")),
+                );
+            }
+        }
+    }
+    Ok(items)
+}
+
+/// Everything that depends on `start`, each once, at its nearest.
+fn reach(view: &View, start: Vec<NodeId>) -> Result<Vec<Item>> {
+    let mut seen: FxHashSet<NodeId> = start.iter().copied().collect();
+    let (mut level, mut items) = (start, Vec::new());
+    for depth in 1..=MAX_TEST_DEPTH {
+        let mut found: Vec<(Edge, String)> = Vec::new();
+        // A file is reached by its imports, which run nothing that depends on the change.
+        for &id in level.iter().filter(|id| depth == 1 || !id.is_file()) {
+            found.extend(
+                dependents(view, id, depth)?
+                    .into_iter()
+                    .filter(|(edge, _)| !seen.contains(&edge.source)),
+            );
+        }
+        found.sort_by(|(a, a_note), (b, b_note)| {
+            (a.line, a.kind, a_note).cmp(&(b.line, b.kind, b_note))
+        });
+        found.retain(|(edge, _)| seen.insert(edge.source));
+        for (edge, note) in &found {
+            items.push(Item { depth: Some(depth), ..site(view, edge)?.noted(note) });
+        }
+        level = found.into_iter().map(|(edge, _)| edge.source).collect();
+        if items.len() > MAX_REACHED {
+            break;
+        }
+    }
+    Ok(items)
+}
+
+fn dependents(view: &View, id: NodeId, depth: usize) -> Result<Vec<(Edge, String)>> {
+    let mut found: Vec<(Edge, String)> = Vec::new();
+    for edge in view.store.edges_to(id)? {
+        let note = match edge.kind {
+            EdgeKind::Imports | EdgeKind::Overrides if depth > 1 => continue,
+            EdgeKind::Calls | EdgeKind::References | EdgeKind::Imports => String::new(),
+            kind => kind.to_string(),
+        };
+        found.push((edge, note));
+    }
+    if let Node::Symbol(symbol) = Node::load(view, id)? {
+        for (entrance, how) in entrances(view, &symbol)? {
+            let calls = view
+                .store
+                .edges_to(entrance.id())?
+                .into_iter()
+                .filter(|edge| edge.kind == EdgeKind::Calls && !edge.is_direct);
+            found.extend(calls.map(|edge| (edge, how.clone())));
+        }
+    }
+    Ok(found)
+}
+
+fn arrange(group: Group, reached: Vec<Item>, only_tests: bool) -> Group {
+    let (mut tests, mut results): (Vec<Item>, Vec<Item>) =
+        ordered(reached).into_iter().partition(|item| item.is_test);
+    if only_tests {
+        return Group { results: tests, ..group };
+    }
+    results.retain(|item| item.depth.is_none_or(|depth| depth <= MAX_IMPACT_DEPTH));
+    results.extend(tests.extract_if(.., |test| test.grade == Grade::Possible));
+    let mut files = FxHashSet::default();
+    tests.retain(|test| files.insert(test.place.path.clone()));
+    Group { results, tests, ..group }
+}

@@ -1,0 +1,125 @@
+//! Walks the graph for callers, callees, impact and the like, and exports it.
+//! It knows neither git nor MCP. Internal to GraphFlow: no stable API.
+
+mod answer;
+mod export;
+mod impact;
+mod node;
+mod relations;
+mod route;
+mod target;
+
+use graphflow_context::{Result, View};
+use graphflow_store::FileRow;
+
+pub use answer::{Answer, Page};
+use answer::{Group, Item};
+pub use export::{Format, export};
+pub use impact::Change;
+use node::Node;
+use target::Found;
+
+/// With more namesakes than this, an answer lists only them.
+const MAX_GROUPS: usize = 6;
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Relation {
+    Callers,
+    Callees,
+    References,
+    Implementations,
+    Importers,
+    Impact,
+    Tests,
+    Outline,
+    Path,
+    Source,
+}
+
+#[derive(Debug)]
+pub struct Walk<'w> {
+    pub relation: Relation,
+    /// Names, qualified names, paths, `path:line` or anchor ids. `path` takes a start and an end.
+    pub targets: &'w [String],
+    /// Keeps only the results in this file or folder.
+    pub path: Option<&'w str>,
+    pub page: Page,
+}
+
+pub fn navigate(view: &View, walk: &Walk) -> Result<Answer> {
+    let mut answer = Answer::new(walk.relation, walk.targets.join(", "));
+    let mut each: Vec<Vec<Node>> = Vec::new();
+    for target in walk.targets {
+        let needs_one = matches!(walk.relation, Relation::Path | Relation::Source);
+        match target::find(view, target)? {
+            Found::Nothing { suggestions } => {
+                return Ok(answer.not_found(target, suggestions, walk.page));
+            }
+            Found::Nodes(nodes) if nodes.len() > if needs_one { 1 } else { MAX_GROUPS } => {
+                return answer.candidates(view, target, &nodes, walk.page);
+            }
+            Found::Nodes(nodes) => each.push(nodes),
+        }
+    }
+    answer.set_ambiguous(each.iter().any(|nodes| nodes.len() > 1));
+    let nodes: Vec<Node> = each.into_iter().flatten().collect();
+    let groups = match (walk.relation, &nodes[..]) {
+        (Relation::Source, _) => return answer.source(view, &nodes, walk.page),
+        (Relation::Path, [from, to]) => {
+            vec![Group::new(view, from, route::between(view, from, to)?)?]
+        }
+        _ => nodes.iter().map(|node| group(view, walk.relation, node)).collect::<Result<_>>()?,
+    };
+    answer.page(view, keep_under(view, groups, walk.path)?, walk.page)
+}
+
+/// What `changes` may break, or the tests that reach them.
+pub fn navigate_changes(view: &View, walk: &Walk, changes: &[Change]) -> Result<Answer> {
+    let groups = vec![impact::of_changes(view, changes, walk.relation == Relation::Tests)?];
+    Answer::new(walk.relation, "the diff".to_owned()).page(
+        view,
+        keep_under(view, groups, walk.path)?,
+        walk.page,
+    )
+}
+
+fn group(view: &View, relation: Relation, node: &Node) -> Result<Group> {
+    let items: Vec<Item> = match relation {
+        Relation::Callers => relations::callers(view, node)?,
+        Relation::Callees => relations::callees(view, node)?,
+        Relation::References => relations::references(view, node)?,
+        Relation::Implementations => relations::implementations(view, node)?,
+        Relation::Importers => relations::importers(view, node)?,
+        Relation::Outline => relations::outline(view, node)?,
+        Relation::Impact | Relation::Tests => {
+            return impact::of_node(view, node, relation == Relation::Tests);
+        }
+        Relation::Path | Relation::Source => Vec::new(),
+    };
+    Group::new(view, node, items)
+}
+
+fn keep_under(view: &View, mut groups: Vec<Group>, path: Option<&str>) -> Result<Vec<Group>> {
+    if let Some(path) = path {
+        let files: &[FileRow] = view.files_under(path)?;
+        let is_kept =
+            |item: &Item| files.binary_search_by(|file| file.path.cmp(&item.place.path)).is_ok();
+        for group in &mut groups {
+            group.results.retain(is_kept);
+            group.tests.retain(is_kept);
+        }
+    }
+    Ok(groups)
+}

@@ -1,0 +1,318 @@
+//! The relations that are one step away.
+
+use graphflow_context::{Result, View};
+use graphflow_graph::{Edge, EdgeKind, FileId, NodeId, OpenUse, SymbolKind};
+use graphflow_store::StoredSymbol;
+use graphflow_syntax::Language;
+use rustc_hash::FxHashSet;
+
+use crate::answer::Item;
+use crate::node::Node;
+use crate::target::{can_mean, name_parts};
+
+const CONSTRUCTORS: [&str; 6] =
+    ["__init__", "__new__", "constructor", "initialize", "__construct", "init"];
+
+/// Puts facts before guesses and source before tests, then goes by path and line.
+pub(crate) fn ordered(mut items: Vec<Item>) -> Vec<Item> {
+    fn key(item: &Item) -> impl Ord {
+        (
+            item.grade,
+            item.depth,
+            item.is_test,
+            &item.place.path,
+            item.line,
+            &item.place.id,
+            &item.note,
+        )
+    }
+    items.sort_by(|a, b| key(a).cmp(&key(b)));
+    items.dedup_by(|a, b| (&a.place.id, a.line, a.grade) == (&b.place.id, b.line, b.grade));
+    items
+}
+
+/// Where an edge is written. One that no line spells out is shown by its source's signature.
+pub(crate) fn site(view: &View, edge: &Edge) -> Result<Item> {
+    let source = Node::load(view, edge.source)?;
+    if edge.line == 0 {
+        return Item::definition(view, &source);
+    }
+    match edge.written_in == edge.source.file() {
+        true => Item::site(view, &source, edge.line),
+        false => Item::site(view, &Node::File(edge.written_in), edge.line),
+    }
+}
+
+/// The other symbols whose uses can end up in `symbol`, each with how: the methods that it
+/// overrides, its prototype, and the class that it constructs.
+pub(crate) fn entrances(view: &View, symbol: &StoredSymbol) -> Result<Vec<(StoredSymbol, String)>> {
+    let mut found: Vec<(StoredSymbol, String)> = Vec::new();
+    let mut pending = if symbol.kind.is_callable() { vec![symbol.id()] } else { Vec::new() };
+    while let Some(id) = pending.pop() {
+        for edge in view
+            .store
+            .edges_from(id)?
+            .into_iter()
+            .filter(|edge| matches!(edge.kind, EdgeKind::Overrides | EdgeKind::Implements))
+        {
+            if edge.target != symbol.id()
+                && found.iter().all(|(known, _)| known.id() != edge.target)
+            {
+                let base = view.store.symbol(edge.target)?;
+                let note = if edge.kind == EdgeKind::Overrides {
+                    format!("through {}", base.qualified_name)
+                } else {
+                    String::new()
+                };
+                pending.push(edge.target);
+                found.push((base, note));
+            }
+        }
+    }
+    if let Node::Symbol(class) = Node::load(view, NodeId::new(symbol.file, symbol.parent))?
+        && class.kind.is_type()
+        && (CONSTRUCTORS.contains(&symbol.name.as_str()) || symbol.name == class.name)
+    {
+        found.push((class, String::new()));
+    }
+    Ok(found)
+}
+
+/// Whether an edge to a symbol of kind `target` can run it.
+fn can_call(edge: &Edge, target: SymbolKind) -> bool {
+    edge.kind == EdgeKind::Calls || (edge.kind == EdgeKind::References && target.is_callable())
+}
+
+fn value_note(edge: &Edge, target: SymbolKind) -> &'static str {
+    if edge.kind == EdgeKind::References && target != SymbolKind::Property {
+        "as a value"
+    } else {
+        ""
+    }
+}
+
+/// The symbols that a node stands for. For a file or a folder, only uses from outside it count.
+fn subjects(view: &View, node: &Node) -> Result<(Vec<StoredSymbol>, Vec<FileId>)> {
+    if let Node::Symbol(symbol) = node {
+        return Ok((vec![symbol.clone()], Vec::new()));
+    }
+    let mut files = node.files(view);
+    files.sort_unstable();
+    let symbols =
+        files.iter().map(|&file| Ok(view.symbols(file)?.to_vec())).collect::<Result<Vec<_>>>()?;
+    Ok((symbols.concat(), files))
+}
+
+pub(crate) fn callers(view: &View, node: &Node) -> Result<Vec<Item>> {
+    let (symbols, inside) = subjects(view, node)?;
+    let mut items = Vec::new();
+    for symbol in symbols {
+        let entrances = entrances(view, &symbol)?;
+        for (entrance, how) in [(symbol.clone(), String::new())].into_iter().chain(entrances) {
+            for edge in view.store.edges_to(entrance.id())? {
+                let dispatches = how.is_empty() || !edge.is_direct;
+                if can_call(&edge, entrance.kind)
+                    && dispatches
+                    && inside.binary_search(&edge.source.file()).is_err()
+                {
+                    let notes = [how.as_str(), value_note(&edge, entrance.kind)];
+                    items.push(
+                        site(view, &edge)?.noted(
+                            notes
+                                .into_iter()
+                                .filter(|note| !note.is_empty())
+                                .collect::<Vec<_>>()
+                                .join(", "),
+                        ),
+                    );
+                }
+            }
+        }
+    }
+    if let Node::Symbol(symbol) = node {
+        items.extend(possible_callers(view, symbol)?);
+    }
+    Ok(ordered(items))
+}
+
+/// Calls of the symbol's name, in its language, whose receiver is not known.
+pub(crate) fn possible_callers(view: &View, symbol: &StoredSymbol) -> Result<Vec<Item>> {
+    let family = |file: FileId| {
+        Result::Ok(Language::of(&view.file(file)?.path).and_then(|language| language.family))
+    };
+    let mut items = Vec::new();
+    for used in view.store.open_uses_named(&symbol.name)? {
+        if used.kind == EdgeKind::Calls && family(used.source.file())? == family(symbol.file)? {
+            items.push(open_site(view, &used)?.possible());
+        }
+    }
+    Ok(items)
+}
+
+fn open_site(view: &View, used: &OpenUse) -> Result<Item> {
+    Item::site(view, &Node::load(view, used.source)?, used.line)
+}
+
+pub(crate) fn callees(view: &View, node: &Node) -> Result<Vec<Item>> {
+    let sources: FxHashSet<NodeId> = node.contents(view)?.into_iter().collect();
+    let (mut items, mut seen) = (Vec::new(), FxHashSet::default());
+    for file in node.files(view) {
+        let mut edges = view.store.edges_from_file(file)?;
+        edges.sort_by_key(|edge| (edge.line, edge.kind));
+        for edge in
+            edges.iter().filter(|edge| sources.contains(&edge.source) && !edge.target.is_file())
+        {
+            let target = view.store.symbol(edge.target)?;
+            if can_call(edge, target.kind) && seen.insert(edge.target) {
+                let note = format!("line {} {}", edge.line, value_note(edge, target.kind));
+                items.push(Item::definition(view, &Node::Symbol(target))?.noted(note.trim_end()));
+            }
+        }
+        for used in
+            view.store.open_uses_in(file)?.iter().filter(|used| sources.contains(&used.source))
+        {
+            if used.kind == EdgeKind::Calls
+                && view
+                    .store
+                    .symbols_named(&used.name)?
+                    .iter()
+                    .any(|symbol| symbol.name == used.name)
+            {
+                items.push(open_site(view, used)?.possible().noted(format!("some {}", used.name)));
+            }
+        }
+    }
+    Ok(ordered(items))
+}
+
+pub(crate) fn references(view: &View, node: &Node) -> Result<Vec<Item>> {
+    let (symbols, inside) = subjects(view, node)?;
+    let mut items = Vec::new();
+    for symbol in &symbols {
+        for edge in view
+            .store
+            .edges_to(symbol.id())?
+            .iter()
+            .filter(|edge| inside.binary_search(&edge.written_in).is_err())
+        {
+            let is_plain =
+                matches!(edge.kind, EdgeKind::Calls | EdgeKind::References | EdgeKind::Imports);
+            items.push(site(view, edge)?.noted(if is_plain {
+                String::new()
+            } else {
+                edge.kind.to_string()
+            }));
+        }
+    }
+    if let Node::Symbol(symbol) = node {
+        items.extend(mentions(view, symbol)?);
+        items.extend(possible_callers(view, symbol)?);
+    }
+    Ok(ordered(items))
+}
+
+/// Documents that name the symbol. A name that fits several symbols makes only a possible link.
+pub(crate) fn mentions(view: &View, symbol: &StoredSymbol) -> Result<Vec<Item>> {
+    let namesakes = view.store.symbols_named(&symbol.name)?;
+    let fits = |used: &OpenUse, symbol: &StoredSymbol| {
+        symbol.kind != SymbolKind::Section
+            && view
+                .file(symbol.file)
+                .is_ok_and(|file| can_mean(&name_parts(&used.name), symbol, &file.path))
+    };
+    let mut items = Vec::new();
+    for used in view
+        .store
+        .open_uses_named(&symbol.name)?
+        .iter()
+        .filter(|used| used.kind == EdgeKind::Mentions && fits(used, symbol))
+    {
+        let item = open_site(view, used)?.noted("mentions");
+        items.push(if namesakes.iter().filter(|other| fits(used, other)).count() == 1 {
+            item
+        } else {
+            item.possible()
+        });
+    }
+    Ok(items)
+}
+
+pub(crate) fn implementations(view: &View, node: &Node) -> Result<Vec<Item>> {
+    let mut pending: Vec<(NodeId, String)> =
+        subjects(view, node)?.0.iter().map(|symbol| (symbol.id(), String::new())).collect();
+    let (mut items, mut seen) =
+        (Vec::new(), pending.iter().map(|(id, _)| *id).collect::<FxHashSet<_>>());
+    while !pending.is_empty() {
+        let mut level = Vec::new();
+        for (id, through) in pending {
+            for edge in view.store.edges_to(id)? {
+                let is_subtype = matches!(
+                    edge.kind,
+                    EdgeKind::Inherits | EdgeKind::Implements | EdgeKind::Overrides
+                );
+                if is_subtype && !seen.contains(&edge.source) {
+                    let item = if edge.source.is_file() {
+                        site(view, &edge)?
+                    } else {
+                        Item::definition(view, &Node::load(view, edge.source)?)?
+                    };
+                    level.extend(
+                        (!edge.source.is_file())
+                            .then(|| (edge.source, format!("through {}", item.place.name))),
+                    );
+                    items.push(item.noted(&through));
+                }
+            }
+        }
+        level.retain(|(id, _)| seen.insert(*id));
+        pending = level;
+    }
+    Ok(ordered(items))
+}
+
+pub(crate) fn importers(view: &View, node: &Node) -> Result<Vec<Item>> {
+    let inside = node.files(view);
+    let targets = if let Node::Symbol(symbol) = node {
+        vec![symbol.id()]
+    } else {
+        inside.iter().map(|&file| file.into()).collect()
+    };
+    let mut items = Vec::new();
+    for target in targets {
+        for edge in view.store.edges_to(target)? {
+            if edge.kind == EdgeKind::Imports && !inside.contains(&edge.source.file()) {
+                items.push(site(view, &edge)?);
+            }
+        }
+    }
+    Ok(ordered(items))
+}
+
+/// Signatures, never bodies. Of a folder, only what each file defines at its top level.
+pub(crate) fn outline(view: &View, node: &Node) -> Result<Vec<Item>> {
+    let mut items = Vec::new();
+    for file in node.files(view) {
+        let symbols = view.symbols(file)?;
+        let is_listed = |symbol: &&StoredSymbol| match node {
+            Node::Symbol(outer) => {
+                let owner = |name: &str| {
+                    name.strip_suffix(&symbol.name)
+                        .map(|owner| owner.trim_end_matches(['.', ':']).to_owned())
+                };
+                symbol.key == outer.key
+                    || symbol.parent == outer.key
+                    || owner(&symbol.qualified_name).as_ref() == Some(&outer.qualified_name)
+            }
+            Node::File(_) => true,
+            Node::Folder(_) => symbol.name == symbol.qualified_name && !symbol.kind.is_data(),
+        };
+        let before = items.len();
+        for symbol in symbols.iter().filter(is_listed) {
+            items.push(Item::definition(view, &Node::Symbol(symbol.clone()))?);
+        }
+        if items.len() == before && matches!(node, Node::Folder(_)) {
+            items.push(Item::definition(view, &Node::File(file))?);
+        }
+    }
+    Ok(items)
+}

@@ -1,0 +1,75 @@
+//! The shortest chain of uses from one place to another.
+
+use graphflow_context::{Result, View};
+use graphflow_graph::{Edge, EdgeKind, NodeId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::answer::Item;
+use crate::node::Node;
+use crate::relations::site;
+
+/// Each step is the line that leads on. Empty if there is no chain.
+pub(crate) fn between(view: &View, from: &Node, to: &Node) -> Result<Vec<Item>> {
+    let (start, goals) =
+        (from.contents(view)?, to.contents(view)?.into_iter().collect::<FxHashSet<_>>());
+    // A chain of calls explains more than a shorter one of imports and types.
+    for only_calls in [true, false] {
+        if let Some(edges) = search(view, &start, &goals, only_calls)? {
+            return edges.iter().map(|(edge, next)| step(view, edge, *next)).collect();
+        }
+    }
+    Ok(Vec::new())
+}
+
+fn step(view: &View, edge: &Edge, next: NodeId) -> Result<Item> {
+    let name = Node::load(view, next)?.place(view)?.name;
+    if next == edge.source {
+        return Ok(Item::definition(view, &Node::load(view, edge.target)?)?
+            .noted(format!("overridden by {name}")));
+    }
+    Ok(site(view, edge)?.noted(format!("{} {name}", edge.kind)))
+}
+
+/// The edges of the chain, each with the node that it leads to.
+fn search(
+    view: &View,
+    start: &[NodeId],
+    goals: &FxHashSet<NodeId>,
+    only_calls: bool,
+) -> Result<Option<Vec<(Edge, NodeId)>>> {
+    let mut came_by: FxHashMap<NodeId, Option<(Edge, NodeId)>> =
+        start.iter().map(|&id| (id, None)).collect();
+    let mut queue: std::collections::VecDeque<NodeId> = start.iter().copied().collect();
+    while let Some(id) = queue.pop_front() {
+        let onward = view
+            .store
+            .edges_from(id)?
+            .into_iter()
+            .filter(|edge| !only_calls || edge.kind == EdgeKind::Calls);
+        let overrides =
+            view.store.edges_to(id)?.into_iter().filter(|edge| edge.kind == EdgeKind::Overrides);
+        let mut steps: Vec<(NodeId, Edge)> = onward
+            .map(|edge| (edge.target, edge))
+            .chain(overrides.map(|edge| (edge.source, edge)))
+            .collect();
+        steps.sort_by_key(|(next, edge)| {
+            (edge.line, edge.kind, view.catalog.position(next.file()), next.key())
+        });
+        for (next, edge) in steps {
+            if came_by.contains_key(&next) {
+                continue;
+            }
+            came_by.insert(next, Some((edge, id)));
+            if goals.contains(&next) {
+                let (mut chain, mut at) = (Vec::new(), next);
+                while let Some(Some((edge, before))) = came_by.remove(&at) {
+                    chain.push((edge, std::mem::replace(&mut at, before)));
+                }
+                chain.reverse();
+                return Ok(Some(chain));
+            }
+            queue.push_back(next);
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,157 @@
+//! Finds what a name, a qualified name, a path, `path:line` or an anchor id means.
+
+use graphflow_context::anchor::{self, Anchored};
+use graphflow_context::{Result, View};
+use graphflow_graph::{EdgeKind, SymbolKind};
+use graphflow_store::{FileRow, StoredSymbol};
+
+use crate::node::Node;
+
+const MAX_SUGGESTIONS: usize = 5;
+const MIN_SIMILARITY: f64 = 0.6;
+/// Nothing in an index has a longer name.
+const MAX_TARGET_BYTES: usize = 2_000;
+
+pub(crate) enum Found {
+    /// At least one, source before tests.
+    Nodes(Vec<Node>),
+    Nothing {
+        suggestions: Vec<String>,
+    },
+}
+
+pub(crate) fn find(view: &View, target: &str) -> Result<Found> {
+    let target = target.trim().trim_matches('`').trim_end_matches("()");
+    if target.len() > MAX_TARGET_BYTES {
+        return Ok(Found::Nothing { suggestions: Vec::new() });
+    }
+    // `jobs` can be a function as well as a folder; `jobs/` cannot.
+    let mut nodes = if target.contains('/') || view.catalog.at(target).is_some() {
+        Vec::new()
+    } else {
+        by_name(view, target)?
+    };
+    if nodes.is_empty() {
+        nodes = by_place(view, target)?;
+    }
+    Ok(if nodes.is_empty() {
+        Found::Nothing { suggestions: suggestions(view, target)? }
+    } else {
+        Found::Nodes(nodes)
+    })
+}
+
+fn by_place(view: &View, target: &str) -> Result<Vec<Node>> {
+    match anchor::resolve(view, target) {
+        Ok(Anchored::Symbol(symbol)) => return Ok(vec![Node::Symbol(symbol)]),
+        Ok(Anchored::Lines(file, span)) if target.contains("#L") => {
+            return Ok(vec![at_line(view, file, span.start)?]);
+        }
+        Ok(Anchored::Lines(file, _)) => return Ok(vec![Node::File(file.id)]),
+        Ok(Anchored::Folder(_)) => {
+            let folder = target.trim_start_matches("./").trim_end_matches('/');
+            return Ok(vec![Node::Folder(if folder == "." {
+                String::new()
+            } else {
+                folder.to_owned()
+            })]);
+        }
+        Err(_) => {}
+    }
+    let (path, inside) = target.split_once([':', '#']).unwrap_or((target, ""));
+    let (path, inside) = (path.trim_start_matches("./"), inside.trim_start_matches(':'));
+    let ending = format!("/{path}");
+    let by_ending =
+        || view.catalog.files.iter().filter(|file| file.path.ends_with(&ending)).collect();
+    let files: Vec<&FileRow> = view.catalog.at(path).map_or_else(by_ending, |file| vec![file]);
+    match inside.split(':').next().unwrap_or_default().parse::<u32>() {
+        _ if inside.is_empty() => Ok(files.into_iter().map(|file| Node::File(file.id)).collect()),
+        Ok(line) => files
+            .into_iter()
+            .filter(|file| (1..=file.lines).contains(&line))
+            .map(|file| at_line(view, file, line))
+            .collect(),
+        Err(_) => {
+            let mut nodes = by_name(view, inside)?;
+            nodes.retain(|node| files.iter().any(|file| node.files(view) == [file.id]));
+            Ok(nodes)
+        }
+    }
+}
+
+/// The innermost symbol around a line, or else the file.
+pub(crate) fn at_line(view: &View, file: &FileRow, line: u32) -> Result<Node> {
+    let symbols = view.symbols(file.id)?;
+    let around: Vec<&StoredSymbol> =
+        symbols.iter().filter(|symbol| symbol.span.contains(line)).collect();
+    // `self.total = 0` defines a field, but the line is the method's.
+    let innermost = around.iter().rfind(|symbol| symbol.kind.is_callable()).or(around.last());
+    Ok(innermost.map_or(Node::File(file.id), |&symbol| Node::Symbol(symbol.clone())))
+}
+
+pub(crate) fn name_parts(name: &str) -> Vec<&str> {
+    name.split(['.', ':', '\\', '/']).filter(|part| !part.is_empty()).collect()
+}
+
+/// Whether `parts` can mean `symbol`: its own last names, after some of its module path.
+pub(crate) fn can_mean(parts: &[&str], symbol: &StoredSymbol, path: &str) -> bool {
+    let own = name_parts(&symbol.qualified_name);
+    let (modules, names) = parts.split_at(parts.len().saturating_sub(own.len()));
+    let mut folders = name_parts(path).into_iter();
+    let mut modules = modules.iter().filter(|module| **module != "crate");
+    own.ends_with(names)
+        && modules.all(|module| folders.any(|folder| folder.replace('-', "_") == *module))
+}
+
+fn by_name(view: &View, target: &str) -> Result<Vec<Node>> {
+    let parts = name_parts(target);
+    let mut found = Vec::new();
+    for symbol in view.store.symbols_named(parts.last().unwrap_or(&target))? {
+        let file = view.file(symbol.file)?;
+        // A prototype stands for its definition.
+        let is_declaration = || {
+            let edges = view.store.edges_to(symbol.id())?;
+            Result::Ok(
+                symbol.kind.is_callable()
+                    && edges.iter().any(|edge| edge.kind == EdgeKind::Implements),
+            )
+        };
+        if symbol.kind != SymbolKind::Section
+            && can_mean(&parts, &symbol, &file.path)
+            && !is_declaration()?
+        {
+            found.push((
+                (view.role_of(&symbol)?, symbol.kind.is_data(), &file.path, symbol.line),
+                symbol,
+            ));
+        }
+    }
+    // `Cart` is the class, not its constructor of the same name.
+    let classes: Vec<_> = found
+        .iter()
+        .filter(|(_, symbol)| symbol.kind.is_type())
+        .map(|(_, class)| class.name.clone())
+        .collect();
+    found.retain(|(_, symbol)| {
+        !(classes.contains(&symbol.name)
+            && name_parts(&symbol.qualified_name).ends_with(&[&symbol.name, &symbol.name]))
+    });
+    found.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.qualified_name.cmp(&b.1.qualified_name)));
+    Ok(found.into_iter().map(|(_, symbol)| Node::Symbol(symbol)).collect())
+}
+
+fn suggestions(view: &View, target: &str) -> Result<Vec<String>> {
+    let is_path = target.contains('/');
+    let (wanted, known) = if is_path {
+        (target.to_lowercase(), view.catalog.files.iter().map(|file| file.path.clone()).collect())
+    } else {
+        (name_parts(target).last().unwrap_or(&target).to_lowercase(), view.store.symbol_names()?)
+    };
+    let scored = known
+        .into_iter()
+        .map(|name| (strsim::normalized_damerau_levenshtein(&wanted, &name.to_lowercase()), name));
+    let mut near: Vec<(f64, String)> =
+        scored.filter(|(similarity, _)| *similarity >= MIN_SIMILARITY).collect();
+    near.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+    Ok(near.into_iter().take(MAX_SUGGESTIONS).map(|(_, name)| name).collect())
+}

@@ -1,0 +1,291 @@
+//! Turns each use in a file into edges, or records that its target is unknown.
+
+use graphflow_graph::{Edge, EdgeKind, FileId, NodeId, OpenUse, SymbolKind};
+use graphflow_syntax::facts::{DefId, Expr, ExprId, Use};
+
+use crate::Resolution;
+use crate::keys::Topic;
+use crate::lookup::Want;
+use crate::resolver::{PRELUDE, Resolver};
+use crate::rules::Overloading;
+use crate::ty::{DefRef, Ty};
+
+pub(crate) struct Collector<'p> {
+    pub r: Resolver<'p>,
+    found: Resolution,
+}
+
+pub(crate) fn collect(resolver: Resolver) -> Resolution {
+    let facts = resolver.facts(resolver.file);
+    let mut collector = Collector { r: resolver, found: Resolution::default() };
+    // Within a line, receivers go before their members, so a long chain never recurses deeply.
+    let mut uses: Vec<&Use> = facts.uses.iter().rev().collect();
+    uses.sort_by_key(|used| used.line);
+    for used in uses {
+        collector.r.start_use();
+        match used.kind {
+            EdgeKind::Imports => collector.import(used),
+            _ => collector.reference(used),
+        }
+    }
+    for id in facts.def_ids() {
+        collector.r.start_use();
+        collector.relatives(DefRef { file: collector.r.file, id });
+    }
+    let Collector { r, mut found } = collector;
+    found.warnings = r.warnings;
+    found.lookups = r.lookups.into_iter().collect();
+    sort_unique(&mut found.edges);
+    sort_unique(&mut found.open_uses);
+    sort_unique(&mut found.warnings);
+    sort_unique(&mut found.lookups);
+    found
+}
+
+fn sort_unique<T: Ord>(items: &mut Vec<T>) {
+    items.sort_unstable();
+    items.dedup();
+}
+
+impl<'p> Collector<'p> {
+    fn written(&self, used: &Use) -> &'p str {
+        let facts = self.r.facts(self.r.file);
+        facts[used.expr].name().map_or("", |name| facts[name].trim_end_matches('!'))
+    }
+
+    fn source(&self, owner: Option<DefId>) -> NodeId {
+        NodeId::new(self.r.file, self.r.facts(self.r.file).symbol_key(owner))
+    }
+
+    /// `None` for what is no symbol of the project.
+    fn node(&mut self, def: DefRef) -> Option<NodeId> {
+        let found = self.r.def(def);
+        (def.file != PRELUDE && !found.flags.hidden).then(|| NodeId::new(def.file, found.key))
+    }
+
+    fn add(&mut self, source: NodeId, kind: EdgeKind, target: NodeId, used: &Use) {
+        let (facts, name) = (self.r.facts(self.r.file), self.written(used).to_owned());
+        let is_direct = matches!(facts[used.expr], Expr::Member { of, .. } | Expr::Path { of, .. } if matches!(facts[of], Expr::Super(_)));
+        self.found.edges.push(Edge {
+            source,
+            target,
+            kind,
+            written_in: self.r.file,
+            line: used.line,
+            name,
+            is_direct,
+        });
+    }
+
+    /// Relates two symbols, where no line of code says so.
+    pub fn relate(&mut self, source: DefRef, kind: EdgeKind, target: DefRef) {
+        if let (Some(source), Some(target)) = (self.node(source), self.node(target)) {
+            self.found.edges.push(Edge {
+                source,
+                target,
+                kind,
+                written_in: self.r.file,
+                line: 0,
+                name: String::new(),
+                is_direct: false,
+            });
+        }
+    }
+
+    fn import(&mut self, used: &Use) {
+        let (file, source) = (self.r.file, self.source(used.owner));
+        let found = [Want::Type, Want::Value].map(|want| self.r.evaluate(file, used.expr, want));
+        if found.iter().all(Ty::is_missing) {
+            self.found.tally.unresolved_imports +=
+                u32::from(matches!(self.r.facts(file)[used.expr], Expr::Module(_)));
+            if self.r.met_cycle {
+                let warning =
+                    format!("line {}: `{}` is imported in a cycle", used.line, self.written(used));
+                self.r.warnings.push(warning);
+            }
+        }
+        let mut files: Vec<FileId> = Vec::new();
+        for target in found.iter().flat_map(Ty::alternatives) {
+            match target {
+                Ty::Scope(module, ..) => files.push(*module),
+                Ty::Package(name, _) if self.r.habits.imports_whole_packages => {
+                    files.extend(self.r.publishers(Topic::Package, name));
+                }
+                Ty::Named(def, _) => {
+                    if let Some(target) = self.node(*def) {
+                        self.add(source, EdgeKind::Imports, target, used);
+                        files.push(def.file);
+                    }
+                }
+                _ => {}
+            }
+        }
+        for target in files.into_iter().filter(|&target| target != file && target != PRELUDE) {
+            self.add(file.into(), EdgeKind::Imports, target.into(), used);
+        }
+    }
+
+    fn reference(&mut self, used: &Use) {
+        let file = self.r.file;
+        let want = match used.kind {
+            EdgeKind::Calls => Want::Call,
+            _ if used.in_type => Want::Type,
+            _ => Want::Value,
+        };
+        let found = self.r.evaluate(file, used.expr, want);
+        let targets = self.targets(&found, used.call);
+        let source = self.subject(used);
+        let mut is_asserted = false;
+        for &def in &targets {
+            let Some(target) = self.node(def) else { continue };
+            let kind = match (used.kind, self.r.def(def).kind) {
+                (EdgeKind::Calls, SymbolKind::Variant) => EdgeKind::References,
+                (EdgeKind::Inherits, SymbolKind::Interface) if !self.is_interface(used.owner) => {
+                    EdgeKind::Implements
+                }
+                (kind, _) => kind,
+            };
+            self.add(source, kind, target, used);
+            is_asserted = true;
+        }
+        if used.kind != EdgeKind::Calls {
+            return;
+        }
+        let is_outside = !targets.is_empty() || matches!(found, Ty::Foreign(_) | Ty::Standard);
+        let tally = &mut self.found.tally;
+        match (is_asserted, is_outside) {
+            (true, _) => tally.asserted_calls += 1,
+            (false, true) => tally.external_calls += 1,
+            (false, false) => {
+                tally.unknown_calls += 1;
+                let name = self.written(used).to_owned();
+                self.found.open_uses.push(OpenUse {
+                    source,
+                    kind: used.kind,
+                    line: used.line,
+                    name,
+                });
+            }
+        }
+    }
+
+    fn is_interface(&self, def: Option<DefId>) -> bool {
+        def.is_some_and(|def| self.r.facts(self.r.file)[def].kind == SymbolKind::Interface)
+    }
+
+    /// The symbol that a use is made by. In `impl Trait for Type`, the type implements the trait.
+    fn subject(&mut self, used: &Use) -> NodeId {
+        let is_base = matches!(used.kind, EdgeKind::Implements | EdgeKind::Inherits);
+        let owner = used
+            .owner
+            .filter(|_| is_base)
+            .map(|id| self.r.concrete(Ty::This(DefRef { file: self.r.file, id })));
+        let extended = if let Some(Ty::Instance(def, _)) = owner { self.node(def) } else { None };
+        extended.unwrap_or(self.source(used.owner))
+    }
+
+    /// The definitions that `found` is sure to mean. Overloads that cannot be told apart give none.
+    fn targets(&mut self, found: &Ty<'p>, call: ExprId) -> Vec<DefRef> {
+        let file = self.r.file;
+        let groups =
+            if let Ty::Union(groups) = found { groups } else { std::slice::from_ref(found) };
+        let mut targets = Vec::new();
+        for group in groups {
+            let chosen = match (&self.r.facts(file)[call], group) {
+                (Expr::Call { args, .. }, Ty::Overloads(all)) => self.r.choose(all, file, args),
+                (Expr::Call { args, .. }, Ty::Named(def, _))
+                    if self.r.habits.overloading == Overloading::Inherited
+                        && self.r.def(*def).kind == SymbolKind::Method =>
+                {
+                    self.r.choose(std::slice::from_ref(group), file, args)
+                }
+                _ => group.alternatives().to_vec(),
+            };
+            let defs = chosen
+                .iter()
+                .filter_map(|ty| if let Ty::Named(def, _) = ty { Some(*def) } else { None });
+            let mut defs: Vec<DefRef> = defs.collect();
+            if self.r.habits.overloading >= Overloading::ByTrait
+                && !defs.windows(2).all(|pair| self.are_one(pair[0], pair[1]))
+            {
+                continue;
+            }
+            if self.r.habits.overloading == Overloading::Inherited {
+                // The rest are the methods that the first one overrides.
+                defs.truncate(1);
+            }
+            targets
+                .extend(defs.into_iter().map(|def| self.r.rules.definition_of(&mut self.r, def)));
+        }
+        targets
+    }
+
+    /// Whether two namesakes are one thing written twice, as under `#[cfg]` or `#if`.
+    fn are_one(&mut self, a: DefRef, b: DefRef) -> bool {
+        let owners = [a, b].map(|def| self.r.parent_of(def));
+        let implements = |owner: &Option<DefRef>| {
+            owner.is_some_and(|owner| {
+                self.r.def(owner).kind == SymbolKind::Extension
+                    && !self.r.def(owner).bases.is_empty()
+            })
+        };
+        (owners[0] == owners[1] || !owners.iter().any(implements)) && self.r.take_the_same(a, b)
+    }
+
+    /// What a definition overrides, implements or declares.
+    fn relatives(&mut self, def: DefRef) {
+        let found = self.r.def(def);
+        if found.kind.is_type() && self.inherits_itself(def) {
+            let warning =
+                format!("line {}: `{}` inherits from itself", found.line, self.r.name_of(def));
+            self.r.warnings.push(warning);
+        }
+        if found.flags.declaration {
+            let definition = self.r.rules.definition_of(&mut self.r, def);
+            if definition != def {
+                self.relate(definition, EdgeKind::Implements, def);
+            }
+        }
+        if matches!(found.kind, SymbolKind::Method | SymbolKind::Property) {
+            self.overridden(def);
+        }
+        self.r.rules.implicit_edges(self, def);
+    }
+
+    fn overridden(&mut self, method: DefRef) {
+        let name = self.r.name_of(method);
+        let Some(owner) = self.r.parent_of(method).filter(|_| name != self.r.habits.constructor)
+        else {
+            return;
+        };
+        for base in self.r.bases(owner) {
+            for inherited in self.r.member(&base, name, Want::Call).alternatives() {
+                if let Ty::Named(inherited, _) = *inherited
+                    && inherited != method
+                    && (self.r.habits.overloading < Overloading::ByArguments
+                        || self.r.take_the_same(method, inherited))
+                {
+                    self.relate(method, EdgeKind::Overrides, inherited);
+                    break;
+                }
+            }
+        }
+    }
+
+    fn inherits_itself(&mut self, def: DefRef) -> bool {
+        let mut ancestors = vec![def];
+        let mut next = 0;
+        while let Some(&ancestor) = ancestors.get(next) {
+            next += 1;
+            for base in self.r.bases(ancestor) {
+                match base {
+                    // `class A(A)` and `struct N<n> : N<n - 1>` mean another type of that name.
+                    Ty::Instance(base, _) if base == def && ancestor != def => return true,
+                    Ty::Instance(base, _) if !ancestors.contains(&base) => ancestors.push(base),
+                    _ => {}
+                }
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,48 @@
+//! Facts of many files to edges. It knows neither SQL nor the disk.
+//! Internal to GraphFlow: no stable API.
+//!
+//! Each file is resolved on its own, and the result lists every [`Key`] that was read on the way.
+//! After an edit, only the files that read a key whose fingerprint changed can differ.
+
+mod calls;
+mod edges;
+mod evaluate;
+mod keys;
+mod lineage;
+mod lookup;
+mod members;
+mod overloads;
+mod paths;
+mod resolver;
+mod rules;
+mod surface;
+mod ty;
+
+use graphflow_graph::{Edge, FileId, OpenUse, Tally};
+use graphflow_syntax::Facts;
+
+pub use keys::Key;
+pub use surface::{Surface, published_keys};
+
+/// The indexed files. No id is 0.
+pub trait Project: Sync {
+    fn file_at(&self, path: &str) -> Option<FileId>;
+    fn path(&self, file: FileId) -> &str;
+    fn facts(&self, file: FileId) -> &Facts;
+    /// The files whose [`published_keys`] hold `key`, ordered by path.
+    fn publishers(&self, key: Key) -> Vec<FileId>;
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Resolution {
+    pub edges: Vec<Edge>,
+    pub open_uses: Vec<OpenUse>,
+    pub tally: Tally,
+    pub warnings: Vec<String>,
+    /// The [`Key::short`] of everything that was looked up in other files, found or not. Sorted.
+    pub lookups: Vec<u32>,
+}
+
+pub fn resolve(project: &dyn Project, file: FileId) -> Resolution {
+    resolver::Resolver::new(project, file).map_or_else(Resolution::default, edges::collect)
+}

@@ -1,0 +1,167 @@
+//! Gathers what gives a type its members: its own body, its extensions and its bases.
+
+use std::rc::Rc;
+
+use graphflow_graph::{FileId, SymbolKind};
+use graphflow_syntax::facts::{ScopeId, extension_binding};
+
+use crate::keys::Topic;
+use crate::lookup::Want;
+use crate::resolver::{PRELUDE, Resolver};
+use crate::ty::{DefRef, Slot, Subst, Ty};
+
+const MAX_LAYERS: usize = 256;
+
+/// Everything that gives a type members, in the order that the language searches it.
+#[derive(Default)]
+pub(crate) struct Lineage<'p> {
+    pub layers: Vec<Layer<'p>>,
+    /// The signature that makes it callable, from a bound such as `Fn(A) -> B`.
+    pub signature: Option<Ty<'p>>,
+    /// Whether it has a base from outside the project, which may have any member.
+    pub has_foreign_base: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Layer<'p> {
+    pub file: FileId,
+    pub scope: ScopeId,
+    /// The type that it belongs to. Its trait implementations rank together, after the rest.
+    pub owner: DefRef,
+    pub implements: bool,
+    /// Its type parameters, in terms of those of the type whose lineage this is.
+    pub subst: Subst<'p>,
+    /// The type arguments that an extension is written for.
+    pub only_for: Subst<'p>,
+}
+
+impl<'p> Resolver<'p> {
+    pub fn lineage(&mut self, def: DefRef) -> Rc<Lineage<'p>> {
+        if let Some(known) = self.lineages.get(&def) {
+            return known.clone();
+        }
+        let own = self.def(def).body.map(|scope| Layer {
+            file: def.file,
+            scope,
+            owner: def,
+            implements: false,
+            subst: Subst::default(),
+            only_for: Subst::default(),
+        });
+        // Stands in while the bases are evaluated, which ends any cycle among them.
+        let start = Rc::new(Lineage { layers: own.into_iter().collect(), ..Lineage::default() });
+        self.lineages.insert(def, start.clone());
+        let cuts = self.cuts;
+        let whole =
+            self.bounded(|r| Rc::new(r.extend_lineage(def, start.layers.clone()))).unwrap_or(start);
+        if self.cuts == cuts {
+            self.lineages.insert(def, whole.clone());
+        } else {
+            self.lineages.remove(&def);
+        }
+        whole
+    }
+
+    fn extend_lineage(&mut self, def: DefRef, layers: Vec<Layer<'p>>) -> Lineage<'p> {
+        let mut lineage = Lineage { layers, ..Lineage::default() };
+        let mut bases = self.bases(def);
+        for (extension, target) in self.extensions(def) {
+            let mut subst = Vec::new();
+            for (slot, written) in target.entries() {
+                if let (Slot::Parameter(own), Ty::Instance(theirs, _)) = (slot, written)
+                    && self.def(*theirs).kind == SymbolKind::TypeParameter
+                {
+                    subst.push((Slot::Parameter(*theirs), Ty::Instance(*own, Subst::default())));
+                }
+            }
+            let subst: Subst = subst.into_iter().collect();
+            let implemented = self.bases(extension);
+            bases.extend(implemented.iter().map(|base| base.with(&subst)));
+            let (file, implements) = (extension.file, !implemented.is_empty());
+            let layer =
+                |scope| Layer { file, scope, owner: def, implements, subst, only_for: target };
+            lineage.layers.extend(self.def(extension).body.map(layer));
+        }
+        lineage.layers.sort_by_key(|layer| layer.implements);
+        for base in bases.iter().flat_map(Ty::alternatives) {
+            self.inherit(&mut lineage, def, base);
+        }
+        lineage.layers.truncate(MAX_LAYERS);
+        lineage
+    }
+
+    fn inherit(&mut self, lineage: &mut Lineage<'p>, def: DefRef, base: &Ty<'p>) {
+        match base {
+            Ty::Instance(base, subst) if *base != def => {
+                let inherited = self.lineage(*base);
+                lineage.has_foreign_base |= inherited.has_foreign_base || base.file == PRELUDE;
+                lineage.signature = lineage
+                    .signature
+                    .take()
+                    .or_else(|| Some(inherited.signature.as_ref()?.with(subst)));
+                for layer in inherited.layers.iter().filter(|layer| layer.owner != def) {
+                    // A base that two bases share comes after both, as in Python's method order.
+                    lineage
+                        .layers
+                        .retain(|known| (known.file, known.scope) != (layer.file, layer.scope));
+                    lineage.layers.push(Layer {
+                        subst: layer.subst.map(|ty| ty.with(subst)).and(subst),
+                        ..layer.clone()
+                    });
+                }
+            }
+            Ty::Scope(file, scope, subst) => {
+                let (file, scope, subst) = (*file, *scope, subst.clone());
+                lineage.layers.push(Layer {
+                    file,
+                    scope,
+                    owner: def,
+                    implements: true,
+                    subst,
+                    only_for: Subst::default(),
+                });
+            }
+            Ty::Function(..) => lineage.signature = Some(base.clone()),
+            Ty::Foreign(_) => lineage.has_foreign_base = true,
+            _ => {}
+        }
+    }
+
+    pub fn bases(&mut self, def: DefRef) -> Vec<Ty<'p>> {
+        self.def(def).bases.iter().map(|&base| self.instance(def.file, base)).collect()
+    }
+
+    /// The extensions of `def`, each with the type arguments that it is written for.
+    pub fn extensions(&mut self, def: DefRef) -> Vec<(DefRef, Subst<'p>)> {
+        if !self.habits.extensions || self.def(def).kind == SymbolKind::TypeParameter {
+            return Vec::new();
+        }
+        let name = self.name_of(def);
+        let is_for_def = |(extension, target)| match target {
+            Ty::Instance(target, subst) if target == def => Some((extension, subst)),
+            _ => None,
+        };
+        self.extensions_named(name, def.file == PRELUDE)
+            .into_iter()
+            .filter_map(is_for_def)
+            .collect()
+    }
+
+    /// The extensions of any type called `name`, each with its target.
+    pub fn extensions_named(&mut self, name: &str, in_prelude_too: bool) -> Vec<(DefRef, Ty<'p>)> {
+        let binding = extension_binding(name);
+        let files = in_prelude_too
+            .then_some(PRELUDE)
+            .into_iter()
+            .chain(self.publishers(Topic::Extension, name));
+        let mut found = Vec::new();
+        for file in files {
+            for binding in self.bindings(file, ScopeId::FILE, &binding) {
+                if let Ty::Named(extension, _) = self.evaluate(file, binding.target, Want::Type) {
+                    found.push((extension, self.concrete(Ty::This(extension))));
+                }
+            }
+        }
+        found
+    }
+}

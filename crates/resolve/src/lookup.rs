@@ -1,0 +1,250 @@
+//! Finds a name through scopes, packages and glob imports.
+
+use graphflow_graph::{FileId, SymbolKind};
+use graphflow_syntax::facts::{Binding, Expr, ScopeId};
+
+use crate::keys::{Key, Topic};
+use crate::resolver::{PRELUDE, Resolver};
+use crate::rules::Overloading;
+use crate::surface::shared_def;
+use crate::ty::{DefRef, Ty};
+
+/// Which of several namesakes a use means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Want {
+    Type,
+    Value,
+    Call,
+}
+
+/// How well a definition suits a use, best first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fit {
+    Good,
+    /// It will do if nothing else has the name.
+    Poor,
+    Never,
+}
+
+impl<'p> Resolver<'p> {
+    pub fn lookup(&mut self, file: FileId, scope: ScopeId, name: &'p str, want: Want) -> Ty<'p> {
+        let facts = self.facts(file);
+        for scope in std::iter::successors(Some(scope), |&scope| facts[scope].parent) {
+            let found = match (facts[scope].implicit_this, facts[scope].package) {
+                (Some(id), _) => self.implicit_member(DefRef { file, id }, name, want),
+                (_, Some(package)) => {
+                    self.in_package_scope(file, scope, &facts[package], name, want)
+                }
+                _ => self.scope_member(file, scope, name, want),
+            };
+            if !found.is_missing() {
+                return found;
+            }
+        }
+        if file == PRELUDE {
+            return self.builtin(name, want).or_else(|| Ty::Foreign(name));
+        }
+        self.rules
+            .global(self, file, name, want)
+            .or_else(|| self.builtin(name, want))
+            .or_else(|| Ty::Foreign(name))
+    }
+
+    fn in_package_scope(
+        &mut self,
+        file: FileId,
+        scope: ScopeId,
+        package: &str,
+        name: &'p str,
+        want: Want,
+    ) -> Ty<'p> {
+        let own = self.bound(file, scope, name, want);
+        let is_complete = match own.alternatives() {
+            // Other files can add overloads to a namespace.
+            [Ty::Named(def, _), ..] => {
+                !(self.habits.overloading >= Overloading::ByArguments
+                    && self.def(*def).kind == SymbolKind::Function)
+            }
+            _ => !own.is_missing(),
+        };
+        if is_complete {
+            return own;
+        }
+        let shared = self.package_member(package, file, name, want);
+        let mut all: Vec<Ty> = Vec::new();
+        for one in
+            own.alternatives().iter().chain(shared.alternatives()).filter(|one| !one.is_missing())
+        {
+            if !all.iter().any(|other| other.is_like(one)) {
+                all.push(one.clone());
+            }
+        }
+        Ty::overloads(all).or_else(|| self.through_globs(file, scope, name, want))
+    }
+
+    pub fn builtin(&mut self, name: &'p str, want: Want) -> Ty<'p> {
+        self.scope_member(PRELUDE, ScopeId::FILE, name, want)
+    }
+
+    pub fn scope_member(
+        &mut self,
+        file: FileId,
+        scope: ScopeId,
+        name: &'p str,
+        want: Want,
+    ) -> Ty<'p> {
+        self.bound(file, scope, name, want).or_else(|| self.through_globs(file, scope, name, want))
+    }
+
+    /// What `name` is bound to in exactly this scope.
+    pub fn bound(&mut self, file: FileId, scope: ScopeId, name: &str, want: Want) -> Ty<'p> {
+        let bindings = self.bindings(file, scope, name);
+        self.best_of(bindings.iter().map(|binding| (file, binding)), want)
+    }
+
+    fn best_of(
+        &mut self,
+        bindings: impl Iterator<Item = (FileId, &'p Binding)>,
+        want: Want,
+    ) -> Ty<'p> {
+        let (mut best, mut all) = (Fit::Poor, Vec::<Ty>::new());
+        for (file, binding) in bindings {
+            let is_import = !matches!(self.facts(file)[binding.target], Expr::Def(_));
+            let found = match self.evaluate(file, binding.target, want) {
+                // A broken import still hides the names around it.
+                Ty::Missing if is_import && self.habits.one_namespace && !self.met_cycle => {
+                    Ty::Unknown
+                }
+                found => found,
+            };
+            for one in
+                if let Ty::Overloads(each) = &found { each } else { std::slice::from_ref(&found) }
+            {
+                let fit = self.fit(one, want);
+                if fit < best {
+                    (best, all) = (fit, Vec::new());
+                }
+                if fit == best && !all.iter().any(|other| other.is_like(one)) {
+                    all.push(one.clone());
+                }
+            }
+        }
+        Ty::overloads(all)
+    }
+
+    pub fn fit(&mut self, ty: &Ty<'p>, want: Want) -> Fit {
+        let mismatch = if self.habits.one_namespace { Fit::Poor } else { Fit::Never };
+        let kind = match ty {
+            Ty::Named(def, _) => self.def(*def).kind,
+            Ty::Missing => return Fit::Never,
+            Ty::Scope(..) | Ty::Package(..) if want == Want::Call => return mismatch,
+            Ty::Unknown | Ty::Foreign(_) => return Fit::Poor,
+            _ => return Fit::Good,
+        };
+        let is_only_type = matches!(
+            kind,
+            SymbolKind::TypeAlias | SymbolKind::Interface | SymbolKind::TypeParameter
+        );
+        match want {
+            Want::Type if kind.is_callable() || (kind.is_data() && kind != SymbolKind::Variant) => {
+                mismatch
+            }
+            Want::Type => Fit::Good,
+            _ if is_only_type => Fit::Poor,
+            Want::Call if kind == SymbolKind::Module => mismatch,
+            Want::Call if kind == SymbolKind::Field && self.habits.separate_fields => Fit::Never,
+            Want::Value if kind == SymbolKind::Method && self.habits.separate_fields => Fit::Poor,
+            _ => Fit::Good,
+        }
+    }
+
+    /// Searches the glob imports of a scope, and theirs in turn, nearest first.
+    fn through_globs(&mut self, file: FileId, scope: ScopeId, name: &'p str, want: Want) -> Ty<'p> {
+        if self.globs(file, scope).is_empty() || !self.rules.passes_through_globs(name) {
+            return Ty::Missing;
+        }
+        let mut scopes = vec![(file, scope)];
+        let mut next = 0;
+        while let Some(&(file, scope)) = scopes.get(next) {
+            next += 1;
+            for &glob in self.globs(file, scope) {
+                let named = self.evaluate(file, glob, Want::Type);
+                let found = match self.value_of(named) {
+                    Ty::Scope(file, scope, _) if scopes.contains(&(file, scope)) => continue,
+                    Ty::Scope(file, scope, _) => {
+                        scopes.push((file, scope));
+                        self.bound(file, scope, name, want)
+                    }
+                    Ty::Standard => self.builtin(name, want),
+                    // Anything could come from an outside module, so it explains nothing.
+                    source => match self.member(&source, name, want) {
+                        Ty::Foreign(_) | Ty::Unknown => continue,
+                        found => found,
+                    },
+                };
+                if !found.is_missing() {
+                    return found;
+                }
+            }
+        }
+        Ty::Missing
+    }
+
+    /// The definitions of `name` in all files of `package` that `from` can see, or a package below.
+    pub fn package_member(
+        &mut self,
+        package: &str,
+        from: FileId,
+        name: &'p str,
+        want: Want,
+    ) -> Ty<'p> {
+        let mut bindings = Vec::new();
+        for file in
+            self.publishers_of(Key::published(self.family, Topic::Member, package).and(name))
+        {
+            if self.rules.sees(self, from, file) {
+                let shared = self.package_bindings(file, package, name).into_iter();
+                let shared = shared.filter(|binding| self.is_shared(file, binding));
+                bindings.extend(shared.map(|binding| (file, binding)).collect::<Vec<_>>());
+            }
+        }
+        self.best_of(bindings.into_iter(), want).or_else(|| {
+            let inner =
+                if package.is_empty() { name.to_owned() } else { format!("{package}.{name}") };
+            if want != Want::Call && self.is_package(&inner) {
+                Ty::Package(inner.into(), from)
+            } else {
+                Ty::Missing
+            }
+        })
+    }
+
+    fn is_shared(&mut self, file: FileId, binding: &Binding) -> bool {
+        if let Expr::Def(id) = self.facts(file)[binding.target] {
+            self.def(DefRef { file, id });
+        }
+        shared_def(self.facts(file), binding.target).is_some()
+    }
+
+    pub fn is_package(&mut self, name: &str) -> bool {
+        !self.publishers(Topic::Package, name).is_empty()
+    }
+
+    /// Every definition of `name` in `package`, whoever can see it.
+    pub fn package_defs(&mut self, package: &str, name: &str) -> Vec<DefRef> {
+        let mut defs = Vec::new();
+        for file in
+            self.publishers_of(Key::published(self.family, Topic::Member, package).and(name))
+        {
+            for binding in self.package_bindings(file, package, name) {
+                if let (true, Ty::Named(def, _)) = (
+                    self.is_shared(file, binding),
+                    self.evaluate(file, binding.target, Want::Value),
+                ) {
+                    defs.push(def);
+                }
+            }
+        }
+        defs
+    }
+}

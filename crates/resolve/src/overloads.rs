@@ -1,0 +1,96 @@
+//! Chooses among definitions that share a name.
+
+use graphflow_graph::{FileId, SymbolKind};
+use graphflow_syntax::facts::ExprId;
+
+use crate::calls::Signature;
+use crate::resolver::{PRELUDE, Resolver};
+use crate::rules::Overloading;
+use crate::ty::{DefRef, Ty};
+
+impl<'p> Resolver<'p> {
+    /// The overloads that suit `args` best. None do if the number of arguments is wrong for all.
+    pub fn choose(&mut self, overloads: &[Ty<'p>], file: FileId, args: &[ExprId]) -> Vec<Ty<'p>> {
+        let mut scored = Vec::new();
+        for overload in overloads {
+            match self.signature(overload) {
+                Some(signature) if self.habits.overloading >= Overloading::ByTrait => {
+                    scored.extend(
+                        self.suitability(&signature, file, args).map(|score| (score, overload)),
+                    );
+                }
+                _ => scored.push((0, overload)),
+            }
+        }
+        let best = scored.iter().map(|(score, _)| *score).max();
+        scored
+            .into_iter()
+            .filter(|(score, _)| Some(*score) == best)
+            .map(|(_, overload)| overload.clone())
+            .collect()
+    }
+
+    fn suitability(
+        &mut self,
+        signature: &Signature<'p>,
+        file: FileId,
+        args: &[ExprId],
+    ) -> Option<i32> {
+        if args.len() < signature.required
+            || (args.len() > signature.params.len() && !signature.variadic)
+        {
+            return None;
+        }
+        let each = signature.params.iter().zip(args).map(|(&param, &arg)| {
+            let (declared, given) = (self.value(signature.file, param), self.value(file, arg));
+            2 * self.agreement(declared.with(&signature.subst), given)
+        });
+        Some(each.sum::<i32>() - i32::from(signature.variadic))
+    }
+
+    fn agreement(&mut self, declared: Ty<'p>, given: Ty<'p>) -> i32 {
+        let is_open = |r: &mut Self, def: DefRef| r.def(def).kind == SymbolKind::TypeParameter;
+        match (self.concrete(declared), self.concrete(given)) {
+            (_, Ty::Foreign("")) | (Ty::Foreign(""), _) => 0,
+            (Ty::Instance(def, _), _) | (_, Ty::Instance(def, _)) if is_open(self, def) => 0,
+            (declared, given) if declared.is_like(&given) => 2,
+            (Ty::Instance(base, _), Ty::Instance(def, _)) => {
+                if self.lineage(def).layers.iter().any(|layer| layer.owner == base) {
+                    1
+                } else {
+                    -2
+                }
+            }
+            (Ty::Instance(def, _), Ty::Foreign(_)) if def.file != PRELUDE => -2,
+            (Ty::Function(..), Ty::Function(..)) => 1,
+            (Ty::Function(..), Ty::Instance(..) | Ty::Foreign(_)) => -2,
+            _ => 0,
+        }
+    }
+
+    /// Whether two functions take the same types, so that one repeats or replaces the other.
+    pub fn take_the_same(&mut self, a: DefRef, b: DefRef) -> bool {
+        let mut parameters = |def: DefRef| {
+            let signature = self.signature(&Ty::Named(def, Default::default()))?;
+            Some(
+                signature
+                    .params
+                    .iter()
+                    .map(|&param| self.value(signature.file, param))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let (Some(a), Some(b)) = (parameters(a), parameters(b)) else { return true };
+        a.len() == b.len() && a.into_iter().zip(b).all(|(a, b)| self.are_alike(a, b))
+    }
+
+    /// Whether nothing shows the two types to differ.
+    pub fn are_alike(&mut self, a: Ty<'p>, b: Ty<'p>) -> bool {
+        let (a, b) = (self.concrete(a), self.concrete(b));
+        let is_open = |ty: &Ty<'p>| match ty {
+            Ty::Instance(def, _) => self.def(*def).kind == SymbolKind::TypeParameter,
+            _ => matches!(ty, Ty::Unknown | Ty::Function(..) | Ty::Scope(..)),
+        };
+        a.is_like(&b) || [&a, &b].into_iter().any(is_open)
+    }
+}

@@ -1,0 +1,197 @@
+//! The state of resolving one file, and the only ways to read other files.
+//!
+//! Nothing is remembered from one file to the next, so a result cannot depend on their order.
+
+use std::rc::Rc;
+
+use graphflow_graph::FileId;
+use graphflow_syntax::facts::{Binding, Def, DefId, ExprId, ScopeId};
+use graphflow_syntax::{Facts, Family, Language, Manifest};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Project;
+use crate::keys::{Key, Topic};
+use crate::lineage::Lineage;
+use crate::lookup::Want;
+use crate::rules::{self, Habits, Rules};
+use crate::ty::{DefRef, Ty};
+
+/// Stands for the description of the language's standard library.
+pub(crate) const PRELUDE: FileId = FileId(0);
+
+/// Bounds the stack: past it, an expression is unknown.
+const MAX_DEPTH: u32 = 80;
+/// Bounds the time that one use can take.
+const STEPS_PER_USE: u32 = 4_000;
+
+pub(crate) struct Resolver<'p> {
+    pub file: FileId,
+    pub family: Family,
+    pub rules: &'static dyn Rules,
+    pub habits: &'static Habits,
+    pub lookups: FxHashSet<u32>,
+    pub warnings: Vec<String>,
+    /// `None` while an expression is being evaluated.
+    pub evaluated: FxHashMap<(FileId, ExprId, Want), Option<Ty<'p>>>,
+    pub lineages: FxHashMap<DefRef, Rc<Lineage<'p>>>,
+    pub modules: FxHashMap<(FileId, &'p str), Ty<'p>>,
+    pub included: FxHashMap<FileId, Rc<FxHashSet<FileId>>>,
+    /// Set when an expression was needed to evaluate itself.
+    pub met_cycle: bool,
+    /// Counts the evaluations that were given up, whose results must not be remembered.
+    pub cuts: u32,
+    project: &'p dyn Project,
+    file_keys: FxHashMap<FileId, Key>,
+    depth: u32,
+    steps: u32,
+}
+
+impl<'p> Resolver<'p> {
+    pub fn new(project: &'p dyn Project, file: FileId) -> Option<Self> {
+        let family = Language::of(project.path(file))?.family?;
+        Some(Resolver {
+            file,
+            family,
+            rules: rules::of(family),
+            habits: rules::of(family).habits(),
+            lookups: FxHashSet::default(),
+            warnings: Vec::new(),
+            evaluated: FxHashMap::default(),
+            lineages: FxHashMap::default(),
+            modules: FxHashMap::default(),
+            included: FxHashMap::default(),
+            met_cycle: false,
+            cuts: 0,
+            project,
+            file_keys: FxHashMap::default(),
+            depth: 0,
+            steps: 0,
+        })
+    }
+
+    pub fn start_use(&mut self) {
+        (self.steps, self.met_cycle) = (0, false);
+    }
+
+    /// Runs `step` one level deeper, unless the depth or the time is used up.
+    pub fn bounded<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.depth >= MAX_DEPTH || self.steps >= STEPS_PER_USE {
+            self.cuts += 1;
+            return None;
+        }
+        self.depth += 1;
+        self.steps += 1;
+        let result = step(self);
+        self.depth -= 1;
+        Some(result)
+    }
+
+    pub fn path(&self, file: FileId) -> &'p str {
+        if file == PRELUDE { "" } else { self.project.path(file) }
+    }
+
+    /// For following ids that a tracked read gave. It records nothing itself.
+    pub fn facts(&self, file: FileId) -> &'p Facts {
+        if file == PRELUDE { self.rules.prelude() } else { self.project.facts(file) }
+    }
+
+    fn record(&mut self, file: FileId, part: impl FnOnce(Key) -> Key) {
+        if file != self.file && file != PRELUDE {
+            let key =
+                *self.file_keys.entry(file).or_insert_with(|| Key::file(self.project.path(file)));
+            self.lookups.insert(part(key).short());
+        }
+    }
+
+    pub fn file_at(&mut self, path: &str) -> Option<FileId> {
+        self.lookups.insert(Key::file(path).short());
+        self.project.file_at(path)
+    }
+
+    pub fn manifest(&mut self, file: FileId) -> Option<&'p Manifest> {
+        self.record(file, |key| key);
+        self.facts(file).manifest.as_ref()
+    }
+
+    /// The closest manifest with one of these names, in the folder of `from` or above.
+    pub fn nearest_manifest(&mut self, from: FileId, names: &[&str]) -> Option<FileId> {
+        crate::paths::ancestors(self.path(from))
+            .flat_map(|folder| {
+                names.iter().filter_map(move |name| crate::paths::join(folder, name))
+            })
+            .find_map(|path| self.file_at(&path))
+    }
+
+    pub fn publishers(&mut self, topic: Topic, name: &str) -> Vec<FileId> {
+        self.publishers_of(Key::published(self.family, topic, name))
+    }
+
+    pub fn publishers_of(&mut self, key: Key) -> Vec<FileId> {
+        self.lookups.insert(key.short());
+        self.project.publishers(key)
+    }
+
+    pub fn def(&mut self, def: DefRef) -> &'p Def {
+        let found = &self.facts(def.file)[def.id];
+        self.record(def.file, |key| key.def(found.key));
+        found
+    }
+
+    pub fn name_of(&mut self, def: DefRef) -> &'p str {
+        &self.facts(def.file)[self.def(def).name]
+    }
+
+    pub fn parent_of(&mut self, def: DefRef) -> Option<DefRef> {
+        self.def(def).parent.map(|id| def.sibling(id))
+    }
+
+    pub fn bindings(&mut self, file: FileId, scope: ScopeId, name: &str) -> &'p [Binding] {
+        self.record(file, |key| key.and(name));
+        self.facts(file).bindings_of(scope, name)
+    }
+
+    /// The bindings of `name` in any scope of `file`.
+    pub fn bindings_anywhere(&mut self, file: FileId, name: &str) -> Vec<&'p Binding> {
+        self.record(file, |key| key.and(name));
+        let facts = self.facts(file);
+        facts.bindings.iter().filter(|binding| &facts[binding.name] == name).collect()
+    }
+
+    /// The bindings of `name` in those scopes of `file` that belong to `package`.
+    pub fn package_bindings(
+        &mut self,
+        file: FileId,
+        package: &str,
+        name: &str,
+    ) -> Vec<&'p Binding> {
+        self.record(file, |key| key.and(name));
+        let facts = self.facts(file);
+        let shared = facts
+            .scope_ids()
+            .filter(|&scope| facts[scope].package.is_some_and(|own| &facts[own] == package));
+        shared.flat_map(|scope| facts.bindings_of(scope, name)).collect()
+    }
+
+    pub fn all_bindings(&mut self, file: FileId, scope: ScopeId) -> &'p [Binding] {
+        self.record(file, Key::names);
+        self.facts(file).bindings_in(scope)
+    }
+
+    pub fn globs(&mut self, file: FileId, scope: ScopeId) -> &'p [ExprId] {
+        self.record(file, Key::globs);
+        self.facts(file).scopes.get(scope.index()).map_or(&[], |scope| &scope.globs)
+    }
+
+    /// What importing `file` gives.
+    pub fn exports(&mut self, file: FileId) -> Ty<'p> {
+        self.record(file, |key| key);
+        Ty::module(file, self.facts(file).exports)
+    }
+}
+
+impl DefRef {
+    /// Another definition of the same file.
+    pub fn sibling(self, id: DefId) -> DefRef {
+        DefRef { id, ..self }
+    }
+}

@@ -1,0 +1,144 @@
+//! What differs between languages: where modules live, and how names are shared.
+
+mod c;
+mod go;
+mod python;
+mod rust;
+mod script;
+
+use graphflow_graph::FileId;
+use graphflow_syntax::{Facts, Family};
+
+use crate::edges::Collector;
+use crate::keys::Topic;
+use crate::lookup::Want;
+use crate::resolver::Resolver;
+use crate::ty::{DefRef, Ty};
+
+pub(crate) fn of(family: Family) -> &'static dyn Rules {
+    match family {
+        Family::Python => &python::Python,
+        Family::Script => &script::Script,
+        Family::Rust => &rust::Rust,
+        Family::Go => &go::Go,
+        Family::C => &c::C,
+    }
+}
+
+/// A language's habits, where they are a plain choice.
+pub(crate) struct Habits {
+    /// Types, modules and values share their names.
+    pub one_namespace: bool,
+    /// A field and a method can have one name, and a call never means the field.
+    pub separate_fields: bool,
+    /// A static member and an instance member can have one name.
+    pub separate_statics: bool,
+    /// Members can be added to a type from outside its definition.
+    pub extensions: bool,
+    pub overloading: Overloading,
+    /// Importing a package imports each of its files.
+    pub imports_whole_packages: bool,
+    pub constructor: &'static str,
+    /// The method behind `value[index]`.
+    pub subscript: &'static str,
+    /// The methods that lead from a collection to something with items.
+    pub iteration: &'static [&'static str],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Overloading {
+    /// Namesakes are alternatives, and a use may reach any of them.
+    None,
+    /// Only the implementations of different traits share a name.
+    ByTrait,
+    /// Arguments choose, among the functions of a namespace or the methods of one class.
+    ByArguments,
+    /// Arguments choose, among inherited methods too.
+    Inherited,
+}
+
+impl Habits {
+    pub const PLAIN: Habits = Habits {
+        one_namespace: true,
+        separate_fields: false,
+        separate_statics: false,
+        extensions: false,
+        overloading: Overloading::None,
+        imports_whole_packages: false,
+        constructor: "",
+        subscript: "",
+        iteration: &[],
+    };
+}
+
+pub(crate) trait Rules: Sync {
+    fn habits(&self) -> &'static Habits;
+
+    /// The standard library's types, as far as they lead back into the project's own.
+    fn prelude(&self) -> &'static Facts;
+
+    /// The module that `from` means by `specifier`. It is missing if it should be in the project.
+    fn locate<'p>(&self, _: &mut Resolver<'p>, _from: FileId, specifier: &'p str) -> Ty<'p> {
+        Ty::Foreign(specifier)
+    }
+
+    /// A member of `module` that no binding gives.
+    fn submodule<'p>(&self, _: &mut Resolver<'p>, _module: &Ty<'p>, _name: &'p str) -> Ty<'p> {
+        Ty::Missing
+    }
+
+    /// A name that no scope of `from` gives.
+    fn global<'p>(&self, _: &mut Resolver<'p>, _from: FileId, _name: &'p str, _: Want) -> Ty<'p> {
+        Ty::Missing
+    }
+
+    /// Announces what the rules above need to find, other than packages and extensions.
+    fn publish(&self, _path: &str, _: &Facts, _announce: &mut dyn FnMut(Topic, &str)) {}
+
+    fn passes_through_globs(&self, _name: &str) -> bool {
+        true
+    }
+
+    /// Whether `from` can use what `other`, a file of the same package, defines.
+    fn sees(&self, _: &mut Resolver, _from: FileId, _other: FileId) -> bool {
+        true
+    }
+
+    /// The definition that a declaration stands for.
+    fn definition_of(&self, _: &mut Resolver, def: DefRef) -> DefRef {
+        def
+    }
+
+    /// Adds the edges of `def` that nothing in the code spells out.
+    fn implicit_edges(&self, _: &mut Collector, _def: DefRef) {}
+}
+
+/// Parses a file of `preludes/` on first use.
+macro_rules! prelude {
+    ($file:literal) => {{
+        static FACTS: std::sync::LazyLock<graphflow_syntax::Facts> =
+            std::sync::LazyLock::new(|| {
+                let parsed = graphflow_syntax::parse(
+                    $file,
+                    include_str!(concat!("../preludes/", $file, ".txt")),
+                );
+                debug_assert_eq!(parsed.problem, None);
+                parsed.facts
+            });
+        &FACTS
+    }};
+}
+use prelude;
+
+/// What every language's rules need.
+mod kit {
+    pub(super) use graphflow_graph::FileId;
+    pub(super) use graphflow_syntax::Facts;
+
+    pub(super) use super::{Habits, Overloading, Rules, prelude};
+    pub(super) use crate::keys::Topic;
+    pub(super) use crate::lookup::Want;
+    pub(super) use crate::paths::{ancestors, file_name, folder_of, join, stem};
+    pub(super) use crate::resolver::Resolver;
+    pub(super) use crate::ty::{DefRef, Ty};
+}

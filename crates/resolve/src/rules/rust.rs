@@ -1,0 +1,168 @@
+//! Rust: the module tree, and the crates of a workspace.
+
+use graphflow_syntax::Manifest;
+use graphflow_syntax::facts::{Expr, ScopeId};
+
+use super::kit::*;
+
+pub(super) struct Rust;
+
+/// Ends a cycle of `#[path]` modules.
+const MAX_MODULE_DEPTH: usize = 64;
+
+impl Rules for Rust {
+    fn habits(&self) -> &'static Habits {
+        &Habits {
+            one_namespace: false,
+            separate_fields: true,
+            extensions: true,
+            overloading: Overloading::ByTrait,
+            subscript: "index",
+            iteration: &["into_iter", "next"],
+            ..Habits::PLAIN
+        }
+    }
+
+    fn prelude(&self) -> &'static Facts {
+        prelude!("rust.rs")
+    }
+
+    fn locate<'p>(&self, r: &mut Resolver<'p>, from: FileId, specifier: &'p str) -> Ty<'p> {
+        let file = match specifier {
+            "crate" => Some(crate_root(r, from)),
+            "super" => return parent_module(r, from),
+            _ => match specifier.strip_prefix("::") {
+                Some(name) => return external_crate(r, from, name).or_else(|| Ty::Foreign("")),
+                None => {
+                    module_files(r.path(from), specifier).iter().find_map(|path| r.file_at(path))
+                }
+            },
+        };
+        file.map_or(Ty::Missing, |file| r.exports(file))
+    }
+
+    fn submodule<'p>(&self, r: &mut Resolver<'p>, module: &Ty<'p>, name: &'p str) -> Ty<'p> {
+        match *module {
+            Ty::Scope(file, ScopeId::FILE, _) if name == "super" => parent_module(r, file),
+            Ty::Scope(file, ..) if name == "super" => r.exports(file),
+            _ => Ty::Missing,
+        }
+    }
+
+    fn global<'p>(&self, r: &mut Resolver<'p>, from: FileId, name: &'p str, want: Want) -> Ty<'p> {
+        match name.strip_suffix('!') {
+            Some(bare) => crate_macro(r, from, name, bare),
+            None if want == Want::Type && !name.starts_with(char::is_uppercase) => {
+                external_crate(r, from, name)
+            }
+            None => Ty::Missing,
+        }
+    }
+
+    fn publish(&self, path: &str, facts: &Facts, announce: &mut dyn FnMut(Topic, &str)) {
+        for binding in &facts.bindings {
+            match facts[binding.target] {
+                Expr::Module(specifier) if facts[specifier].starts_with("./") => {
+                    module_files(path, &facts[specifier])
+                        .iter()
+                        .for_each(|child| announce(Topic::Parent, child));
+                }
+                _ if facts[binding.name].ends_with('!') => {
+                    announce(Topic::Macro, &facts[binding.name])
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Where the file of a `mod` declared in `path` can be.
+fn module_files(path: &str, module: &str) -> Vec<String> {
+    let folder = folder_of(path);
+    if module.ends_with(".rs") {
+        return join(folder, module).into_iter().collect();
+    }
+    let below = path.trim_end_matches(".rs");
+    let is_target = matches!(file_name(folder), "bin" | "tests" | "examples" | "benches")
+        || stem(path) == "build";
+    let folders = match stem(path) {
+        "lib" | "main" | "mod" => vec![folder],
+        _ if is_target => vec![below, folder],
+        _ => vec![below],
+    };
+    let places = folders.into_iter().filter_map(|folder| join(folder, module));
+    places.flat_map(|place| [format!("{place}.rs"), format!("{place}/mod.rs")]).collect()
+}
+
+fn parent_file(r: &mut Resolver, file: FileId) -> Option<FileId> {
+    r.publishers(Topic::Parent, r.path(file)).into_iter().find(|&parent| parent != file)
+}
+
+/// The module that declares `file`, which may be an inline one.
+fn parent_module<'p>(r: &mut Resolver<'p>, file: FileId) -> Ty<'p> {
+    let Some(parent) = parent_file(r, file) else { return Ty::Missing };
+    let (own, outer) =
+        (r.path(file).trim_end_matches(".rs"), r.path(parent).trim_end_matches(".rs"));
+    let own_folder = folder_of(own.trim_end_matches("/mod"));
+    let inline = [outer, folder_of(outer)]
+        .iter()
+        .find_map(|base| own_folder.strip_prefix(base))
+        .unwrap_or_default();
+    let whole = r.exports(parent);
+    let inner =
+        inline.split('/').filter(|name| !name.is_empty()).fold(whole.clone(), |module, name| {
+            let named = r.member(&module, name, Want::Type);
+            r.value_of(named)
+        });
+    if matches!(inner, Ty::Scope(..)) { inner } else { whole }
+}
+
+fn crate_root(r: &mut Resolver, file: FileId) -> FileId {
+    std::iter::successors(Some(file), |&file| parent_file(r, file))
+        .take(MAX_MODULE_DEPTH)
+        .last()
+        .unwrap_or(file)
+}
+
+fn external_crate<'p>(r: &mut Resolver<'p>, from: FileId, name: &str) -> Ty<'p> {
+    if matches!(name, "std" | "core" | "alloc") {
+        return Ty::Standard;
+    }
+    library_root(r, from, name).map_or(Ty::Missing, |root| r.exports(root))
+}
+
+/// The root file of the crate that `from` calls `name`: its package's own, or a dependency's.
+fn library_root(r: &mut Resolver, from: FileId, name: &str) -> Option<FileId> {
+    let own = r.nearest_manifest(from, &["Cargo.toml"])?;
+    let Manifest::Cargo { library, dependencies, .. } = r.manifest(own)? else { return None };
+    let mut candidates = if library.as_deref() == Some(name) { vec![own] } else { Vec::new() };
+    if let Some((_, package)) = dependencies.iter().find(|(used_as, _)| used_as == name) {
+        candidates.extend(
+            r.publishers(Topic::Library, package).into_iter().filter(|&manifest| manifest != own),
+        );
+    }
+    // A library can be named apart from its package.
+    let renamed = r.publishers(Topic::Library, &format!("lib:{name}")).into_iter().filter(|&manifest| {
+        matches!(r.manifest(manifest), Some(Manifest::Cargo { package: Some(package), .. }) if dependencies.iter().any(|(_, known)| known == package))
+    });
+    let manifest = candidates.into_iter().chain(renamed).next()?;
+    let Manifest::Cargo { root, .. } = r.manifest(manifest)? else { return None };
+    r.file_at(&join(folder_of(r.path(manifest)), root)?)
+}
+
+/// A `macro_rules!` from another file of the crate, unless the name is imported from outside.
+fn crate_macro<'p>(r: &mut Resolver<'p>, from: FileId, name: &'p str, bare: &'p str) -> Ty<'p> {
+    let mut files = r.publishers(Topic::Macro, name);
+    if files.is_empty()
+        || matches!(r.scope_member(from, ScopeId::FILE, bare, Want::Value), Ty::Foreign(_))
+    {
+        return Ty::Missing;
+    }
+    let root = crate_root(r, from);
+    files.retain(|&file| crate_root(r, file) == root);
+    match files[..] {
+        [file] => r.bound(file, ScopeId::FILE, name, Want::Call),
+        [] => Ty::Missing,
+        _ => Ty::Unknown,
+    }
+}

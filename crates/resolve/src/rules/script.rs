@@ -1,0 +1,195 @@
+//! JavaScript and TypeScript: relative paths, `tsconfig.json` and workspace packages.
+
+use graphflow_syntax::{Language, Manifest, Patterns};
+
+use super::kit::*;
+
+pub(super) struct Script;
+
+const EXTENSIONS: [&str; 9] = ["ts", "tsx", "js", "jsx", "mts", "cts", "mjs", "cjs", "d.ts"];
+/// Folders that a package's entry points are usually built into, from `src`.
+const OUTPUT_FOLDERS: [&str; 5] = ["dist", "lib", "build", "out", "esm"];
+
+impl Rules for Script {
+    fn habits(&self) -> &'static Habits {
+        &Habits {
+            separate_statics: true,
+            extensions: true,
+            constructor: "constructor",
+            ..Habits::PLAIN
+        }
+    }
+
+    fn prelude(&self) -> &'static Facts {
+        prelude!("script.ts")
+    }
+
+    fn locate<'p>(&self, r: &mut Resolver<'p>, from: FileId, specifier: &'p str) -> Ty<'p> {
+        let specifier = specifier.split('?').next().unwrap_or(specifier);
+        let is_relative = specifier.starts_with('.');
+        let found = if is_relative {
+            probe(r, folder_of(r.path(from)), specifier)
+        } else {
+            through_tsconfig(r, from, specifier).or_else(|| through_package(r, from, specifier))
+        };
+        // Images and the like are not indexed, so their absence says nothing.
+        let is_asset = file_name(specifier).contains('.')
+            && !specifier.ends_with('.')
+            && Language::of(specifier).is_none();
+        let is_internal =
+            is_relative || ["@/", "~/", "#"].iter().any(|alias| specifier.starts_with(alias));
+        match found {
+            Some(file) => r.exports(file),
+            None if is_internal && !is_asset => Ty::Missing,
+            None => Ty::Foreign(""),
+        }
+    }
+
+    fn passes_through_globs(&self, name: &str) -> bool {
+        name != "default" && name != "="
+    }
+}
+
+/// The file that `relative` means, with or without its extension, or as a folder.
+fn probe(r: &mut Resolver, folder: &str, relative: &str) -> Option<FileId> {
+    let place = join(folder, relative)?;
+    let is_folder = relative.ends_with(['/', '.']);
+    probe_file(r, &place)
+        .filter(|_| !is_folder)
+        .or_else(|| probe_file(r, &join(&place, "index")?))
+        .or_else(|| {
+            let manifest = r.file_at(&join(&place, "package.json")?)?;
+            entry(r, manifest, ".")
+        })
+}
+
+fn probe_file(r: &mut Resolver, place: &str) -> Option<FileId> {
+    // TypeScript sources are imported by the name that they compile to.
+    let (base, sources): (&str, &[&str]) = match place.rsplit_once('.') {
+        Some((base, "js")) => (base, &["ts", "tsx", "js", "jsx", "d.ts"]),
+        Some((base, "jsx")) => (base, &["tsx", "jsx"]),
+        Some((base, "mjs")) => (base, &["mts", "mjs"]),
+        Some((base, "cjs")) => (base, &["cts", "cjs"]),
+        _ => (place, &EXTENSIONS),
+    };
+    sources
+        .iter()
+        .find_map(|extension| r.file_at(&format!("{base}.{extension}")))
+        .or_else(|| r.file_at(place))
+}
+
+/// The places that the most specific matching pattern gives for `specifier`.
+fn expand(patterns: &Patterns, specifier: &str) -> Vec<String> {
+    let matches =
+        patterns.iter().rev().filter_map(|(pattern, places)| match pattern.split_once('*') {
+            Some((before, after)) => {
+                Some((before.len(), specifier.strip_prefix(before)?.strip_suffix(after)?, places))
+            }
+            None => (pattern == specifier).then_some((usize::MAX, "", places)),
+        });
+    let best = matches.max_by_key(|(specificity, ..)| *specificity);
+    best.iter()
+        .flat_map(|(_, star, places)| places.iter().map(|place| place.replace('*', star)))
+        .collect()
+}
+
+/// A config's `paths` and `baseUrl`, with what it inherits. Folders are relative to the root.
+#[derive(Default)]
+struct Mapping<'p> {
+    paths: Option<(&'p Patterns, &'p str)>,
+    base: Option<String>,
+}
+
+fn through_tsconfig(r: &mut Resolver, from: FileId, specifier: &str) -> Option<FileId> {
+    let nearest = r.nearest_manifest(from, &["tsconfig.json", "jsconfig.json"])?;
+    let Manifest::TsConfig { references, .. } = r.manifest(nearest)? else { return None };
+    // A solution file leaves its settings to the configs beside it.
+    let folder = folder_of(r.path(nearest));
+    let beside = references
+        .iter()
+        .filter_map(|path| join(folder, path))
+        .filter(|path| folder_of(path) == folder);
+    let configs: Vec<FileId> =
+        [nearest].into_iter().chain(beside.filter_map(|path| r.file_at(&path))).collect();
+    configs.into_iter().find_map(|config| {
+        let Mapping { paths, base } = mapping(r, config);
+        let mapped = paths.and_then(|(patterns, folder)| {
+            expand(patterns, specifier)
+                .iter()
+                .find_map(|place| probe(r, base.as_deref().unwrap_or(folder), place))
+        });
+        mapped.or_else(|| probe(r, &base?, specifier))
+    })
+}
+
+fn mapping<'p>(r: &mut Resolver<'p>, config: FileId) -> Mapping<'p> {
+    let mut mapping = Mapping::default();
+    let (mut pending, mut seen) = (vec![config], Vec::new());
+    while let Some(file) = pending.pop() {
+        seen.push(file);
+        let Some(Manifest::TsConfig { extends, base_url, paths, .. }) = r.manifest(file) else {
+            continue;
+        };
+        let folder = folder_of(r.path(file));
+        mapping.paths = mapping.paths.or(paths.as_ref().map(|paths| (paths, folder)));
+        mapping.base = mapping.base.or_else(|| join(folder, base_url.as_ref()?));
+        for base in extends {
+            match extended(r, folder, base) {
+                Some(base) if base == config => {
+                    r.warnings.push(format!("{} extends itself", r.path(config)))
+                }
+                Some(base) if !seen.contains(&base) => pending.push(base),
+                _ => {}
+            }
+        }
+    }
+    mapping
+}
+
+fn extended(r: &mut Resolver, folder: &str, specifier: &str) -> Option<FileId> {
+    let place = if specifier.starts_with('.') {
+        join(folder, specifier)?
+    } else {
+        let (manifest, subpath) = workspace_package(r, specifier)?;
+        join(folder_of(r.path(manifest)), &subpath)?
+    };
+    ["", ".json", "/tsconfig.json"].iter().find_map(|ending| r.file_at(&format!("{place}{ending}")))
+}
+
+/// The `package.json` that `specifier` starts with the name of, and the rest as a subpath.
+fn workspace_package(r: &mut Resolver, specifier: &str) -> Option<(FileId, String)> {
+    let name_parts = if specifier.starts_with('@') { 2 } else { 1 };
+    let end =
+        specifier.match_indices('/').nth(name_parts - 1).map_or(specifier.len(), |(at, _)| at);
+    // Fixtures and examples repeat names, and lie deeper than the real package.
+    let manifests = r.publishers(Topic::Library, &specifier[..end]);
+    let manifest =
+        manifests.into_iter().min_by_key(|&manifest| r.path(manifest).matches('/').count())?;
+    Some((manifest, format!(".{}", &specifier[end..])))
+}
+
+fn through_package(r: &mut Resolver, from: FileId, specifier: &str) -> Option<FileId> {
+    if specifier.starts_with('#') {
+        let own = r.nearest_manifest(from, &["package.json"])?;
+        return entry(r, own, specifier);
+    }
+    let (manifest, subpath) = workspace_package(r, specifier)?;
+    entry(r, manifest, &subpath)
+}
+
+/// The source behind one of a package's entry points, which often name build output.
+fn entry(r: &mut Resolver, manifest: FileId, subpath: &str) -> Option<FileId> {
+    let Manifest::Npm { entries, .. } = r.manifest(manifest)? else { return None };
+    let declared = expand(entries, subpath);
+    let sources = declared.iter().filter_map(|place| {
+        let (output, rest) = place.trim_start_matches("./").split_once('/')?;
+        OUTPUT_FOLDERS.contains(&output).then(|| format!("src/{}", rest.trim_end_matches(".d.ts")))
+    });
+    let places = sources
+        .chain(declared.iter().cloned())
+        .chain([format!("src/{subpath}"), subpath.to_owned()]);
+    let folder = folder_of(r.path(manifest));
+    places
+        .filter_map(|place| join(folder, &place))
+        .find_map(|place| probe_file(r, &place).or_else(|| probe_file(r, &join(&place, "index")?)))
+}

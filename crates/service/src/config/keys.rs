@@ -1,0 +1,58 @@
+//! The keys of `graphflow.config.json`. Their doc comments are the JSON Schema's descriptions.
+
+use std::num::NonZeroUsize;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// GraphFlow's settings. A string that is wholly `${NAME}` is read from the environment.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", expecting = "an object")]
+pub struct Config {
+    pub graph_policy: GraphPolicy,
+}
+
+/// What is indexed, and how much an answer holds.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", expecting = "an object")]
+pub struct GraphPolicy {
+    /// Patterns, as in .gitignore, for files to index though they would be skipped.
+    pub include: Vec<String>,
+    /// Patterns, as in .gitignore, for files to skip. They win over `include`.
+    pub exclude: Vec<String>,
+    /// If there are any, only files with these endings are indexed, such as ".ts".
+    pub include_extensions: Vec<String>,
+    /// Larger files are skipped. No file over 16 MiB is read.
+    pub max_file_bytes: u64,
+    /// The index file, relative to the root. Empty for .graphflow/index.db.
+    pub graph_store_path: String,
+    /// An answer's budget in o200k_base tokens, when a question gives none.
+    pub max_context_tokens: NonZeroUsize,
+    pub layer_quota: LayerQuota,
+}
+
+/// The most anchors of each layer in a pack. With no value, only the budget limits a layer.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, expecting = "an object")]
+pub struct LayerQuota {
+    /// Quoted source.
+    pub l1: Option<usize>,
+    /// Signatures and places.
+    pub l2: Option<usize>,
+    /// Modules.
+    pub l3: Option<usize>,
+}
+
+impl Default for GraphPolicy {
+    fn default() -> Self {
+        GraphPolicy {
+            include: Vec::new(),
+            exclude: Vec::new(),
+            include_extensions: Vec::new(),
+            max_file_bytes: 1 << 20,
+            graph_store_path: String::new(),
+            max_context_tokens: const { NonZeroUsize::new(1_500).unwrap() },
+            layer_quota: LayerQuota::default(),
+        }
+    }
+}

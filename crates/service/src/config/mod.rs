@@ -1,0 +1,139 @@
+//! Reads the config's layers into one checked value.
+
+mod keys;
+mod trust;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde_json::Value;
+
+use crate::{notice, root};
+pub use keys::Config;
+pub use trust::grant as trust;
+
+pub const PROJECT_FILE: &str = "graphflow.config.json";
+const LOCAL_FILE: &str = ".graphflow/config.json";
+const USER_FILE: &str = ".graphflow.config.json";
+const MAX_CONFIG_BYTES: u64 = 1 << 20;
+
+/// `explicit` is read alone, and must be sound. Any other broken file is passed over, with a notice.
+pub(crate) fn load(root: &Path, explicit: Option<&Path>) -> Result<Config> {
+    let mut merged = match explicit {
+        Some(path) => read(path)?,
+        None => {
+            let mut merged = std::env::home_dir()
+                .and_then(|home| read_optional(&home.join(USER_FILE)))
+                .unwrap_or_default();
+            let mut project = project_layers(root);
+            trust::withhold_unless_trusted(root, &mut project);
+            merge(&mut merged, project);
+            merged
+        }
+    };
+    expand_variables(&mut merged);
+    Ok(if merged.is_null() { Config::default() } else { serde_json::from_value(merged)? })
+}
+
+/// The layers that a repository can ship.
+fn project_layers(root: &Path) -> Value {
+    let mut merged = Value::Null;
+    for name in [PROJECT_FILE, LOCAL_FILE] {
+        match root::resolve(root, Path::new(name)) {
+            Some(path) if path.starts_with(root) => {
+                merge(&mut merged, read_optional(&path).unwrap_or_default())
+            }
+            _ if root.join(name).is_file() => {
+                notice(format!("{name} is a link out of the project, and is not read"))
+            }
+            _ => {}
+        }
+    }
+    merged
+}
+
+fn read_optional(path: &Path) -> Option<Value> {
+    path.exists()
+        .then(|| read(path))?
+        .map_err(|error| notice(format!("{error:#}; its settings are left at their defaults")))
+        .ok()
+}
+
+fn read(path: &Path) -> Result<Value> {
+    let name = path.display();
+    let metadata = path.metadata().with_context(|| format!("cannot read the config {name}"))?;
+    ensure!(
+        metadata.is_file() && metadata.len() <= MAX_CONFIG_BYTES,
+        "the config {name} must be a file of at most 1 MB"
+    );
+    let text = graphflow_text::decode(
+        &std::fs::read(path).with_context(|| format!("cannot read the config {name}"))?,
+    );
+    let located = |error: serde_json::Error| anyhow!("{name}:{}: {error}", error.line().max(1));
+    let value: Value = serde_json::from_str(&text).map_err(located)?;
+    ensure!(value.is_object(), "{name}:1: the config must be a JSON object");
+    serde_json::from_str::<Config>(&text).map_err(located)?;
+    let unknown = unknown_keys(&value, &serde_json::to_value(Config::default())?);
+    if !unknown.is_empty() {
+        notice(format!("{name}: these keys have no effect: {}", unknown.join(", ")));
+    }
+    Ok(value)
+}
+
+fn unknown_keys(given: &Value, known: &Value) -> Vec<String> {
+    let fields = given.as_object().into_iter().flatten().filter(|(key, _)| *key != "$schema");
+    let unknown = fields.flat_map(|(key, value)| match known.get(key) {
+        Some(known) => {
+            unknown_keys(value, known).into_iter().map(|inner| format!("{key}.{inner}")).collect()
+        }
+        None => vec![key.escape_debug().to_string()],
+    });
+    unknown.collect()
+}
+
+/// Objects merge key by key. Anything else replaces what was there.
+fn merge(base: &mut Value, over: Value) {
+    match (base, over) {
+        (Value::Object(base), Value::Object(over)) => {
+            over.into_iter()
+                .for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
+        }
+        (Value::Object(_), Value::Null) => {}
+        (base, over) => *base = over,
+    }
+}
+
+/// `NAME`, for a value that is wholly `${NAME}`.
+fn variable(value: &Value) -> Option<&str> {
+    value.as_str()?.strip_prefix("${")?.strip_suffix('}')
+}
+
+fn expand_variables(value: &mut Value) {
+    match value {
+        Value::Object(fields) => fields.values_mut().for_each(expand_variables),
+        Value::Array(items) => items.iter_mut().for_each(expand_variables),
+        _ => {
+            if let Some(name) = variable(value) {
+                *value = std::env::var(name).unwrap_or_default().into();
+            }
+        }
+    }
+}
+
+pub fn schema() -> String {
+    format!("{:#}", schemars::schema_for!(Config).as_value())
+}
+
+/// Writes the defaults to `explicit`, or to the project's config. An existing file is left alone.
+pub fn init(root: &Path, explicit: Option<&Path>) -> Result<PathBuf> {
+    let path = explicit.map_or_else(|| root.join(PROJECT_FILE), Path::to_owned);
+    let mut file = match std::fs::File::create_new(&path) {
+        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {
+            bail!("{} already exists; edit it, or delete it first", path.display())
+        }
+        file => file.with_context(|| format!("cannot write {}", path.display()))?,
+    };
+    writeln!(file, "{:#}", serde_json::to_value(Config::default())?)?;
+    Ok(path)
+}

@@ -1,0 +1,92 @@
+//! A repository's config may tune indexing and ranking. Anything more needs the user's word.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::{project_layers, variable};
+use crate::{notice, root};
+
+/// Keys whose values are paths, and keys whose values are endpoints or commands.
+const PATH_KEYS: [&str; 1] = ["graphStorePath"];
+const REACHING_KEYS: [&str; 5] = ["baseUrl", "mcpEndpoint", "modelUrl", "commandPath", "command"];
+
+/// The values that need trust, by their dotted keys.
+type Withheld = BTreeMap<String, Value>;
+
+pub(super) fn withhold_unless_trusted(root: &Path, config: &mut Value) {
+    let mut safe = config.clone();
+    let withheld = withhold(root, &mut safe);
+    let is_trusted = || {
+        record_path(root).and_then(|path| std::fs::read_to_string(path).ok())
+            == Some(record(root, &withheld))
+    };
+    if !withheld.is_empty() && !is_trusted() {
+        let keys: Vec<String> = withheld.keys().map(|key| key.escape_debug().to_string()).collect();
+        notice(format!(
+            "the project's config is not trusted, so {} is ignored; read it, then run `graphflow trust`",
+            keys.join(", ")
+        ));
+        *config = safe;
+    }
+}
+
+/// Trusts the project's config as it is now. Returns the keys that this lets take effect.
+pub fn grant(root: &Path) -> Result<Vec<String>> {
+    let withheld = withhold(root, &mut project_layers(root));
+    let path =
+        record_path(root).context("there is no home folder to keep the record in; set HOME")?;
+    let write = || {
+        std::fs::create_dir_all(path.parent().unwrap_or(&path))
+            .and_then(|()| std::fs::write(&path, record(root, &withheld)))
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(withheld.into_keys().collect())
+}
+
+/// One file for each project, outside it, so that no repository can ship its own.
+fn record_path(root: &Path) -> Option<PathBuf> {
+    let name = format!("{:x}", Sha256::digest(root.as_os_str().as_encoded_bytes()));
+    Some(std::env::home_dir()?.join(".graphflow/trusted").join(name))
+}
+
+/// The digest makes trust lapse when a value changes, and keeps the values themselves off the disk.
+fn record(root: &Path, withheld: &Withheld) -> String {
+    let values = Value::from_iter(withheld.clone()).to_string();
+    format!("{:x} {}\n", Sha256::digest(values), root.display())
+}
+
+/// Takes the values that need trust out of `config`.
+fn withhold(root: &Path, config: &mut Value) -> Withheld {
+    let mut withheld = Withheld::new();
+    let mut pending = vec![(String::new(), config)];
+    while let Some((prefix, value)) = pending.pop() {
+        let Value::Object(fields) = value else { continue };
+        fields.retain(|key, value| {
+            let is_safe = !needs_trust(root, key, value);
+            if !is_safe {
+                withheld.insert(format!("{prefix}{key}"), value.clone());
+            }
+            is_safe
+        });
+        pending.extend(fields.iter_mut().map(|(key, value)| (format!("{prefix}{key}."), value)));
+    }
+    withheld
+}
+
+fn needs_trust(root: &Path, key: &str, value: &Value) -> bool {
+    let stays_inside = |path: &str| {
+        let inside = root::resolve(root, Path::new(path));
+        inside.is_some_and(|path| {
+            path.strip_prefix(root)
+                .is_ok_and(|path| path.iter().all(|part| !part.eq_ignore_ascii_case(".git")))
+        })
+    };
+    let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    values.iter().any(|value| variable(value).is_some())
+        || REACHING_KEYS.contains(&key)
+        || (PATH_KEYS.contains(&key) && !value.as_str().is_none_or(stays_inside))
+}

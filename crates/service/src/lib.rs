@@ -1,0 +1,38 @@
+//! Config, and one typed method for each operation. It knows nothing of any wire format.
+//! Internal to GraphFlow: no stable API.
+
+pub mod config;
+mod diff;
+mod questions;
+mod reports;
+pub mod root;
+mod workspace;
+
+pub use graphflow_context::{MAX_QUESTION_BYTES, Pack, preload_tokenizer};
+pub use graphflow_index::{Mode, Monitor, Phase, Progress};
+pub use graphflow_navigate::{Answer, Format, Relation};
+pub use questions::{NavigateRequest, PreviewRequest, SearchResult};
+pub use reports::{IndexReport, Inspection};
+pub use workspace::{Settings, Workspace};
+
+/// A request that is wrong whatever the state of the project.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UsageError(pub String);
+
+/// Whether the caller must change the request, rather than mend something.
+pub fn is_usage_error(error: &anyhow::Error) -> bool {
+    use graphflow_context::Error::{EmptyQuestion, QuestionTooLong};
+    error.is::<UsageError>()
+        || matches!(error.downcast_ref(), Some(EmptyQuestion | QuestionTooLong))
+}
+
+/// Warns once for each message, however many questions a server answers.
+fn notice(message: String) {
+    use std::collections::BTreeSet;
+    use std::sync::{Mutex, PoisonError};
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.lock().unwrap_or_else(PoisonError::into_inner).insert(message.clone()) {
+        tracing::warn!("{message}");
+    }
+}

@@ -1,0 +1,258 @@
+//! The operations that ask something of the index.
+
+use std::fmt;
+
+use anyhow::{Result, ensure};
+use graphflow_context::{Pack, PackOptions, Question, Quotas, Scope, Share, expand, pack, rank};
+use graphflow_graph::SymbolKind;
+use graphflow_index::{Mode, Monitor};
+use graphflow_navigate::{Answer, Format, Page, Relation, Walk, navigate, navigate_changes};
+use serde::Serialize;
+
+use crate::workspace::Current;
+use crate::{UsageError, Workspace, diff};
+
+const MAX_BUDGET: usize = 200_000;
+const MAX_LIST_ITEMS: usize = 200;
+
+#[derive(Debug, Default)]
+pub struct PreviewRequest {
+    pub query: String,
+    pub max_tokens: Option<usize>,
+    pub path: Option<String>,
+    pub focus: Vec<String>,
+    pub exclude: Vec<String>,
+    /// If there are any, they are expanded instead of searching.
+    pub anchors: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct NavigateRequest {
+    pub relation: Relation,
+    pub targets: Vec<String>,
+    /// Takes the changes since this git revision as the targets.
+    pub diff: Option<String>,
+    pub path: Option<String>,
+    pub max_tokens: Option<usize>,
+    pub offset: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SearchResult {
+    files: Vec<FileResult>,
+    symbols: Vec<SymbolResult>,
+}
+
+#[derive(Debug, Serialize)]
+struct FileResult {
+    path: String,
+    score: f64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    signals: Vec<Share>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct SymbolResult {
+    path: String,
+    name: String,
+    kind: SymbolKind,
+    start_line: u32,
+    end_line: u32,
+    score: f64,
+    signature: String,
+    doc: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    signals: Vec<Share>,
+}
+
+fn usage(message: &str) -> UsageError {
+    UsageError(message.to_owned())
+}
+
+fn budget(asked: Option<usize>, current: &Current) -> usize {
+    asked.unwrap_or(current.config.graph_policy.max_context_tokens.get()).min(MAX_BUDGET)
+}
+
+fn check_budget(asked: Option<usize>) -> Result<()> {
+    ensure!(asked != Some(0), usage("the token budget is 0; give at least 1"));
+    Ok(())
+}
+
+fn rounded(score: f64) -> f64 {
+    (score * 1e6).round() / 1e6
+}
+
+impl Workspace {
+    pub fn search(
+        &self,
+        query: &str,
+        path: Option<&str>,
+        limit: usize,
+        explain: bool,
+        monitor: &dyn Monitor,
+    ) -> Result<SearchResult> {
+        let (question, path) = (Question::parse(query)?, path.map(|path| self.relative(path)));
+        let shares = |shares: Vec<Share>| {
+            let shown = shares.into_iter().filter(|_| explain);
+            shown
+                .map(|one| Share { value: rounded(one.value), share: rounded(one.share), ..one })
+                .collect()
+        };
+        self.with_current(Mode::Refresh, monitor, |Current { view, .. }| {
+            let ranking =
+                rank(view, &question, &Scope { path: path.as_deref(), focus: &[], limit })?;
+            let files = ranking.files.into_iter().map(|hit| {
+                Ok(FileResult {
+                    path: view.file(hit.file)?.path.clone(),
+                    score: rounded(hit.score),
+                    signals: shares(hit.shares),
+                })
+            });
+            let symbols = ranking.symbols.into_iter().map(|hit| {
+                let (path, symbol) = (view.file(hit.symbol.file)?.path.clone(), hit.symbol.symbol);
+                Ok(SymbolResult {
+                    path,
+                    name: symbol.qualified_name,
+                    kind: symbol.kind,
+                    start_line: symbol.span.start,
+                    end_line: symbol.span.end,
+                    score: rounded(hit.score),
+                    signature: symbol.signature,
+                    doc: symbol.doc,
+                    signals: shares(hit.shares),
+                })
+            });
+            Ok(SearchResult {
+                files: files.collect::<Result<_>>()?,
+                symbols: symbols.collect::<Result<_>>()?,
+            })
+        })
+    }
+
+    pub fn preview(&self, request: &PreviewRequest, monitor: &dyn Monitor) -> Result<Pack> {
+        check_budget(request.max_tokens)?;
+        let (anchors, focus, exclude) = (
+            self.paths(&request.anchors)?,
+            self.paths(&request.focus)?,
+            self.paths(&request.exclude)?,
+        );
+        let question = anchors.is_empty().then(|| Question::parse(&request.query)).transpose()?;
+        let path = request.path.as_deref().map(|path| self.relative(path));
+        self.with_current(Mode::Refresh, monitor, |current| {
+            let max_tokens = budget(request.max_tokens, current);
+            let Some(question) = &question else {
+                return Ok(expand(&current.view, &anchors, max_tokens)?);
+            };
+            let quota = &current.config.graph_policy.layer_quota;
+            let [l1, l2, l3] =
+                [quota.l1, quota.l2, quota.l3].map(|quota| quota.unwrap_or(usize::MAX));
+            let options = PackOptions {
+                max_tokens,
+                quotas: Quotas { l1, l2, l3 },
+                path: path.as_deref(),
+                focus: &focus,
+                exclude: &exclude,
+            };
+            Ok(pack(&current.view, question, &options)?)
+        })
+    }
+
+    pub fn navigate(&self, request: &NavigateRequest, monitor: &dyn Monitor) -> Result<Answer> {
+        let NavigateRequest { relation, offset, .. } = *request;
+        let targets = self.paths(&request.targets)?;
+        check_budget(request.max_tokens)?;
+        if request.diff.is_some() {
+            ensure!(
+                matches!(relation, Relation::Impact | Relation::Tests),
+                usage("only `impact` and `tests` take a diff")
+            );
+            ensure!(targets.is_empty(), usage("give either targets or a diff, not both"));
+        } else {
+            let is_given =
+                !targets.is_empty() && targets.iter().all(|target| !target.trim().is_empty());
+            ensure!(is_given, usage("the target is empty; give a name, a path or `path:line`"));
+            ensure!(
+                relation != Relation::Path || targets.len() == 2,
+                usage("`path` takes two targets: where it starts and where it ends")
+            );
+        }
+        let path = request.path.as_deref().map(|path| self.relative(path));
+        self.with_current(Mode::Refresh, monitor, |current| {
+            let page = Page { max_tokens: budget(request.max_tokens, current), offset };
+            let walk = Walk { relation, targets: &targets, path: path.as_deref(), page };
+            Ok(match &request.diff {
+                Some(revision) => {
+                    navigate_changes(&current.view, &walk, &diff::since(self.root(), revision)?)?
+                }
+                None => navigate(&current.view, &walk)?,
+            })
+        })
+    }
+
+    /// `around` is a target, and how many edges to follow from it.
+    pub fn export(
+        &self,
+        format: Format,
+        around: Option<(&str, usize)>,
+        monitor: &dyn Monitor,
+    ) -> Result<String> {
+        let around = around.map(|(target, depth)| (self.relative(target), depth));
+        let around = around.as_ref().map(|(target, depth)| (target.as_str(), *depth));
+        self.with_current(Mode::Refresh, monitor, |current| {
+            Ok(graphflow_navigate::export(&current.view, format, around)?)
+        })
+    }
+
+    fn paths(&self, paths: &[String]) -> Result<Vec<String>> {
+        ensure!(
+            paths.len() <= MAX_LIST_ITEMS,
+            UsageError(format!(
+                "a list has over {MAX_LIST_ITEMS} items; give fewer, or name their folder"
+            ))
+        );
+        Ok(paths.iter().map(|path| self.relative(path)).collect())
+    }
+}
+
+impl fmt::Display for SearchResult {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.files.is_empty() {
+            return write!(out, "No indexed code matches.");
+        }
+        write!(out, "Files")?;
+        for file in &self.files {
+            write!(
+                out,
+                "\n  {:.3}  {}{}",
+                file.score,
+                file.path,
+                explanation(&file.signals, file.score)
+            )?;
+        }
+        if !self.symbols.is_empty() {
+            write!(out, "\n\nSymbols")?;
+        }
+        for SymbolResult { path, name, kind, start_line, end_line, score, signals, .. } in
+            &self.symbols
+        {
+            write!(
+                out,
+                "\n  {score:.3}  {path}:{start_line}-{end_line}  {kind} {name}{}",
+                explanation(signals, *score)
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn explanation(signals: &[Share], score: f64) -> String {
+    let mut signals: Vec<&Share> =
+        signals.iter().filter(|one| one.share >= 0.005 * score).collect();
+    signals.sort_by(|a, b| b.share.total_cmp(&a.share));
+    let parts: Vec<String> = signals
+        .iter()
+        .map(|one| format!("{} {:.0}%", one.signal, 100.0 * one.share / score))
+        .collect();
+    if parts.is_empty() { String::new() } else { format!("\n         {}", parts.join(", ")) }
+}

@@ -1,0 +1,281 @@
+//! What the index holds, and what it left out and why.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+use std::time::Duration;
+
+use graphflow_context::Result;
+use graphflow_graph::{EdgeKind, Tally};
+use graphflow_index::Mode;
+use serde::Serialize;
+
+use crate::workspace::Current;
+
+/// How many paths for each reason, and how many problems, a summary names.
+const SUMMARY_LIMIT: usize = 3;
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct IndexReport {
+    indexed_files: usize,
+    indexed_symbols: u64,
+    /// Asserted edges, other than contains.
+    indexed_references: u64,
+    parsed_files: usize,
+    removed_files: usize,
+    resolved_files: usize,
+    cleared: bool,
+    milliseconds: u128,
+    store_path: String,
+    #[serde(flatten)]
+    gaps: Gaps,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Inspection {
+    root: String,
+    store_path: String,
+    node_count: u64,
+    edge_count: u64,
+    node_type_count: BTreeMap<&'static str, u64>,
+    top_relations: Vec<RelationCount>,
+    languages: Vec<LanguageCounts>,
+    #[serde(flatten)]
+    gaps: Gaps,
+}
+
+#[derive(Debug, Serialize)]
+struct RelationCount {
+    relation: EdgeKind,
+    count: u64,
+}
+
+#[derive(Debug, Default, Serialize)]
+struct LanguageCounts {
+    language: String,
+    files: u64,
+    symbols: u64,
+    #[serde(flatten)]
+    tally: Tally,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Gaps {
+    skipped: Vec<Skipped>,
+    problem_count: usize,
+    /// Files that are indexed, but could be read or resolved only in part.
+    problems: Vec<Problem>,
+}
+
+#[derive(Debug, Serialize)]
+struct Skipped {
+    reason: String,
+    count: usize,
+    /// A folder ends in `/`, and counts once.
+    paths: Vec<String>,
+}
+
+#[derive(Debug, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+struct Problem {
+    path: String,
+    problem: String,
+}
+
+impl IndexReport {
+    pub(crate) fn of(current: &Current, mode: Mode, took: Duration) -> Result<IndexReport> {
+        let (counts, updated) = (current.view.store.counts()?, current.updated);
+        Ok(IndexReport {
+            indexed_files: current.view.catalog.files.len(),
+            indexed_symbols: counts.symbols,
+            indexed_references: counts.edges,
+            parsed_files: updated.parsed_files,
+            removed_files: updated.removed_files,
+            resolved_files: updated.resolved_files,
+            cleared: mode == Mode::Rebuild,
+            milliseconds: took.as_millis(),
+            store_path: current.location.file.display().to_string(),
+            gaps: Gaps::of(current, SUMMARY_LIMIT)?,
+        })
+    }
+}
+
+impl Inspection {
+    pub(crate) fn of(current: &Current, root: &Path, limit: usize) -> Result<Inspection> {
+        let (view, store) = (&current.view, current.view.store);
+        let mut languages: BTreeMap<&str, LanguageCounts> = BTreeMap::new();
+        for file in &view.catalog.files {
+            languages.entry(&file.language).or_default().files += 1;
+        }
+        for (file, count) in store.symbol_counts()? {
+            languages.entry(&view.file(file)?.language).or_default().symbols += count;
+        }
+        for (file, tally, _) in store.resolutions()? {
+            languages.entry(&view.file(file)?.language).or_default().tally += tally;
+        }
+        let mut languages: Vec<_> = languages
+            .into_iter()
+            .map(|(name, counts)| LanguageCounts { language: name.to_owned(), ..counts })
+            .collect();
+        languages.sort_by_key(|counts| std::cmp::Reverse(counts.files));
+
+        let counts = store.counts()?;
+        let node_type_count = BTreeMap::from([
+            ("File", view.catalog.files.len() as u64),
+            ("Module", counts.modules),
+            ("Symbol", counts.symbols),
+        ]);
+        let node_count: u64 = node_type_count.values().sum();
+        // Every node but the root module has one owner.
+        let contains = (EdgeKind::Contains, node_count.saturating_sub(1));
+        let relations = [contains].into_iter().chain(store.edge_counts()?);
+        let mut top_relations: Vec<_> =
+            relations.map(|(relation, count)| RelationCount { relation, count }).collect();
+        top_relations.sort_by_key(|one| std::cmp::Reverse(one.count));
+        Ok(Inspection {
+            root: root.display().to_string(),
+            store_path: current.location.file.display().to_string(),
+            node_count,
+            edge_count: top_relations.iter().map(|one| one.count).sum(),
+            node_type_count,
+            top_relations,
+            languages,
+            gaps: Gaps::of(current, limit)?,
+        })
+    }
+}
+
+impl Gaps {
+    fn of(Current { view, updated, .. }: &Current, limit: usize) -> Result<Gaps> {
+        let mut by_reason: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        let passed_over =
+            updated.skips.iter().map(|skip| (skip.path.clone(), skip.reason.to_string()));
+        for (path, reason) in passed_over.chain(view.store.rejected_files()?) {
+            by_reason.entry(reason).or_default().push(path);
+        }
+        let skipped = by_reason.into_iter().map(|(reason, mut paths)| {
+            paths.sort();
+            Skipped { reason, count: paths.len(), paths: paths.into_iter().take(limit).collect() }
+        });
+        let mut problems: Vec<Problem> = (view.catalog.files.iter())
+            .filter_map(|file| {
+                Some(Problem { path: file.path.clone(), problem: file.problem.clone()? })
+            })
+            .collect();
+        for (file, _, warnings) in view.store.resolutions()? {
+            let path = &view.file(file)?.path;
+            problems.extend(
+                warnings
+                    .lines()
+                    .map(|problem| Problem { path: path.clone(), problem: problem.to_owned() }),
+            );
+        }
+        problems.sort();
+        Ok(Gaps {
+            skipped: skipped.collect(),
+            problem_count: problems.len(),
+            problems: problems.into_iter().take(limit).collect(),
+        })
+    }
+}
+
+fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
+impl fmt::Display for IndexReport {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (files, symbols) =
+            (counted(self.indexed_files, "file"), counted(self.indexed_symbols, "symbol"));
+        let (edges, seconds) =
+            (counted(self.indexed_references, "edge"), self.milliseconds as f64 / 1000.0);
+        write!(out, "Indexed {files}, {symbols} and {edges} in {seconds:.2} s")?;
+        match (self.parsed_files, self.removed_files) {
+            (0, 0) => write!(out, " (nothing changed).")?,
+            (parsed, 0) => write!(out, " ({parsed} read).")?,
+            (parsed, removed) => write!(out, " ({parsed} read, {removed} removed).")?,
+        }
+        self.gaps.write(out, self.indexed_files == 0)
+    }
+}
+
+impl fmt::Display for Inspection {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let nodes: Vec<String> = self
+            .node_type_count
+            .iter()
+            .map(|(kind, &count)| counted(count, &kind.to_lowercase()))
+            .collect();
+        let edges: Vec<String> = self
+            .top_relations
+            .iter()
+            .map(|one| format!("{} {}", one.count, one.relation))
+            .collect();
+        write!(
+            out,
+            "Root: {}\nIndex: {}\nNodes: {}\nEdges: {}",
+            self.root,
+            self.store_path,
+            nodes.join(", "),
+            edges.join(", ")
+        )?;
+        for LanguageCounts { language, files, symbols, tally } in &self.languages {
+            write!(
+                out,
+                "\n  {language}: {}, {}",
+                counted(*files, "file"),
+                counted(*symbols, "symbol")
+            )?;
+            let calls = tally.asserted_calls + tally.external_calls + tally.unknown_calls;
+            if calls > 0 {
+                let [asserted, external, unknown] =
+                    [tally.asserted_calls, tally.external_calls, tally.unknown_calls]
+                        .map(|count| 100.0 * f64::from(count) / f64::from(calls));
+                write!(
+                    out,
+                    "; {}: {asserted:.0}% resolved, {external:.0}% external, {unknown:.0}% unknown",
+                    counted(calls, "call")
+                )?;
+            }
+            if tally.unresolved_imports > 0 {
+                write!(out, "; {}", counted(tally.unresolved_imports, "unresolved import"))?;
+            }
+        }
+        self.gaps.write(out, self.languages.is_empty())
+    }
+}
+
+impl Gaps {
+    fn write(&self, out: &mut fmt::Formatter, is_index_empty: bool) -> fmt::Result {
+        let more = |count: usize, shown: usize| {
+            if count > shown { format!(" and {} more", count - shown) } else { String::new() }
+        };
+        match (is_index_empty, self.skipped.is_empty()) {
+            (true, true) => write!(out, "\nThe index is empty because the folder has no files.")?,
+            (true, false) => write!(out, "\nThe index is empty because everything was skipped.")?,
+            (false, _) => {}
+        }
+        if !self.skipped.is_empty() {
+            write!(
+                out,
+                "\nSkipped (`graphPolicy.include` in graphflow.config.json brings files in):"
+            )?;
+        }
+        for Skipped { reason, count, paths } in &self.skipped {
+            write!(out, "\n  {count} {reason}: {}{}", paths.join(", "), more(*count, paths.len()))?;
+        }
+        if self.problem_count > 0 {
+            write!(out, "\nRead only in part:")?;
+            self.problems
+                .iter()
+                .try_for_each(|Problem { path, problem }| write!(out, "\n  {path}: {problem}"))?;
+            write!(out, "{}", more(self.problem_count, self.problems.len()))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,158 @@
+//! Reading what is known of each file.
+
+use graphflow_graph::{FileId, Role, Tally};
+use rusqlite::Row;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result, Store};
+
+#[derive(Debug, Clone)]
+pub struct FileRow {
+    pub id: FileId,
+    pub path: String,
+    pub language: String,
+    pub role: Role,
+    pub hash: i64,
+    pub lines: u32,
+    pub body_terms: u32,
+    pub name_terms: u32,
+    pub problem: Option<String>,
+}
+
+/// All indexed files, ordered by path.
+pub struct Catalog {
+    pub files: Vec<FileRow>,
+    positions: FxHashMap<FileId, usize>,
+}
+
+impl Catalog {
+    pub fn position(&self, id: FileId) -> Option<usize> {
+        self.positions.get(&id).copied()
+    }
+
+    pub fn get(&self, id: FileId) -> Result<&FileRow> {
+        let position =
+            self.position(id).ok_or_else(|| Error::Damaged("a row names no file".into()))?;
+        Ok(&self.files[position])
+    }
+
+    pub fn at(&self, path: &str) -> Option<&FileRow> {
+        self.files
+            .binary_search_by(|file| file.path.as_str().cmp(path))
+            .ok()
+            .map(|at| &self.files[at])
+    }
+
+    /// The file at `path`, or all files in the folder at `path`.
+    pub fn under(&self, path: &str) -> &[FileRow] {
+        if let Some(file) = self.at(path) {
+            return std::slice::from_ref(file);
+        }
+        let prefix = if path.is_empty() {
+            String::new()
+        } else {
+            format!("{}/", path.trim_end_matches('/'))
+        };
+        let rest = &self.files[self.files.partition_point(|file| file.path < prefix)..];
+        &rest[..rest.partition_point(|file| file.path.starts_with(&prefix))]
+    }
+}
+
+/// What the last update saw of a file.
+#[derive(Debug)]
+pub struct Known {
+    /// `None` if the file was read too soon after a write for its metadata to be trusted.
+    pub stamp: Option<i64>,
+    /// Its id and content hash, or why it was left out.
+    pub outcome: std::result::Result<(FileId, i64), String>,
+}
+
+pub(crate) fn code<T>(row: &Row, column: usize, from_repr: fn(u8) -> Option<T>) -> Result<T> {
+    from_repr(row.get(column)?).ok_or_else(|| Error::Damaged("a row has an unknown kind".into()))
+}
+
+pub(crate) fn blob<'r>(row: &'r Row, column: usize) -> Result<&'r [u8]> {
+    row.get_ref(column)?.as_blob().map_err(|error| Error::Damaged(error.to_string()))
+}
+
+impl Store {
+    pub fn catalog(&self) -> Result<Catalog> {
+        let sql = "SELECT id, path, language, role, hash, lines, body_terms, name_terms, problem FROM files ORDER BY path";
+        let files = self.rows(sql, [], |row| {
+            Ok(FileRow {
+                id: FileId(row.get(0)?),
+                path: row.get(1)?,
+                language: row.get(2)?,
+                role: code(row, 3, Role::from_repr)?,
+                hash: row.get(4)?,
+                lines: row.get(5)?,
+                body_terms: row.get(6)?,
+                name_terms: row.get(7)?,
+                problem: row.get(8)?,
+            })
+        })?;
+        let positions =
+            files.iter().enumerate().map(|(position, file)| (file.id, position)).collect();
+        Ok(Catalog { files, positions })
+    }
+
+    pub fn known_files(&self) -> Result<FxHashMap<String, Known>> {
+        let indexed = self.rows("SELECT path, stamp, id, hash FROM files", [], |row| {
+            Ok((
+                row.get(0)?,
+                Known { stamp: row.get(1)?, outcome: Ok((FileId(row.get(2)?), row.get(3)?)) },
+            ))
+        })?;
+        let rejected = self.rows("SELECT path, stamp, reason FROM rejected", [], |row| {
+            Ok((row.get(0)?, Known { stamp: row.get(1)?, outcome: Err(row.get(2)?) }))
+        })?;
+        Ok(indexed.into_iter().chain(rejected).collect())
+    }
+
+    /// Paths with their reasons.
+    pub fn rejected_files(&self) -> Result<Vec<(String, String)>> {
+        self.rows("SELECT path, reason FROM rejected", [], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    /// The encoded facts of a file. Decoding is apart, so that it needs no connection.
+    pub fn encoded_facts(&self, file: FileId) -> Result<Vec<u8>> {
+        Ok(self
+            .db
+            .prepare_cached("SELECT facts FROM facts WHERE file = ?")?
+            .query_row([file.0], |row| row.get(0))?)
+    }
+
+    pub fn decode<T: DeserializeOwned>(encoded: &[u8]) -> Result<T> {
+        Ok(postcard::from_bytes(encoded)?)
+    }
+
+    pub fn publishers(&self, key: u64) -> Result<Vec<FileId>> {
+        self.rows("SELECT file FROM published WHERE key = ?", [key as i64], |row| {
+            Ok(FileId(row.get(0)?))
+        })
+    }
+
+    /// The files whose resolution looked up any of `keys`.
+    pub fn dependents(&self, keys: &FxHashSet<u32>) -> Result<Vec<FileId>> {
+        if keys.is_empty() {
+            return Ok(Vec::new());
+        }
+        let files = self.rows("SELECT file, lookups FROM resolutions", [], |row| {
+            let depends = blob(row, 1)?
+                .as_chunks()
+                .0
+                .iter()
+                .any(|&key| keys.contains(&u32::from_le_bytes(key)));
+            Ok(depends.then_some(FileId(row.get(0)?)))
+        })?;
+        Ok(files.into_iter().flatten().collect())
+    }
+
+    /// Each resolved file's tally, and its warnings as lines.
+    pub fn resolutions(&self) -> Result<Vec<(FileId, Tally, String)>> {
+        self.rows("SELECT file, tally, warnings FROM resolutions", [], |row| {
+            Ok((FileId(row.get(0)?), Store::decode(blob(row, 1)?)?, row.get(2)?))
+        })
+    }
+}

@@ -1,0 +1,71 @@
+-- The index is a cache: a new format drops these tables instead of migrating them.
+
+CREATE TABLE state (generation INTEGER NOT NULL);
+
+-- A module is a folder that holds indexed files, itself or further down.
+CREATE TABLE modules (path TEXT PRIMARY KEY, parent TEXT) WITHOUT ROWID;
+
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY,
+    path TEXT NOT NULL UNIQUE,
+    module TEXT NOT NULL,
+    language TEXT NOT NULL,
+    role INTEGER NOT NULL,
+    stamp INTEGER,
+    hash INTEGER NOT NULL,
+    lines INTEGER NOT NULL,
+    body_terms INTEGER NOT NULL,
+    name_terms INTEGER NOT NULL,
+    problem TEXT
+);
+
+-- Files that were read only to be left out, so that they are not read again.
+CREATE TABLE rejected (path TEXT PRIMARY KEY, stamp INTEGER, reason TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE facts (file INTEGER PRIMARY KEY, facts BLOB NOT NULL);
+CREATE TABLE sequences (file INTEGER PRIMARY KEY, terms BLOB NOT NULL);
+CREATE TABLE published (key INTEGER, file INTEGER, PRIMARY KEY (key, file)) WITHOUT ROWID;
+CREATE TABLE resolutions (file INTEGER PRIMARY KEY, tally BLOB NOT NULL, warnings TEXT NOT NULL, lookups BLOB NOT NULL);
+
+-- `id` and `parent` are node ids, so one file's symbols form a range. `parent` is the contains edge.
+CREATE TABLE symbols (
+    id INTEGER PRIMARY KEY,
+    parent INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    qualified_name TEXT NOT NULL,
+    start_line INTEGER NOT NULL,
+    end_line INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    signature TEXT NOT NULL,
+    doc TEXT NOT NULL
+);
+
+-- In these two, the high 32 bits of `id` are the file that the row was derived from.
+CREATE TABLE edges (
+    id INTEGER PRIMARY KEY,
+    source INTEGER NOT NULL,
+    target INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    is_direct INTEGER NOT NULL
+);
+CREATE TABLE open_uses (
+    id INTEGER PRIMARY KEY,
+    source INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    qualifier TEXT NOT NULL
+);
+
+-- The edges between files, counted.
+CREATE TABLE links (source INTEGER, target INTEGER, weight INTEGER NOT NULL, PRIMARY KEY (source, target)) WITHOUT ROWID;
+
+-- One row for each file, with one token for each term: `term:body:names:path`, the term and its
+-- counts. Keeping counts instead of positions makes a posting one row of `postings` to read.
+CREATE VIRTUAL TABLE terms USING fts5(
+    tokens, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars ':'"
+);
+CREATE VIRTUAL TABLE postings USING fts5vocab(terms, instance);

@@ -1,0 +1,232 @@
+//! The facts of a file while they are being gathered.
+
+use graphflow_graph::{Span, Symbol, SymbolKey, SymbolKind};
+use rustc_hash::FxHashMap;
+
+use super::definitions::Preamble;
+use super::locals::Locals;
+use super::{Reader, compact};
+use crate::facts::{Binding, Def, DefId, Expr, ExprId, Flags, NameId, Scope, ScopeId};
+use crate::keys::{Keys, MAX_DEFINITIONS};
+use crate::{Facts, Parsed, Problem};
+
+/// How a definition is shown. Resolving needs none of it.
+#[derive(Debug, Clone)]
+pub(crate) struct Outline {
+    pub qualified_name: String,
+    pub span: Span,
+    pub signature: String,
+    pub doc: String,
+}
+
+/// An assignment to a member of `this`, which defines that member unless the class does.
+pub(super) struct AssignedField {
+    pub class: DefId,
+    pub name: NameId,
+    pub value: ExprId,
+    pub annotated: bool,
+    pub outline: Outline,
+}
+
+pub(crate) struct Draft {
+    pub facts: Facts,
+    /// One for each definition.
+    pub outlines: Vec<Outline>,
+    /// A signature that the next function of the same name continues.
+    pub overload: Option<DefId>,
+    pub(super) reader: &'static Reader,
+    pub(super) problem: Option<Problem>,
+    pub(super) locals: Locals,
+    pub(super) preamble: Option<Preamble>,
+    pub(super) assigned_fields: Vec<AssignedField>,
+    pub(super) calls: Vec<ExprId>,
+    /// The first target of each name in each scope.
+    pub(super) bound: FxHashMap<(ScopeId, NameId), ExprId>,
+    name_ids: FxHashMap<Box<str>, NameId>,
+}
+
+impl Draft {
+    pub(crate) fn new(reader: &'static Reader) -> Self {
+        Draft {
+            facts: Facts {
+                exprs: vec![Expr::Unknown],
+                scopes: vec![Scope::default()],
+                ..Facts::default()
+            },
+            outlines: Vec::new(),
+            overload: None,
+            reader,
+            problem: None,
+            locals: Locals::default(),
+            preamble: None,
+            assigned_fields: Vec::new(),
+            calls: Vec::new(),
+            bound: FxHashMap::default(),
+            name_ids: FxHashMap::default(),
+        }
+    }
+
+    pub fn intern(&mut self, name: &str) -> NameId {
+        if let Some(&id) = self.name_ids.get(name) {
+            return id;
+        }
+        let id = NameId::new(self.facts.names.len());
+        self.facts.names.push(name.into());
+        self.name_ids.insert(name.into(), id);
+        id
+    }
+
+    pub fn add(&mut self, expr: Expr) -> ExprId {
+        self.facts.exprs.push(expr);
+        ExprId::new(self.facts.exprs.len() - 1)
+    }
+
+    pub fn add_scope(&mut self, parent: Option<ScopeId>) -> ScopeId {
+        self.facts.scopes.push(Scope { parent, ..Scope::default() });
+        ScopeId::new(self.facts.scopes.len() - 1)
+    }
+
+    pub fn bind(&mut self, scope: ScopeId, name: NameId, target: ExprId) {
+        self.facts.bindings.push(Binding { scope, name, target });
+        self.bound.entry((scope, name)).or_insert(target);
+    }
+
+    /// The definition that `name` was first bound to in `scope`.
+    pub fn def_in(&self, scope: ScopeId, name: NameId) -> Option<DefId> {
+        match self.facts[*self.bound.get(&(scope, name))?] {
+            Expr::Def(def) => Some(def),
+            _ => None,
+        }
+    }
+
+    /// `outline.qualified_name` is filled in here.
+    pub(super) fn add_def(
+        &mut self,
+        kind: SymbolKind,
+        name: NameId,
+        parent: Option<DefId>,
+        line: u32,
+        mut outline: Outline,
+    ) -> DefId {
+        outline.qualified_name = match parent {
+            Some(parent) => {
+                let owner = &self.outlines[parent.index()].qualified_name;
+                [owner, &self.facts[name]].join(self.reader.separator)
+            }
+            None => self.facts[name].to_owned(),
+        };
+        let hidden = matches!(kind, SymbolKind::TypeParameter | SymbolKind::Extension);
+        self.outlines.push(outline);
+        self.facts.defs.push(Def {
+            name,
+            kind,
+            key: SymbolKey::FILE,
+            line,
+            parent,
+            body: None,
+            value: ExprId::UNKNOWN,
+            bases: Vec::new(),
+            generics: Vec::new(),
+            flags: Flags { hidden, ..Flags::default() },
+        });
+        DefId::new(self.facts.defs.len() - 1)
+    }
+
+    /// Lets a variable that is assigned more than once hold any of its values.
+    pub(super) fn widen(&mut self, def: DefId, value: ExprId) {
+        let old = self.facts[def].value;
+        self.facts.defs[def.index()].value = match self.facts[old] {
+            // A declared type stands, whatever is assigned.
+            Expr::Instance(_) => old,
+            Expr::Union(_) => return self.add_alternative(old, value),
+            _ => self.add(Expr::Union([old, value].into())),
+        };
+    }
+
+    pub(super) fn add_alternative(&mut self, union: ExprId, value: ExprId) {
+        if let Expr::Union(values) = &mut self.facts.exprs[union.index()]
+            && values.len() < super::expressions::MAX_ALTERNATIVES
+        {
+            *values = values.iter().copied().chain([value]).collect();
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Parsed {
+        self.define_assigned_fields();
+        if self.facts.defs.len() > MAX_DEFINITIONS {
+            return Parsed { problem: Some(Problem::TooManyDefinitions), ..Parsed::default() };
+        }
+        self.link_locals();
+        self.link_calls();
+        self.assign_keys();
+        let symbols = self.symbols();
+        Parsed {
+            symbols,
+            facts: compact::compact(self.facts),
+            problem: self.problem,
+            ..Parsed::default()
+        }
+    }
+
+    fn define_assigned_fields(&mut self) {
+        for field in std::mem::take(&mut self.assigned_fields) {
+            let Some(body) = self.facts[field.class].body else { continue };
+            match self.def_in(body, field.name) {
+                Some(def) if !self.facts[def].kind.is_data() => {}
+                Some(def) if field.annotated => self.facts.defs[def.index()].value = field.value,
+                Some(def) => self.widen(def, field.value),
+                None => {
+                    let (line, class) = (field.outline.span.start, Some(field.class));
+                    let def =
+                        self.add_def(SymbolKind::Field, field.name, class, line, field.outline);
+                    self.facts.defs[def.index()].value = field.value;
+                    self.facts.defs[def.index()].flags.implied = !field.annotated;
+                    let target = self.add(Expr::Def(def));
+                    self.bind(body, field.name, target);
+                }
+            }
+        }
+    }
+
+    fn link_calls(&mut self) {
+        let mut by_callee = FxHashMap::default();
+        for &call in &self.calls {
+            let Expr::Call { callee, .. } = self.facts[call] else { continue };
+            match self.facts[callee] {
+                Expr::Index { of, .. } => by_callee.insert(of, call),
+                _ => by_callee.insert(callee, call),
+            };
+        }
+        for used in &mut self.facts.uses {
+            used.call = by_callee.get(&used.expr).copied().unwrap_or_default();
+        }
+    }
+
+    fn assign_keys(&mut self) {
+        let mut keys = Keys::default();
+        for (def, outline) in self.facts.defs.iter_mut().zip(&self.outlines) {
+            def.key = keys.next(&outline.qualified_name, def.kind);
+        }
+    }
+
+    fn symbols(&mut self) -> Vec<Symbol> {
+        let facts = &self.facts;
+        let described = facts.defs.iter().zip(std::mem::take(&mut self.outlines));
+        let mut symbols: Vec<Symbol> = described
+            .filter(|(def, _)| !def.flags.hidden)
+            .map(|(def, outline)| Symbol {
+                key: def.key,
+                parent: facts.symbol_key(def.parent),
+                kind: def.kind,
+                name: facts[def.name].to_owned(),
+                qualified_name: outline.qualified_name,
+                span: outline.span,
+                line: def.line,
+                signature: outline.signature,
+                doc: outline.doc,
+            })
+            .collect();
+        symbols.sort_by_key(|symbol| (symbol.span.start, std::cmp::Reverse(symbol.span.end)));
+        symbols
+    }
+}

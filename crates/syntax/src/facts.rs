@@ -1,0 +1,324 @@
+//! What one file says, in a form that is the same for every language.
+//!
+//! Locals are already followed: a use of one points at the expression that gave it its value.
+//! Everything else is left as names, for the resolver to look up across files.
+
+use std::ops::Index;
+
+use graphflow_graph::{EdgeKind, SymbolKey, SymbolKind};
+use serde::{Deserialize, Serialize};
+
+use crate::Manifest;
+
+/// The member that gives a standard container's element type.
+pub const ITEM: &str = "__item";
+/// The member that gives the signature of a callable object.
+pub const CALL: &str = "__call__";
+/// The binding under which a C or C++ file lists its includes.
+pub const INCLUDES: &str = "#include";
+
+/// The binding under which a file lists its extensions of the types called `name`.
+pub fn extension_binding(name: &str) -> String {
+    format!("+{name}")
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Facts {
+    pub names: Vec<Box<str>>,
+    pub defs: Vec<Def>,
+    /// Parents come before their children. Empty for a file that is not code.
+    pub scopes: Vec<Scope>,
+    /// Sorted by scope, then by name, then in source order.
+    pub bindings: Vec<Binding>,
+    pub exprs: Vec<Expr>,
+    /// In source order.
+    pub uses: Vec<Use>,
+    /// The scope that importers see.
+    pub exports: ScopeId,
+    pub manifest: Option<Manifest>,
+}
+
+impl Facts {
+    pub fn bindings_of(&self, scope: ScopeId, name: &str) -> &[Binding] {
+        let key = |binding: &Binding| (binding.scope, &self[binding.name]);
+        let rest = &self.bindings[self.bindings.partition_point(|b| key(b) < (scope, name))..];
+        &rest[..rest.iter().take_while(|b| key(b) == (scope, name)).count()]
+    }
+
+    pub fn bindings_in(&self, scope: ScopeId) -> &[Binding] {
+        let rest = &self.bindings[self.bindings.partition_point(|b| b.scope < scope)..];
+        &rest[..rest.partition_point(|b| b.scope == scope)]
+    }
+
+    /// The key of the innermost symbol at or around `def`.
+    pub fn symbol_key(&self, def: Option<DefId>) -> SymbolKey {
+        std::iter::successors(def, |&def| self[def].parent)
+            .find(|&def| !self[def].flags.hidden)
+            .map_or(SymbolKey::FILE, |def| self[def].key)
+    }
+
+    pub fn def_ids(&self) -> impl Iterator<Item = DefId> + use<> {
+        (0..self.defs.len()).map(DefId::new)
+    }
+
+    pub fn scope_ids(&self) -> impl Iterator<Item = ScopeId> + use<> {
+        (0..self.scopes.len()).map(ScopeId::new)
+    }
+}
+
+macro_rules! id {
+    ($id:ident indexes $field:ident: $item:ty) => {
+        #[derive(
+            Debug,
+            Clone,
+            Copy,
+            Default,
+            PartialEq,
+            Eq,
+            PartialOrd,
+            Ord,
+            Hash,
+            Serialize,
+            Deserialize,
+        )]
+        pub struct $id(u32);
+
+        impl $id {
+            pub(crate) fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Index<$id> for Facts {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.index()]
+            }
+        }
+    };
+}
+
+id!(NameId indexes names: str);
+id!(DefId indexes defs: Def);
+id!(ScopeId indexes scopes: Scope);
+id!(ExprId indexes exprs: Expr);
+
+impl ScopeId {
+    pub const FILE: ScopeId = ScopeId(0);
+}
+
+impl ExprId {
+    pub const UNKNOWN: ExprId = ExprId(0);
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Def {
+    pub name: NameId,
+    pub kind: SymbolKind,
+    pub key: SymbolKey,
+    pub line: u32,
+    pub parent: Option<DefId>,
+    /// Holds its members.
+    pub body: Option<ScopeId>,
+    /// A function's signature, a variable's value, an alias's type or an extension's target.
+    pub value: ExprId,
+    /// Base classes, interfaces, traits, or the bounds of a type parameter.
+    pub bases: Vec<ExprId>,
+    /// Its type parameters.
+    pub generics: Vec<ExprId>,
+    pub flags: Flags,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Flags {
+    /// Not a symbol: it exists only for resolving.
+    pub hidden: bool,
+    /// Belongs to the type rather than to its instances.
+    pub is_static: bool,
+    /// Not shared with the rest of its package.
+    pub file_local: bool,
+    /// A prototype, whose definition is elsewhere.
+    pub declaration: bool,
+    /// A field known only from being assigned, which a base class may really own.
+    pub implied: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scope {
+    pub parent: Option<ScopeId>,
+    /// The type whose members, inherited ones too, need no receiver here.
+    pub implicit_this: Option<DefId>,
+    /// The dotted name of a namespace that this scope shares with other files.
+    pub package: Option<NameId>,
+    /// Modules and types all of whose members are in scope.
+    pub globs: Vec<ExprId>,
+}
+
+/// A name for a definition, or for whatever an import leads to.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Binding {
+    pub scope: ScopeId,
+    pub name: NameId,
+    pub target: ExprId,
+}
+
+/// A place that becomes an edge if `expr` resolves.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Use {
+    pub expr: ExprId,
+    pub kind: EdgeKind,
+    pub line: u32,
+    pub owner: Option<DefId>,
+    pub in_type: bool,
+    /// The whole call, in languages where its arguments choose among overloads.
+    pub call: ExprId,
+}
+
+/// As much of an expression or a type as it takes to find what it names.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Expr {
+    #[default]
+    Unknown,
+    /// A value with no members of interest, such as null or a number.
+    Plain,
+    Name {
+        name: NameId,
+        scope: ScopeId,
+    },
+    /// A standard type, whatever the scope says.
+    Builtin(NameId),
+    Def(DefId),
+    /// An import specifier, as written.
+    Module(NameId),
+    /// A dotted namespace, from the top.
+    Package(NameId),
+    /// An object literal, a structural type or an inline module.
+    Scope(ScopeId),
+    /// `of.name`
+    Member {
+        of: ExprId,
+        name: NameId,
+    },
+    /// `of::name`, where `of` is a type or a module.
+    Path {
+        of: ExprId,
+        name: NameId,
+    },
+    Call {
+        callee: ExprId,
+        args: Box<[ExprId]>,
+    },
+    /// `of[args]` or `of<args>`
+    Index {
+        of: ExprId,
+        args: Box<[ExprId]>,
+    },
+    /// A value of the given type.
+    Instance(ExprId),
+    /// The type of the given value.
+    TypeOf(ExprId),
+    /// The value of an expression, without the definition that it names.
+    Value(ExprId),
+    /// `params` and `returns` are values. A variadic function takes any number past `required`.
+    Function {
+        params: Box<[ExprId]>,
+        returns: ExprId,
+        required: u8,
+        variadic: bool,
+    },
+    Tuple(Box<[ExprId]>),
+    Union(Box<[ExprId]>),
+    /// The first if it resolves, otherwise the second.
+    Either(ExprId, ExprId),
+    This(DefId),
+    Super(DefId),
+    /// What `callee` expects as its argument at `index`.
+    Argument {
+        callee: ExprId,
+        index: u8,
+    },
+    /// What a function value is given as its parameter at `index`.
+    Parameter {
+        function: ExprId,
+        index: u8,
+    },
+    /// What iterating over the value yields.
+    Item(ExprId),
+    Await(ExprId),
+    /// The `field` of `value`, matched against the struct or variant `pattern`.
+    Destructure {
+        value: ExprId,
+        pattern: ExprId,
+        field: NameId,
+    },
+}
+
+/// An id that an expression holds.
+pub enum Part<'e> {
+    Expr(&'e mut ExprId),
+    Name(&'e mut NameId),
+    Scope(&'e mut ScopeId),
+    Def(&'e mut DefId),
+}
+
+impl Expr {
+    /// The last name, as it is written.
+    pub fn name(&self) -> Option<NameId> {
+        match *self {
+            Expr::Name { name, .. } | Expr::Member { name, .. } | Expr::Path { name, .. } => {
+                Some(name)
+            }
+            Expr::Module(name) | Expr::Package(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn for_each_part(&mut self, mut visit: impl FnMut(Part)) {
+        match self {
+            Expr::Unknown | Expr::Plain => {}
+            Expr::Name { name, scope } => {
+                visit(Part::Name(name));
+                visit(Part::Scope(scope));
+            }
+            Expr::Builtin(name) | Expr::Module(name) | Expr::Package(name) => {
+                visit(Part::Name(name))
+            }
+            Expr::Def(def) | Expr::This(def) | Expr::Super(def) => visit(Part::Def(def)),
+            Expr::Scope(scope) => visit(Part::Scope(scope)),
+            Expr::Member { of, name } | Expr::Path { of, name } => {
+                visit(Part::Expr(of));
+                visit(Part::Name(name));
+            }
+            Expr::Call { callee: one, args: many }
+            | Expr::Index { of: one, args: many }
+            | Expr::Function { returns: one, params: many, .. } => {
+                visit(Part::Expr(one));
+                many.iter_mut().for_each(|id| visit(Part::Expr(id)));
+            }
+            Expr::Tuple(many) | Expr::Union(many) => {
+                many.iter_mut().for_each(|id| visit(Part::Expr(id)));
+            }
+            Expr::Instance(one)
+            | Expr::TypeOf(one)
+            | Expr::Value(one)
+            | Expr::Item(one)
+            | Expr::Await(one)
+            | Expr::Argument { callee: one, .. }
+            | Expr::Parameter { function: one, .. } => visit(Part::Expr(one)),
+            Expr::Either(first, second) => {
+                visit(Part::Expr(first));
+                visit(Part::Expr(second));
+            }
+            Expr::Destructure { value, pattern, field } => {
+                visit(Part::Expr(value));
+                visit(Part::Expr(pattern));
+                visit(Part::Name(field));
+            }
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The table of languages.
+
+use crate::extract::{self, Grammar};
+use crate::languages::{c, go, python, rust, script};
+use crate::{Parsed, markdown};
+
+/// Languages that can import one another, and share their module rules.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Family {
+    Python,
+    Script,
+    Rust,
+    Go,
+    C,
+}
+
+pub struct Language {
+    pub name: &'static str,
+    extensions: &'static [&'static str],
+    /// `None` for documents.
+    pub family: Option<Family>,
+    pub(crate) read: fn(path: &str, text: &str) -> Parsed,
+}
+
+impl Language {
+    pub fn of(path: &str) -> Option<&'static Language> {
+        let extension = path.rsplit_once('.')?.1;
+        let has_it = |known: &&str| known.eq_ignore_ascii_case(extension);
+        LANGUAGES.iter().find(|language| language.extensions.iter().any(has_it))
+    }
+}
+
+macro_rules! code {
+    ($name:literal, $extensions:expr, $family:ident, $grammar:expr, $reader:expr) => {
+        Language {
+            name: $name,
+            extensions: &$extensions,
+            family: Some(Family::$family),
+            read: |path, text| {
+                extract::extract(
+                    &Grammar { language: $grammar.into(), reader: &$reader },
+                    path,
+                    text,
+                )
+            },
+        }
+    };
+}
+
+#[rustfmt::skip]
+static LANGUAGES: &[Language] = &[
+    code!("python", ["py", "pyi", "pyw"], Python, tree_sitter_python::LANGUAGE, python::READER),
+    code!("javascript", ["js", "jsx", "mjs", "cjs"], Script, tree_sitter_javascript::LANGUAGE, script::READER),
+    code!("typescript", ["ts", "mts", "cts"], Script, tree_sitter_typescript::LANGUAGE_TYPESCRIPT, script::READER),
+    code!("typescript", ["tsx"], Script, tree_sitter_typescript::LANGUAGE_TSX, script::READER),
+    code!("rust", ["rs"], Rust, tree_sitter_rust::LANGUAGE, rust::READER),
+    code!("go", ["go"], Go, tree_sitter_go::LANGUAGE, go::READER),
+    code!("c", ["c"], C, tree_sitter_c::LANGUAGE, c::READER),
+    // A `.h` file may hold either language, and the C++ grammar reads both.
+    code!("c", ["h"], C, tree_sitter_cpp::LANGUAGE, c::READER),
+    code!("cpp", ["cc", "cpp", "cxx", "hh", "hpp", "hxx", "ipp", "inl"], C, tree_sitter_cpp::LANGUAGE, c::READER),
+    Language { name: "markdown", extensions: &["md", "mdx", "mdc", "markdown"], family: None, read: |_, text| markdown::read(text) },
+];

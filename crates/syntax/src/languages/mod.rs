@@ -1,0 +1,21 @@
+//! One reader for each family of languages. `docs/adding-a-language.md` explains how to write one.
+
+pub(crate) mod c;
+pub(crate) mod go;
+pub(crate) mod python;
+pub(crate) mod rust;
+pub(crate) mod script;
+
+/// What every reader needs.
+mod kit {
+    pub(super) use graphflow_graph::{EdgeKind, SymbolKind};
+    pub(super) use tree_sitter::Node;
+
+    pub(super) use crate::extract::{Bind, DONE, Extractor, NodeExt, Pattern, Reader, Signature};
+    pub(super) use crate::facts::{DefId, Expr, ExprId, ScopeId};
+
+    /// The text of a string literal, without its quotes.
+    pub(super) fn unquote(literal: &str) -> &str {
+        literal.trim_matches(['"', '\'', '`'])
+    }
+}

@@ -1,0 +1,139 @@
+//! JavaScript and TypeScript: expressions and control flow.
+
+mod definitions;
+mod modules;
+mod types;
+mod variables;
+
+use super::kit::*;
+
+pub(crate) const READER: Reader = Reader {
+    read,
+    read_pattern: variables::read_pattern,
+    separator: ".",
+    hoists: true,
+    overloads: false,
+};
+
+fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
+    match node.kind() {
+        "program" => {
+            x.draft.facts.exports = x.draft.add_scope(None);
+            x.visit_children(node)
+        }
+        "identifier" | "type_identifier" | "shorthand_property_identifier" => x.name(node),
+        "member_expression" | "nested_identifier" => {
+            x.member(node.field("object"), node.field("property"))
+        }
+        "subscript_expression" => {
+            x.index(node.field("object"), node.field("index").into_iter().collect())
+        }
+        "call_expression" | "new_expression" => call(x, node),
+        "this" => x.this(),
+        "super" => x.parent(),
+        "parenthesized_expression" | "non_null_expression" => x.forward(node.first()),
+        "satisfies_expression" => {
+            x.ty(node.last());
+            x.forward(node.first())
+        }
+        "as_expression" if node.has("const") => x.forward(node.first()),
+        "as_expression" => x.cast(node.first(), node.last()),
+        "type_assertion" => x.cast(node.last(), node.first().first()),
+        "await_expression" => Some(Expr::Await(x.value(node.first()))),
+        "ternary_expression" => {
+            let (outer, condition) = (x.place, node.field("condition")?);
+            x.visit(condition);
+            let otherwise = x.expecting(node.field("alternative"), x.expected());
+            x.open_branch();
+            narrow(x, condition);
+            let then = x.expecting(node.field("consequence"), x.expected());
+            x.place = outer;
+            Some(Expr::Union([then, otherwise].into()))
+        }
+        "binary_expression" => match x.text(node.field("operator")?) {
+            "||" | "??" => x.union(node.parts()),
+            "&&" => {
+                x.visit(node.field("left"));
+                x.open_branch();
+                narrow(x, node.field("left")?);
+                Some(Expr::Value(x.value(node.field("right"))))
+            }
+            _ => x.visit_children(node).and(Some(Expr::Plain)),
+        },
+        "string" => x.literal("String", &[]),
+        "template_string" => x.visit_children(node).and(x.literal("String", &[])),
+        "number" | "null" | "undefined" | "true" | "false" | "regex" => Some(Expr::Plain),
+        "array" => x.collection("Array", node),
+        "object" => definitions::object(x, node),
+        "jsx_opening_element" | "jsx_self_closing_element" => element(x, node),
+        "jsx_closing_element" => DONE,
+        "decorator" => {
+            x.note_attribute(node);
+            let decorator = node.first().filter(|decorator| !decorator.is("call_expression"))?;
+            x.callee(decorator);
+            DONE
+        }
+        "return_statement" => x.give_back(node.first()),
+        "statement_block" | "for_statement" | "switch_body" => x.block(node),
+        "if_statement" => {
+            let (outer, condition) = (x.place, node.field("condition")?);
+            x.visit(condition);
+            x.open_branch();
+            narrow(x, condition);
+            x.visit(node.field("consequence"));
+            x.place = outer;
+            x.open_branch();
+            x.visit(node.field("alternative"));
+            DONE
+        }
+        "import_statement" => modules::import(x, node),
+        "export_statement" => modules::export(x, node),
+        _ => variables::read(x, node)
+            .or_else(|| definitions::read(x, node))
+            .or_else(|| types::read(x, node)),
+    }
+}
+
+fn call<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
+    if let Some(module) = modules::required(x, node) {
+        return Some(Expr::Value(module));
+    }
+    let arguments = node.field("arguments");
+    let args =
+        if arguments.is("arguments") { arguments.parts() } else { arguments.into_iter().collect() };
+    let function = node.field("function").or(node.field("constructor"))?;
+    let mut callee = x.callee(function);
+    if let Some(types) = node.field("type_arguments") {
+        let args = x.types(types.parts());
+        callee = x.add(Expr::Index { of: callee, args });
+    }
+    x.call_with(callee, args)
+}
+
+/// `<Card/>` calls `Card`; `<div/>` names an HTML element.
+fn element<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
+    let name = node.field("name")?;
+    if !name.is("identifier") || x.text(name).starts_with(char::is_uppercase) {
+        x.callee(name);
+    }
+    node.fields("attribute").into_iter().for_each(|attribute| x.visit(attribute));
+    DONE
+}
+
+/// After `value instanceof Class`, the value is of that class.
+fn narrow<'t>(x: &mut Extractor<'t>, condition: Node<'t>) {
+    let mut tests = vec![condition];
+    // A long `&&` chain asks this of each of its links, so each looks only a little way back.
+    for _ in 0..8 {
+        let Some(test) = tests.pop() else { return };
+        match (test.field("operator").map(|operator| operator.kind()), test.field("left")) {
+            (None, _) if test.is("parenthesized_expression") => tests.extend(test.first()),
+            (Some("&&"), _) => tests.extend(test.parts()),
+            (Some("instanceof"), Some(value)) if value.is("identifier") => {
+                let narrowed = x.instance(test.field("right"));
+                x.bind(value, Pattern::new(narrowed, Bind::Narrowed, condition.end_byte()));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! JavaScript and TypeScript: declarations, assignments and patterns.
+
+use super::super::kit::*;
+use super::{definitions, modules};
+
+pub(super) fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
+    match node.kind() {
+        "lexical_declaration" | "variable_declaration" => {
+            if node.is("variable_declaration") {
+                x.place.home = x.place.function.unwrap_or(x.place.home);
+            }
+            let kind = if node.has("const") { SymbolKind::Constant } else { SymbolKind::Variable };
+            let (outer, declarators) = (x.place, node.parts());
+            for &part in &declarators {
+                declarator(x, part, if declarators.len() == 1 { node } else { part }, kind);
+                x.place = outer;
+            }
+            DONE
+        }
+        "assignment_expression" => assignment(x, node),
+        "for_in_statement" => {
+            let (item, body) = (x.item(node.field("right")), node.field("body")?);
+            let item = if node.has("of") { item } else { x.add(Expr::Plain) };
+            let bind = if node.field("kind").is_some() { Bind::Local } else { Bind::Assigned };
+            x.open_block();
+            x.pattern(node.field("left"), Pattern::new(item, bind, body.start_byte()));
+            x.visit(body);
+            DONE
+        }
+        "catch_clause" => {
+            x.open_block();
+            x.pattern(node.field("parameter"), Pattern::new(ExprId::UNKNOWN, Bind::Local, 0));
+            x.visit(node.field("body"));
+            DONE
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn read_pattern<'t>(
+    x: &mut Extractor<'t>,
+    node: Node<'t>,
+    pattern: Pattern,
+) -> Option<Expr> {
+    let property = |x: &mut Extractor<'t>, key: Node<'t>| {
+        let member = x.member_of(pattern.value, unquote(x.text(key)));
+        x.record(member, EdgeKind::References, key);
+        pattern.of(member)
+    };
+    match node.kind() {
+        "identifier" => x.bind(node, pattern),
+        "shorthand_property_identifier_pattern" => {
+            let pattern = property(x, node);
+            x.bind(node, pattern)
+        }
+        "pair_pattern" => {
+            let pattern = property(x, node.field("key")?);
+            x.pattern(node.field("value"), pattern)
+        }
+        "object_pattern" => {
+            node.parts().into_iter().for_each(|part| _ = x.pattern(part, pattern));
+            DONE
+        }
+        "array_pattern" => x.tuple_pattern(node.parts(), pattern),
+        "assignment_pattern" | "object_assignment_pattern" => {
+            x.visit(node.field("right"));
+            x.pattern(node.field("left"), pattern)
+        }
+        "member_expression"
+        | "subscript_expression"
+        | "non_null_expression"
+        | "parenthesized_expression" => {
+            x.visit(node);
+            DONE
+        }
+        _ => None,
+    }
+}
+
+fn declarator<'t>(
+    x: &mut Extractor<'t>,
+    node: Node<'t>,
+    extent: Node<'t>,
+    kind: SymbolKind,
+) -> Option<Expr> {
+    let (name, ty, value) = (node.field("name")?, node.field("type"), node.field("value"));
+    if let Some(imported) = value.and_then(|value| imported(x, value)) {
+        return x.pattern(name, Pattern::new(imported, Bind::Alias, 0));
+    }
+    if let Some(kind) = value.and_then(definitions::kind_of_value).filter(|_| name.is("identifier"))
+    {
+        let def = x.define(kind, name, extent);
+        let declared = x.instance(ty);
+        x.expect(declared);
+        return definitions::fill(x, def, value?, extent);
+    }
+    let facts = &x.draft.facts;
+    let in_namespace = x.place.owner.is_some_and(|owner| facts[owner].body == Some(x.place.home));
+    let is_symbol = x.place.home == ScopeId::FILE || in_namespace;
+    if is_symbol && name.is("identifier") {
+        x.define_variable(kind, name, extent, |x| x.declared(ty, value));
+        return DONE;
+    }
+    let bind = match ty {
+        _ if is_symbol => Bind::Symbol(kind),
+        Some(_) => Bind::Annotated,
+        None => Bind::Local,
+    };
+    let value = x.declared(ty, value);
+    x.pattern(name, Pattern::new(value, bind, node.end_byte()))
+}
+
+/// What `require("…")`, `require("…").name` or `await import("…")` gives.
+fn imported<'t>(x: &mut Extractor<'t>, value: Node<'t>) -> Option<ExprId> {
+    match value.kind() {
+        "await_expression" => modules::required(x, value.first()?),
+        "member_expression" => {
+            let module = modules::required(x, value.field("object")?)?;
+            Some(x.member_of(module, x.text(value.field("property")?)))
+        }
+        _ => modules::required(x, value),
+    }
+}
+
+fn assignment<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
+    let (target, right) = (node.field("left")?, node.field("right")?);
+    if let Some(exported) = modules::assign_export(x, target, right, node) {
+        return Some(exported);
+    }
+    let (object, property) = (target.field("object"), target.field("property"));
+    let is_named_member =
+        property.is_some() && (object.is("identifier") || object.is("member_expression"));
+    if is_named_member && definitions::kind_of_value(right) == Some(SymbolKind::Function) {
+        return assigned_method(x, target, right, node);
+    }
+    let assigned = x.value(target);
+    let value = x.expecting(right, assigned);
+    match property {
+        Some(field) if object.is("this") => x.assign_field(field, node, value, false),
+        None if target.is("identifier") => {
+            _ = x.bind(target, Pattern::new(value, Bind::Assigned, node.end_byte()))
+        }
+        _ => {}
+    }
+    Some(Expr::Value(value))
+}
+
+/// `Type.prototype.name = function …` or `Type.name = function …`
+fn assigned_method<'t>(
+    x: &mut Extractor<'t>,
+    target: Node<'t>,
+    function: Node<'t>,
+    node: Node<'t>,
+) -> Option<Expr> {
+    let (mut owner, name) = (target.field("object")?, target.field("property")?);
+    let on_prototype =
+        owner.field("property").is_some_and(|property| x.text(property) == "prototype");
+    if on_prototype {
+        owner = owner.field("object")?;
+    }
+    let ty = x.value(owner);
+    let extension = x.define_extension(x.text(owner.field("property").unwrap_or(owner)), owner);
+    x.def(extension).value = ty;
+    x.open_members(extension);
+    let def = x.define(SymbolKind::Method, name, node);
+    x.def(def).flags.is_static = !on_prototype;
+    definitions::fill(x, def, function, node)
+}

@@ -1,0 +1,47 @@
+//! Text as GraphFlow reads it: decoded, with secrets masked, split into search terms.
+//! Internal to GraphFlow: no stable API.
+
+mod secrets;
+mod sequence;
+mod terms;
+
+pub use secrets::{Syntax, mask_secrets};
+pub use sequence::{TermHash, TermSequence, Token};
+pub use terms::{Part, for_each_term, terms};
+
+/// Decodes UTF-8, or UTF-16 if a BOM says so, and ends lines with `\n`. Invalid bytes become U+FFFD.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
+}
+
+/// Identifies a file's content, to tell whether it has changed.
+pub fn content_hash(bytes: &[u8]) -> i64 {
+    xxhash_rust::xxh3::xxh3_64(bytes) as i64
+}
+
+/// At most `limit` characters of `text`, ending in `…` when cut.
+pub fn shorten(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_files_decode_like_clean_ones() {
+        let utf16: Vec<u8> = "\u{feff}é\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(decode(&utf16), "é\nb");
+        assert_eq!(decode("\u{feff}é\r\nb".as_bytes()), "é\nb");
+        assert_eq!(decode(b"caf\xe9\nb"), "caf\u{fffd}\nb");
+    }
+
+    #[test]
+    fn shortening_cuts_between_characters() {
+        assert_eq!(shorten("a🎉🎉b", 2), "a🎉…");
+        assert_eq!(shorten("ab", 2), "ab");
+    }
+}
