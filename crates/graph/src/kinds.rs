@@ -2,7 +2,6 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, FromRepr};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Display, FromRepr, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "camelCase")]
 #[repr(u8)]
 pub enum SymbolKind {
@@ -18,6 +17,9 @@ pub enum SymbolKind {
     Variant,
     TypeAlias,
     Module,
+    /// A Ruby module, which classes take their methods from.
+    #[strum(serialize = "module")]
+    Mixin,
     Macro,
     Field,
     Variable,
@@ -36,7 +38,10 @@ impl SymbolKind {
     }
 
     pub fn is_type(self) -> bool {
-        matches!(self, Self::Class | Self::Struct | Self::Interface | Self::Trait | Self::Enum)
+        matches!(
+            self,
+            Self::Class | Self::Struct | Self::Interface | Self::Trait | Self::Enum | Self::Mixin
+        )
     }
 
     pub fn is_data(self) -> bool {

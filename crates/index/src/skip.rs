@@ -122,8 +122,13 @@ pub(crate) fn by_nature(text: &str) -> Option<Reason> {
 pub(crate) fn by_content(path: &str, text: &str) -> Option<Reason> {
     let extension = extension(path);
     let is_prose = is_among(&extension, "md mdx markdown rst txt adoc");
-    let in_long_lines: usize =
-        text.lines().map(str::len).filter(|&length| length > LONG_LINE_BYTES).sum();
+    // In code, a long line without brackets is only a long string.
+    let is_packed = |line: &&str| {
+        line.len() > LONG_LINE_BYTES
+            && (!crate::read::is_code(path)
+                || 100 * line.matches(['(', '{', '[']).count() > line.len())
+    };
+    let in_long_lines: usize = text.lines().filter(is_packed).map(str::len).sum();
     let last_line = text.trim_end().rsplit('\n').next().unwrap_or_default();
     let is_compiled = ["//# sourceMappingURL=", "/*# sourceMappingURL="]
         .iter()

@@ -137,8 +137,15 @@ impl<'p> Collector<'p> {
         let source = self.subject(used);
         let mut is_asserted = false;
         for &def in &targets {
-            let Some(target) = self.node(def) else { continue };
-            let kind = match (used.kind, self.r.def(def).kind) {
+            let found = self.r.def(def);
+            let is_later_macro =
+                found.kind == SymbolKind::Macro && def.file == file && found.line > used.line;
+            let Some(target) =
+                self.node(def).filter(|_| !(is_later_macro && self.r.habits.macros_follow_text))
+            else {
+                continue;
+            };
+            let kind = match (used.kind, found.kind) {
                 (EdgeKind::Calls, SymbolKind::Variant) => EdgeKind::References,
                 (EdgeKind::Inherits, SymbolKind::Interface) if !self.is_interface(used.owner) => {
                     EdgeKind::Implements
@@ -214,8 +221,9 @@ impl<'p> Collector<'p> {
                 // The rest are the methods that the first one overrides.
                 defs.truncate(1);
             }
-            targets
-                .extend(defs.into_iter().map(|def| self.r.rules.definition_of(&mut self.r, def)));
+            targets.extend(
+                defs.into_iter().flat_map(|def| self.r.rules.definitions_of(&mut self.r, def)),
+            );
         }
         targets
     }
@@ -240,11 +248,10 @@ impl<'p> Collector<'p> {
                 format!("line {}: `{}` inherits from itself", found.line, self.r.name_of(def));
             self.r.warnings.push(warning);
         }
-        if found.flags.declaration {
-            let definition = self.r.rules.definition_of(&mut self.r, def);
-            if definition != def {
-                self.relate(definition, EdgeKind::Implements, def);
-            }
+        for definition in
+            self.r.rules.definitions_of(&mut self.r, def).into_iter().filter(|&other| other != def)
+        {
+            self.relate(definition, EdgeKind::Implements, def);
         }
         if matches!(found.kind, SymbolKind::Method | SymbolKind::Property) {
             self.overridden(def);

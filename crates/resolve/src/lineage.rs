@@ -35,19 +35,25 @@ pub(crate) struct Layer<'p> {
     pub only_for: Subst<'p>,
 }
 
+impl Layer<'_> {
+    fn of(owner: DefRef, file: FileId, scope: ScopeId) -> Self {
+        Layer {
+            file,
+            scope,
+            owner,
+            implements: false,
+            subst: Subst::default(),
+            only_for: Subst::default(),
+        }
+    }
+}
+
 impl<'p> Resolver<'p> {
     pub fn lineage(&mut self, def: DefRef) -> Rc<Lineage<'p>> {
         if let Some(known) = self.lineages.get(&def) {
             return known.clone();
         }
-        let own = self.def(def).body.map(|scope| Layer {
-            file: def.file,
-            scope,
-            owner: def,
-            implements: false,
-            subst: Subst::default(),
-            only_for: Subst::default(),
-        });
+        let own = self.def(def).body.map(|scope| Layer::of(def, def.file, scope));
         // Stands in while the bases are evaluated, which ends any cycle among them.
         let start = Rc::new(Lineage { layers: own.into_iter().collect(), ..Lineage::default() });
         self.lineages.insert(def, start.clone());
@@ -65,6 +71,12 @@ impl<'p> Resolver<'p> {
     fn extend_lineage(&mut self, def: DefRef, layers: Vec<Layer<'p>>) -> Lineage<'p> {
         let mut lineage = Lineage { layers, ..Lineage::default() };
         let mut bases = self.bases(def);
+        for part in self.other_parts(def) {
+            bases.extend(self.bases(part));
+            lineage
+                .layers
+                .extend(self.def(part).body.map(|scope| Layer::of(def, part.file, scope)));
+        }
         for (extension, target) in self.extensions(def) {
             let mut subst = Vec::new();
             for (slot, written) in target.entries() {
@@ -111,20 +123,33 @@ impl<'p> Resolver<'p> {
                 }
             }
             Ty::Scope(file, scope, subst) => {
-                let (file, scope, subst) = (*file, *scope, subst.clone());
                 lineage.layers.push(Layer {
-                    file,
-                    scope,
-                    owner: def,
                     implements: true,
-                    subst,
-                    only_for: Subst::default(),
+                    subst: subst.clone(),
+                    ..Layer::of(def, *file, *scope)
                 });
             }
             Ty::Function(..) => lineage.signature = Some(base.clone()),
             Ty::Foreign(_) => lineage.has_foreign_base = true,
             _ => {}
         }
+    }
+
+    /// The other definitions of a partial or reopened class.
+    fn other_parts(&mut self, def: DefRef) -> Vec<DefRef> {
+        if !self.habits.open_classes || def.file == PRELUDE || !self.def(def).kind.is_type() {
+            return Vec::new();
+        }
+        let (name, arity) = (self.name_of(def), self.def(def).generics.len());
+        let Some(package) = self.home_of(def).and_then(|scope| self.facts(def.file)[scope].package)
+        else {
+            return Vec::new();
+        };
+        let mut parts = self.package_defs(&self.facts(def.file)[package], name);
+        parts.retain(|&part| {
+            part != def && self.def(part).kind.is_type() && self.def(part).generics.len() == arity
+        });
+        parts
     }
 
     pub fn bases(&mut self, def: DefRef) -> Vec<Ty<'p>> {

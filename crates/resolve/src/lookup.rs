@@ -4,6 +4,7 @@ use graphflow_graph::{FileId, SymbolKind};
 use graphflow_syntax::facts::{Binding, Expr, ScopeId};
 
 use crate::keys::{Key, Topic};
+use crate::paths::stem;
 use crate::resolver::{PRELUDE, Resolver};
 use crate::rules::Overloading;
 use crate::surface::shared_def;
@@ -208,7 +209,8 @@ impl<'p> Resolver<'p> {
                 bindings.extend(shared.map(|binding| (file, binding)).collect::<Vec<_>>());
             }
         }
-        self.best_of(bindings.into_iter(), want).or_else(|| {
+        let found = self.best_of(bindings.into_iter(), want);
+        self.main_part(found, name).or_else(|| {
             let inner =
                 if package.is_empty() { name.to_owned() } else { format!("{package}.{name}") };
             if want != Want::Call && self.is_package(&inner) {
@@ -217,6 +219,22 @@ impl<'p> Resolver<'p> {
                 Ty::Missing
             }
         })
+    }
+
+    /// Of a class that many files reopen, the part in the file that is named after it.
+    fn main_part(&mut self, found: Ty<'p>, name: &str) -> Ty<'p> {
+        let parts = found.alternatives();
+        let mut arities = parts.iter().map(|part| match part {
+            Ty::Named(def, _) if self.habits.open_classes && self.def(*def).kind.is_type() => {
+                Some(self.def(*def).generics.len())
+            }
+            _ => None,
+        });
+        if arities.next().flatten().is_none_or(|first| arities.any(|arity| arity != Some(first))) {
+            return found;
+        }
+        let is_main = |part: &&Ty| matches!(part, Ty::Named(def, _) if stem(self.path(def.file)).replace('_', "").eq_ignore_ascii_case(name));
+        parts.iter().find(is_main).unwrap_or(&parts[0]).clone()
     }
 
     fn is_shared(&mut self, file: FileId, binding: &Binding) -> bool {

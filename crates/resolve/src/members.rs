@@ -125,6 +125,7 @@ impl<'p> Resolver<'p> {
         found
             .or_else(|| self.universal_member(receiver, access))
             .or_else(|| self.through_pointer(receiver, access))
+            .or_else(|| self.rules.submodule(self, &concrete, access.name))
             .or_else(|| {
                 let is_outside = def.file == PRELUDE || self.lineage(*def).has_foreign_base;
                 if is_outside { Ty::Foreign(access.name) } else { Ty::Missing }
@@ -189,7 +190,10 @@ impl<'p> Resolver<'p> {
                 if fit < best || (fit == best && is_implied && is_further) {
                     (best, all, rank) = (fit, Vec::new(), Some((layer.owner, layer.implements)));
                 }
-                if fit == best && (merges || rank == Some((layer.owner, layer.implements))) {
+                if fit == best
+                    && fit != Fit::Never
+                    && (merges || rank == Some((layer.owner, layer.implements)))
+                {
                     all.push(attach(found.clone(), &given));
                 }
             }
@@ -200,13 +204,16 @@ impl<'p> Resolver<'p> {
     fn member_fit(&mut self, found: &Ty<'p>, access: Access<'p>) -> (Fit, bool) {
         let fit = self.fit(found, access.want);
         let Ty::Named(def, _) = found else { return (fit, false) };
+        let owner = self.parent_of(*def).map(|owner| self.def(owner).kind);
         let def = self.def(*def);
         let is_misplaced =
             self.habits.separate_statics && access.is_static == Some(!def.flags.is_static);
-        (
-            if is_misplaced || def.flags.implied { fit.max(Fit::Poor) } else { fit },
-            def.flags.implied,
-        )
+        let limit = match owner {
+            Some(SymbolKind::Class) if is_misplaced && !def.flags.implied => Fit::Never,
+            _ if is_misplaced || def.flags.implied => Fit::Poor,
+            _ => Fit::Good,
+        };
+        (fit.max(limit), def.flags.implied)
     }
 
     /// `impl Wrapper<A>` gives nothing to a `Wrapper<B>`.

@@ -5,7 +5,7 @@
 use std::rc::Rc;
 
 use graphflow_graph::FileId;
-use graphflow_syntax::facts::{Binding, Def, DefId, ExprId, ScopeId};
+use graphflow_syntax::facts::{Binding, Def, DefId, Expr, ExprId, ScopeId};
 use graphflow_syntax::{Facts, Family, Language, Manifest};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,6 +13,7 @@ use crate::Project;
 use crate::keys::{Key, Topic};
 use crate::lineage::Lineage;
 use crate::lookup::Want;
+use crate::paths::{ancestors, join};
 use crate::rules::{self, Habits, Rules};
 use crate::ty::{DefRef, Ty};
 
@@ -115,11 +116,19 @@ impl<'p> Resolver<'p> {
 
     /// The closest manifest with one of these names, in the folder of `from` or above.
     pub fn nearest_manifest(&mut self, from: FileId, names: &[&str]) -> Option<FileId> {
-        crate::paths::ancestors(self.path(from))
-            .flat_map(|folder| {
-                names.iter().filter_map(move |name| crate::paths::join(folder, name))
-            })
+        ancestors(self.path(from))
+            .flat_map(|folder| names.iter().filter_map(move |name| join(folder, name)))
             .find_map(|path| self.file_at(&path))
+    }
+
+    /// The module at `relative` in one of the `layouts` of the closest folder around `from` that has it.
+    pub fn module_near(&mut self, from: FileId, layouts: &[&str], relative: &str) -> Ty<'p> {
+        let found = ancestors(self.path(from))
+            .flat_map(|folder| {
+                layouts.iter().filter_map(move |layout| join(&join(folder, layout)?, relative))
+            })
+            .find_map(|path| self.file_at(&path));
+        found.map_or(Ty::Missing, |file| self.exports(file))
     }
 
     pub fn publishers(&mut self, topic: Topic, name: &str) -> Vec<FileId> {
@@ -155,6 +164,16 @@ impl<'p> Resolver<'p> {
         self.record(file, |key| key.and(name));
         let facts = self.facts(file);
         facts.bindings.iter().filter(|binding| &facts[binding.name] == name).collect()
+    }
+
+    /// The scope that `def` is defined in.
+    pub fn home_of(&mut self, def: DefRef) -> Option<ScopeId> {
+        let (facts, name) = (self.facts(def.file), self.name_of(def));
+        let own = self
+            .bindings_anywhere(def.file, name)
+            .into_iter()
+            .find(|binding| facts[binding.target] == Expr::Def(def.id));
+        own.map(|binding| binding.scope)
     }
 
     /// The bindings of `name` in those scopes of `file` that belong to `package`.

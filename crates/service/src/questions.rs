@@ -4,7 +4,6 @@ use std::fmt;
 
 use anyhow::{Result, ensure};
 use graphflow_context::{Pack, PackOptions, Question, Quotas, Scope, Share, expand, pack, rank};
-use graphflow_graph::SymbolKind;
 use graphflow_index::{Mode, Monitor};
 use graphflow_navigate::{Answer, Format, Page, Relation, Walk, navigate, navigate_changes};
 use serde::Serialize;
@@ -56,7 +55,7 @@ struct FileResult {
 struct SymbolResult {
     path: String,
     name: String,
-    kind: SymbolKind,
+    kind: String,
     start_line: u32,
     end_line: u32,
     score: f64,
@@ -114,7 +113,7 @@ impl Workspace {
                 Ok(SymbolResult {
                     path,
                     name: symbol.qualified_name,
-                    kind: symbol.kind,
+                    kind: symbol.kind.to_string(),
                     start_line: symbol.span.start,
                     end_line: symbol.span.end,
                     score: rounded(hit.score),

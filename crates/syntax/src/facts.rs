@@ -17,6 +17,9 @@ pub const CALL: &str = "__call__";
 /// The binding under which a C or C++ file lists its includes.
 pub const INCLUDES: &str = "#include";
 
+/// The binding under which a C# file lists its `global using` directives.
+pub const GLOBAL_USINGS: &str = "global using";
+
 /// The binding under which a file lists its extensions of the types called `name`.
 pub fn extension_binding(name: &str) -> String {
     format!("+{name}")

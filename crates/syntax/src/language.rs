@@ -1,7 +1,9 @@
 //! The table of languages.
 
 use crate::extract::{self, Grammar};
-use crate::languages::{c, go, python, rust, script};
+use crate::languages::{
+    bash, c, component, csharp, go, java, kotlin, php, python, ruby, rust, script, swift,
+};
 use crate::{Parsed, markdown};
 
 /// Languages that can import one another, and share their module rules.
@@ -12,6 +14,12 @@ pub enum Family {
     Rust,
     Go,
     C,
+    Jvm,
+    CSharp,
+    Swift,
+    Ruby,
+    Php,
+    Shell,
 }
 
 pub struct Language {
@@ -47,6 +55,11 @@ macro_rules! code {
     };
 }
 
+fn read_cpp(path: &str, text: &str) -> Parsed {
+    let grammar = Grammar { language: tree_sitter_cpp::LANGUAGE.into(), reader: &c::READER };
+    extract::extract(&grammar, path, &c::without_export_macros(text))
+}
+
 #[rustfmt::skip]
 static LANGUAGES: &[Language] = &[
     code!("python", ["py", "pyi", "pyw"], Python, tree_sitter_python::LANGUAGE, python::READER),
@@ -57,7 +70,16 @@ static LANGUAGES: &[Language] = &[
     code!("go", ["go"], Go, tree_sitter_go::LANGUAGE, go::READER),
     code!("c", ["c"], C, tree_sitter_c::LANGUAGE, c::READER),
     // A `.h` file may hold either language, and the C++ grammar reads both.
-    code!("c", ["h"], C, tree_sitter_cpp::LANGUAGE, c::READER),
-    code!("cpp", ["cc", "cpp", "cxx", "hh", "hpp", "hxx", "ipp", "inl"], C, tree_sitter_cpp::LANGUAGE, c::READER),
+    Language { name: "c", extensions: &["h"], family: Some(Family::C), read: read_cpp },
+    Language { name: "cpp", extensions: &["cc", "cpp", "cxx", "hh", "hpp", "hxx", "ipp", "inl"], family: Some(Family::C), read: read_cpp },
+    code!("java", ["java"], Jvm, tree_sitter_java::LANGUAGE, java::READER),
+    code!("kotlin", ["kt", "kts"], Jvm, tree_sitter_kotlin_ng::LANGUAGE, kotlin::READER),
+    code!("csharp", ["cs"], CSharp, tree_sitter_c_sharp::LANGUAGE, csharp::READER),
+    code!("swift", ["swift"], Swift, tree_sitter_swift::LANGUAGE, swift::READER),
+    code!("ruby", ["rb", "rake", "gemspec"], Ruby, tree_sitter_ruby::LANGUAGE, ruby::READER),
+    code!("php", ["php"], Php, tree_sitter_php::LANGUAGE_PHP, php::READER),
+    code!("bash", ["sh", "bash"], Shell, tree_sitter_bash::LANGUAGE, bash::READER),
+    Language { name: "vue", extensions: &["vue"], family: Some(Family::Script), read: component::read },
+    Language { name: "svelte", extensions: &["svelte"], family: Some(Family::Script), read: component::read },
     Language { name: "markdown", extensions: &["md", "mdx", "mdc", "markdown"], family: None, read: |_, text| markdown::read(text) },
 ];

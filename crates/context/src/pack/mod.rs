@@ -20,6 +20,7 @@ const RANKED_HITS: usize = 40;
 const QUOTED_FLOOR: f64 = 0.55;
 const LISTED_FLOOR: f64 = 0.3;
 
+const ALL_READ: &str = "All that matches was already read.\n";
 const NO_MATCH: &str =
     "No indexed code matches. Try an identifier, an error message or other words.\n";
 
@@ -98,6 +99,9 @@ pub fn pack(view: &View, question: &Question, options: &PackOptions) -> Result<P
         map.iter().map(|line| line.tokens).sum(),
         options.quotas.l2,
     )?;
+    if sheet.is_empty() && !options.exclude.is_empty() {
+        sheet.note(ALL_READ);
+    }
     map.into_iter().for_each(|line| _ = sheet.add(line));
     sheet.finish()
 }

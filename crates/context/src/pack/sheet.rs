@@ -53,6 +53,10 @@ impl<'s> Sheet<'s> {
         self.max_tokens.saturating_sub(self.used)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
     /// Returns whether it fitted.
     pub fn add(&mut self, block: Block) -> bool {
         let fits = block.tokens <= self.room();

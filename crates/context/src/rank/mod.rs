@@ -81,6 +81,12 @@ pub fn rank(view: &View, question: &Question, scope: &Scope) -> Result<Ranking> 
     FileSignals::normalize(
         candidates.iter_mut().map(|candidate| (candidate.factor, &mut candidate.signals)),
     );
+    // Text with no symbols counts as one.
+    for Candidate { signals, .. } in
+        candidates.iter_mut().filter(|candidate| candidate.symbols.is_empty())
+    {
+        (signals.best_body, signals.best_title) = (signals.body, signals.title);
+    }
     candidates.sort_by(|a, b| b.score().total_cmp(&a.score()).then(a.position.cmp(&b.position)));
     let symbols = rank_symbols(view, question, &mentions, &candidates, scope.limit)?;
     let files = candidates.into_iter().take(scope.limit).map(|candidate| FileHit {

@@ -11,10 +11,11 @@ use super::kit::*;
 pub(super) struct C;
 
 impl Rules for C {
-    fn habits(&self) -> &'static Habits {
+    fn habits(&'static self) -> &'static Habits {
         &Habits {
             one_namespace: false,
             extensions: true,
+            macros_follow_text: true,
             overloading: Overloading::ByArguments,
             subscript: "operator[]",
             ..Habits::PLAIN
@@ -68,9 +69,9 @@ impl Rules for C {
         included(r, r.file).contains(&other) || included(r, from).contains(&other)
     }
 
-    fn definition_of(&self, r: &mut Resolver, declaration: DefRef) -> DefRef {
+    fn definitions_of(&self, r: &mut Resolver, declaration: DefRef) -> Vec<DefRef> {
         if !r.def(declaration).flags.declaration {
-            return declaration;
+            return vec![declaration];
         }
         let mut definitions = namesakes(r, declaration);
         definitions
@@ -78,11 +79,14 @@ impl Rules for C {
         if definitions.len() > 1 || r.parent_of(declaration).is_some() {
             definitions.retain(|&def| r.take_the_same(declaration, def));
         }
-        if definitions.len() > 1 {
+        let is_one_file = |all: &[DefRef]| {
+            all.first().is_some_and(|first| all.iter().all(|def| def.file == first.file))
+        };
+        if !is_one_file(&definitions) {
             let header = stem(r.path(declaration.file));
             definitions.retain(|&def| stem(r.path(def.file)) == header);
         }
-        if let [definition] = definitions[..] { definition } else { declaration }
+        if is_one_file(&definitions) { definitions } else { vec![declaration] }
     }
 }
 
@@ -110,15 +114,10 @@ fn included(r: &mut Resolver, file: FileId) -> Rc<FxHashSet<FileId>> {
 fn namesakes(r: &mut Resolver, declaration: DefRef) -> Vec<DefRef> {
     let (file, name) = (declaration.file, r.name_of(declaration));
     let facts = r.facts(file);
-    let is_declaration = |target| facts[target] == Expr::Def(declaration.id);
-    let home =
-        r.bindings_anywhere(file, name).into_iter().find(|binding| is_declaration(binding.target));
-    let package =
-        home.and_then(|binding| facts[binding.scope].package).map(|package| &facts[package]);
+    let home = r.home_of(declaration);
+    let package = home.and_then(|scope| facts[scope].package).map(|package| &facts[package]);
     let mut found = match (package, home) {
-        (_, Some(binding)) if r.def(declaration).flags.file_local => {
-            defs_in(r, file, binding.scope, name)
-        }
+        (_, Some(scope)) if r.def(declaration).flags.file_local => defs_in(r, file, scope, name),
         (Some(package), _) => r.package_defs(package, name),
         _ => Vec::new(),
     };

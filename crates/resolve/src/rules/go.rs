@@ -10,7 +10,7 @@ use crate::ty::Subst;
 pub(super) struct Go;
 
 impl Rules for Go {
-    fn habits(&self) -> &'static Habits {
+    fn habits(&'static self) -> &'static Habits {
         &Habits { extensions: true, imports_whole_packages: true, ..Habits::PLAIN }
     }
 

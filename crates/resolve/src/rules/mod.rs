@@ -2,9 +2,12 @@
 
 mod c;
 mod go;
+mod packaged;
 mod python;
+mod ruby;
 mod rust;
 mod script;
+mod shell;
 
 use graphflow_graph::FileId;
 use graphflow_syntax::{Facts, Family};
@@ -22,6 +25,12 @@ pub(crate) fn of(family: Family) -> &'static dyn Rules {
         Family::Rust => &rust::Rust,
         Family::Go => &go::Go,
         Family::C => &c::C,
+        Family::Jvm => &packaged::JVM,
+        Family::CSharp => &packaged::CSHARP,
+        Family::Swift => &packaged::SWIFT,
+        Family::Php => &packaged::PHP,
+        Family::Ruby => &ruby::Ruby,
+        Family::Shell => &shell::Shell,
     }
 }
 
@@ -35,6 +44,10 @@ pub(crate) struct Habits {
     pub separate_statics: bool,
     /// Members can be added to a type from outside its definition.
     pub extensions: bool,
+    /// Definitions of one type in several files are parts of it.
+    pub open_classes: bool,
+    /// A macro holds only from its definition on.
+    pub macros_follow_text: bool,
     pub overloading: Overloading,
     /// Importing a package imports each of its files.
     pub imports_whole_packages: bool,
@@ -63,6 +76,8 @@ impl Habits {
         separate_fields: false,
         separate_statics: false,
         extensions: false,
+        open_classes: false,
+        macros_follow_text: false,
         overloading: Overloading::None,
         imports_whole_packages: false,
         constructor: "",
@@ -72,7 +87,7 @@ impl Habits {
 }
 
 pub(crate) trait Rules: Sync {
-    fn habits(&self) -> &'static Habits;
+    fn habits(&'static self) -> &'static Habits;
 
     /// The standard library's types, as far as they lead back into the project's own.
     fn prelude(&self) -> &'static Facts;
@@ -104,9 +119,9 @@ pub(crate) trait Rules: Sync {
         true
     }
 
-    /// The definition that a declaration stands for.
-    fn definition_of(&self, _: &mut Resolver, def: DefRef) -> DefRef {
-        def
+    /// The definitions that a declaration stands for: several if they are conditional variants.
+    fn definitions_of(&self, _: &mut Resolver, def: DefRef) -> Vec<DefRef> {
+        vec![def]
     }
 
     /// Adds the edges of `def` that nothing in the code spells out.
@@ -130,12 +145,17 @@ macro_rules! prelude {
 }
 use prelude;
 
+fn no_prelude() -> &'static Facts {
+    static EMPTY: std::sync::LazyLock<Facts> = std::sync::LazyLock::new(Facts::default);
+    &EMPTY
+}
+
 /// What every language's rules need.
 mod kit {
     pub(super) use graphflow_graph::FileId;
     pub(super) use graphflow_syntax::Facts;
 
-    pub(super) use super::{Habits, Overloading, Rules, prelude};
+    pub(super) use super::{Habits, Overloading, Rules, no_prelude, prelude};
     pub(super) use crate::keys::Topic;
     pub(super) use crate::lookup::Want;
     pub(super) use crate::paths::{ancestors, file_name, folder_of, join, stem};

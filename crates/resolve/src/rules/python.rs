@@ -16,7 +16,7 @@ const STANDARD: [&str; 7] = [
 ];
 
 impl Rules for Python {
-    fn habits(&self) -> &'static Habits {
+    fn habits(&'static self) -> &'static Habits {
         &Habits {
             constructor: "__init__",
             subscript: "__getitem__",

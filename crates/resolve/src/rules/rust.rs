@@ -11,7 +11,7 @@ pub(super) struct Rust;
 const MAX_MODULE_DEPTH: usize = 64;
 
 impl Rules for Rust {
-    fn habits(&self) -> &'static Habits {
+    fn habits(&'static self) -> &'static Habits {
         &Habits {
             one_namespace: false,
             separate_fields: true,
@@ -143,7 +143,7 @@ fn library_root(r: &mut Resolver, from: FileId, name: &str) -> Option<FileId> {
     }
     // A library can be named apart from its package.
     let renamed = r.publishers(Topic::Library, &format!("lib:{name}")).into_iter().filter(|&manifest| {
-        matches!(r.manifest(manifest), Some(Manifest::Cargo { package: Some(package), .. }) if dependencies.iter().any(|(_, known)| known == package))
+        matches!(r.manifest(manifest), Some(Manifest::Cargo { package: Some(package), .. }) if dependencies.contains(&(package.replace('-', "_"), package.clone())))
     });
     let manifest = candidates.into_iter().chain(renamed).next()?;
     let Manifest::Cargo { root, .. } = r.manifest(manifest)? else { return None };

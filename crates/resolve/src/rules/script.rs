@@ -11,7 +11,7 @@ const EXTENSIONS: [&str; 9] = ["ts", "tsx", "js", "jsx", "mts", "cts", "mjs", "c
 const OUTPUT_FOLDERS: [&str; 5] = ["dist", "lib", "build", "out", "esm"];
 
 impl Rules for Script {
-    fn habits(&self) -> &'static Habits {
+    fn habits(&'static self) -> &'static Habits {
         &Habits {
             separate_statics: true,
             extensions: true,
@@ -172,6 +172,11 @@ fn through_package(r: &mut Resolver, from: FileId, specifier: &str) -> Option<Fi
     if specifier.starts_with('#') {
         let own = r.nearest_manifest(from, &["package.json"])?;
         return entry(r, own, specifier);
+    }
+    // SvelteKit declares this alias in a config that it generates.
+    if let Some(rest) = specifier.strip_prefix("$lib") {
+        let own = r.nearest_manifest(from, &["package.json"])?;
+        return probe(r, folder_of(r.path(own)), &format!("src/lib{rest}"));
     }
     let (manifest, subpath) = workspace_package(r, specifier)?;
     entry(r, manifest, &subpath)

@@ -224,7 +224,10 @@ impl<'t> Extractor<'t> {
         Outline {
             qualified_name: String::new(),
             span: Span {
-                start: preamble.as_ref().map_or(node.line(), |run| run.span.start),
+                start: preamble
+                    .as_ref()
+                    .filter(|_| !self.draft.reader.docstrings)
+                    .map_or(node.line(), |run| run.span.start),
                 end: node.end_line(),
             },
             signature: self.signature_text(node, node.field("body")),

@@ -236,11 +236,15 @@ impl<'t> Extractor<'t> {
     }
 
     pub fn this(&mut self) -> Option<Expr> {
-        Some(self.place.class.map_or(Expr::Unknown, Expr::This))
+        if self.place.is_static {
+            self.this_type()
+        } else {
+            Some(self.place.class.map_or(Expr::Unknown, Expr::This))
+        }
     }
 
     pub fn this_type(&mut self) -> Option<Expr> {
-        let this = self.this()?;
+        let this = self.place.class.map_or(Expr::Unknown, Expr::This);
         Some(Expr::TypeOf(self.add(this)))
     }
 

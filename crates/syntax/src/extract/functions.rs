@@ -103,6 +103,11 @@ impl<'t> Extractor<'t> {
 }
 
 impl Signature {
+    pub fn without_first(mut self) -> Signature {
+        self.params.drain(..self.params.len().min(1));
+        Signature { required: self.required.saturating_sub(1), ..self }
+    }
+
     pub fn last(&self) -> ExprId {
         self.params.last().copied().unwrap_or_default()
     }

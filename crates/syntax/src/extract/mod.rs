@@ -8,6 +8,7 @@ mod definitions;
 mod draft;
 mod expressions;
 mod functions;
+mod idioms;
 mod locals;
 mod node;
 mod scopes;
@@ -50,6 +51,20 @@ pub(crate) struct Reader {
     pub hoists: bool,
     /// Whether a call's arguments can decide which function it goes to.
     pub overloads: bool,
+    /// Whether a definition's documentation is inside it, so that comments above it are not.
+    pub docstrings: bool,
+}
+
+impl Reader {
+    /// For block-scoped languages whose patterns are only ever one name.
+    pub const PLAIN: Reader = Reader {
+        read: |_, _| None,
+        read_pattern: |x, node, pattern| x.bind(node, pattern),
+        separator: ".",
+        hoists: false,
+        overloads: false,
+        docstrings: false,
+    };
 }
 
 /// Where a node stands. Children inherit it as it is when they are queued.
@@ -69,7 +84,11 @@ pub(crate) struct Place {
     pub receiver: Option<NameId>,
     /// Collects returned values, when the function declares no return type.
     pub returns: Option<ExprId>,
+    /// What a shorthand with no receiver of its own refers to: `.b` in `a?.b`, or `$0`.
+    pub subject: ExprId,
     pub in_type: bool,
+    /// Whether `this` is the class rather than an instance.
+    pub is_static: bool,
     /// Whether definitions are also bound in the file's exports.
     pub exported: bool,
     /// Whether definitions are kept from the rest of the package.

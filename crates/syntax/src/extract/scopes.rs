@@ -47,7 +47,7 @@ impl<'t> Extractor<'t> {
     /// Makes further definitions members of the type or extension `def`.
     pub fn open_members(&mut self, def: DefId) {
         self.def(def).body = Some(self.open_hidden_members());
-        (self.place.class, self.place.function) = (Some(def), None);
+        (self.place.class, self.place.function, self.place.is_static) = (Some(def), None, false);
     }
 
     /// Like [`Self::open_members`], where the members also need no receiver.

@@ -2,8 +2,7 @@
 
 use super::kit::*;
 
-pub(crate) const READER: Reader =
-    Reader { read, read_pattern, separator: ".", hoists: false, overloads: false };
+pub(crate) const READER: Reader = Reader { read, read_pattern, ..Reader::PLAIN };
 
 fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     match node.kind() {

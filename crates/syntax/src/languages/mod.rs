@@ -1,10 +1,18 @@
 //! One reader for each family of languages. `docs/adding-a-language.md` explains how to write one.
 
+pub(crate) mod bash;
 pub(crate) mod c;
+pub(crate) mod component;
+pub(crate) mod csharp;
 pub(crate) mod go;
+pub(crate) mod java;
+pub(crate) mod kotlin;
+pub(crate) mod php;
 pub(crate) mod python;
+pub(crate) mod ruby;
 pub(crate) mod rust;
 pub(crate) mod script;
+pub(crate) mod swift;
 
 /// What every reader needs.
 mod kit {

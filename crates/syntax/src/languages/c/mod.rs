@@ -7,7 +7,23 @@ use super::kit::*;
 use crate::facts::INCLUDES;
 
 pub(crate) const READER: Reader =
-    Reader { read, read_pattern, separator: "::", hoists: false, overloads: true };
+    Reader { read, read_pattern, separator: "::", overloads: true, ..Reader::PLAIN };
+
+/// Blanks the macro in `class EXPORT Name {`, which the grammar would take for a function.
+pub(crate) fn without_export_macros(text: &str) -> String {
+    let blank = |line: &str| {
+        let mut words = line.split_whitespace();
+        let (keyword, marker, name) = (words.next()?, words.next()?, words.next()?);
+        let is_macro = marker.len() > 2
+            && marker.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+        let opens_type = name != "final"
+            && name.starts_with(char::is_uppercase)
+            && !line.contains([';', '(', '=']);
+        let is_marked = matches!(keyword, "class" | "struct") && is_macro && opens_type;
+        is_marked.then(|| line.replacen(marker, &" ".repeat(marker.len()), 1))
+    };
+    text.split_inclusive('\n').map(|line| blank(line).unwrap_or_else(|| line.to_owned())).collect()
+}
 
 fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     match node.kind() {
@@ -62,14 +78,12 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "null" => Some(Expr::Plain),
         "compound_statement" | "if_statement" | "for_statement" | "while_statement"
         | "switch_statement" => x.block(node),
-        "for_range_loop" => {
-            let item = x.item(node.field("right"));
-            x.open_block();
-            let value = declarators::written_type(node).map_or(item, |ty| x.instance(ty));
-            x.pattern(node.field("declarator"), Pattern::new(value, Bind::Local, 0));
-            x.visit(node.field("body"));
-            DONE
-        }
+        "for_range_loop" => x.for_each(
+            node.field("declarator"),
+            declarators::written_type(node),
+            node.field("right"),
+            node.field("body"),
+        ),
         "catch_clause" => {
             x.open_block();
             declarators::parameters(x, &mut Signature::default(), node.field("parameters"));

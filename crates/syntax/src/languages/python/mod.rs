@@ -8,9 +8,9 @@ use super::kit::*;
 pub(crate) const READER: Reader = Reader {
     read,
     read_pattern: bindings::read_pattern,
-    separator: ".",
     hoists: true,
-    overloads: false,
+    docstrings: true,
+    ..Reader::PLAIN
 };
 
 fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
@@ -125,18 +125,13 @@ fn subscript<'t>(x: &mut Extractor<'t>, of: Node<'t>, args: Vec<Node<'t>>) -> Op
         ("Literal", _) => Some(Expr::Plain),
         ("Type" | "type", &[ty]) => Some(Expr::TypeOf(x.ty(ty))),
         ("Tuple" | "tuple", &[item, more]) if x.text(more) == "..." => {
-            let item = x.ty(item);
-            Some(x.builtin("list", &[item]))
+            x.applied("list", [Some(item)])
         }
         ("Tuple" | "tuple", _) => Some(Expr::Tuple(x.types(args))),
-        ("Callable", &[params, returns]) => {
-            let mut signature = Signature::default();
-            for param in unwrapped(params).filter(|params| params.is("list")).parts() {
-                signature.push(x.instance(param), false);
-            }
-            let returns = x.instance(returns);
-            Some(x.close_function(signature, returns, None))
-        }
+        ("Callable", &[params, returns]) => x.function_type(
+            unwrapped(params).filter(|params| params.is("list")).parts(),
+            Some(returns),
+        ),
         _ if x.place.in_type => x.generic(Some(of), args),
         (_, &[range]) if range.is("slice") => {
             x.visit(range);

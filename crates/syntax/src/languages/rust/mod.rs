@@ -6,7 +6,7 @@ mod modules;
 use super::kit::*;
 
 pub(crate) const READER: Reader =
-    Reader { read, read_pattern, separator: "::", hoists: false, overloads: true };
+    Reader { read, read_pattern, separator: "::", overloads: true, ..Reader::PLAIN };
 
 fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     match node.kind() {
@@ -73,23 +73,11 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         }
         "abstract_type" | "dynamic_type" => x.forward(node.field("trait")),
         "bounded_type" => x.union(node.parts()),
-        "array_type" => {
-            let item = x.ty(node.field("element"));
-            Some(x.builtin("Vec", &[item]))
-        }
+        "array_type" => x.applied("Vec", [node.field("element")]),
         "function_type" => {
-            let mut signature = Signature::default();
-            for param in node.field("parameters").parts() {
-                signature.push(
-                    x.instance(
-                        param.field("type").filter(|_| param.is("parameter")).unwrap_or(param),
-                    ),
-                    false,
-                );
-            }
-            let returns = x.instance(node.field("return_type"));
-            Some(x.close_function(signature, returns, None))
+            x.function_type(node.field("parameters").parts(), node.field("return_type"))
         }
+        "parameter" => x.forward(node.field("type")),
         "closure_expression" => {
             let mut signature = x.open_function(None);
             items::parameters(x, &mut signature, node);
@@ -120,8 +108,7 @@ fn control_flow<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             }
         }
         "let_declaration" | "let_condition" => {
-            let (ty, value) = (node.field("type"), node.field("value"));
-            let value = x.declared(ty, value);
+            let value = x.declared(node.field("type"), node.field("value"));
             x.visit(node.field("alternative"));
             x.pattern(node.field("pattern"), Pattern::new(value, Bind::Local, node.end_byte()))
         }
@@ -135,11 +122,7 @@ fn control_flow<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         }
         "while_expression" => x.block(node),
         "for_expression" => {
-            let (item, body) = (x.item(node.field("value")), node.field("body")?);
-            x.open_block();
-            x.pattern(node.field("pattern"), Pattern::new(item, Bind::Local, body.start_byte()));
-            x.visit(body);
-            DONE
+            x.for_each(node.field("pattern"), None, node.field("value"), node.field("body"))
         }
         "match_expression" => {
             let (outer, subject) = (x.place, x.value(node.field("value")));

@@ -142,7 +142,7 @@ fn method<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         let kind = if node.has("get") { SymbolKind::Property } else { SymbolKind::Method };
         x.define_overloaded(kind, name, node, node.field("body").is_none())
     };
-    x.def(def).flags.is_static = is_static;
+    (x.def(def).flags.is_static, x.place.is_static) = (is_static, is_static);
     node.fields("decorator").into_iter().for_each(|decorator| x.visit(decorator));
     fill(x, def, node, node)
 }
@@ -151,7 +151,8 @@ fn field<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     let (name, value) = (member_name(node)?, node.field("value"));
     let is_method = value.and_then(kind_of_value) == Some(SymbolKind::Function);
     let def = x.define(if is_method { SymbolKind::Method } else { SymbolKind::Field }, name, node);
-    x.def(def).flags.is_static = node.has("static");
+    x.place.is_static = node.has("static");
+    x.def(def).flags.is_static = x.place.is_static;
     x.place.owner = Some(def);
     node.fields("decorator").into_iter().for_each(|decorator| x.visit(decorator));
     if is_method {

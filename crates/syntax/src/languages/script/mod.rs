@@ -7,13 +7,8 @@ mod variables;
 
 use super::kit::*;
 
-pub(crate) const READER: Reader = Reader {
-    read,
-    read_pattern: variables::read_pattern,
-    separator: ".",
-    hoists: true,
-    overloads: false,
-};
+pub(crate) const READER: Reader =
+    Reader { read, read_pattern: variables::read_pattern, hoists: true, ..Reader::PLAIN };
 
 fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     match node.kind() {
@@ -102,12 +97,15 @@ fn call<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     let args =
         if arguments.is("arguments") { arguments.parts() } else { arguments.into_iter().collect() };
     let function = node.field("function").or(node.field("constructor"))?;
-    let mut callee = x.callee(function);
+    // The grammar reads `await f<T>()` as a call of `await f`.
+    let awaited = function.first().filter(|_| function.is("await_expression"));
+    let mut callee = x.callee(awaited.unwrap_or(function));
     if let Some(types) = node.field("type_arguments") {
         let args = x.types(types.parts());
         callee = x.add(Expr::Index { of: callee, args });
     }
-    x.call_with(callee, args)
+    let call = x.call_with(callee, args)?;
+    Some(if awaited.is_some() { Expr::Await(x.add(call)) } else { call })
 }
 
 /// `<Card/>` calls `Card`; `<div/>` names an HTML element.

@@ -17,10 +17,7 @@ pub(super) fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "this_type" => x.this_type(),
         "nested_type_identifier" => x.path(node.field("module"), node.field("name")),
         "generic_type" => x.generic(node.field("name"), node.field("type_arguments").parts()),
-        "array_type" => {
-            let item = x.ty(node.first());
-            Some(x.builtin("Array", &[item]))
-        }
+        "array_type" => x.applied("Array", [node.first()]),
         "tuple_type" => Some(Expr::Tuple(x.types(node.parts()))),
         "union_type" | "intersection_type" => x.union(node.parts()),
         "type_query" => {

@@ -136,7 +136,9 @@ fn assignment<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     let assigned = x.value(target);
     let value = x.expecting(right, assigned);
     match property {
-        Some(field) if object.is("this") => x.assign_field(field, node, value, false),
+        Some(field) if object.is("this") && !x.place.is_static => {
+            x.assign_field(field, node, value, false)
+        }
         None if target.is("identifier") => {
             _ = x.bind(target, Pattern::new(value, Bind::Assigned, node.end_byte()))
         }
@@ -158,11 +160,14 @@ fn assigned_method<'t>(
     if on_prototype {
         owner = owner.field("object")?;
     }
-    let ty = x.value(owner);
+    let (outer, ty) = (x.place, x.value(owner));
     let extension = x.define_extension(x.text(owner.field("property").unwrap_or(owner)), owner);
     x.def(extension).value = ty;
     x.open_members(extension);
     let def = x.define(SymbolKind::Method, name, node);
-    x.def(def).flags.is_static = !on_prototype;
+    (x.def(def).flags.is_static, x.place.is_static) = (!on_prototype, !on_prototype);
+    if function.is("arrow_function") {
+        (x.place.class, x.place.is_static) = (outer.class, outer.is_static);
+    }
     definitions::fill(x, def, function, node)
 }

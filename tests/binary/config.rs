@@ -1,0 +1,120 @@
+use std::path::Path;
+
+use expect_test::expect_file;
+
+use crate::support::{Project, Ran, assert_has, assert_lacks};
+
+fn budget(project: &Project, flags: &[&str]) -> u64 {
+    project.json(&[&["context", "preview", "cart"], flags].concat())["maxTokens"].as_u64().unwrap()
+}
+
+fn with_budget(tokens: u32) -> String {
+    format!(r#"{{"graphPolicy": {{"maxContextTokens": {tokens}}}}}"#)
+}
+
+#[test]
+fn later_layers_win_key_by_key_and_an_explicit_file_is_read_alone() {
+    let project = Project::shop();
+    assert_eq!(budget(&project, &[]), 1500);
+    project.write(
+        project.home.join(".graphflow.config.json"),
+        r#"{"graphPolicy": {"maxContextTokens": 901, "exclude": ["*.md"]}}"#,
+    );
+    assert_eq!(budget(&project, &[]), 901);
+    project.write("graphflow.config.json", format!("\u{feff}{}\r\n", with_budget(902)));
+    assert_eq!(budget(&project, &[]), 902);
+    project.write(".graphflow/config.json", with_budget(903));
+    assert_eq!(budget(&project, &[]), 903);
+    assert_eq!(project.skips(), ["README.md: excluded by config"]);
+    project.write("other.json", "{}");
+    assert_eq!(budget(&project, &["--config", "other.json"]), 1500);
+    assert_eq!(budget(&project, &["--max-tokens", "904"]), 904);
+}
+
+#[test]
+fn a_broken_file_is_named_with_its_line_and_is_an_error_only_if_explicit() {
+    let project = Project::shop();
+    for broken in
+        ["{\n\"graphPolicy\": {\n,}}", "{\n\"graphPolicy\": {\n\"maxContextTokens\": \"many\"}}"]
+    {
+        project.write("graphflow.config.json", broken);
+        assert_has(&project.run(&["index"]).stderr, "graphflow.config.json:3: ");
+        assert_eq!(budget(&project, &[]), 1500);
+        project
+            .run(&["index", "--config", "graphflow.config.json"])
+            .fails(1, "graphflow.config.json:3: ");
+        project
+            .run(&["mcp", "--config", "graphflow.config.json"])
+            .fails(1, "graphflow.config.json:3: ");
+    }
+    project
+        .run(&["index", "--config", "missing.json"])
+        .fails(1, "cannot read the config missing.json");
+}
+
+#[test]
+fn a_misspelt_key_gets_a_notice() {
+    let project = Project::new("//- graphflow.config.json\n{\"graphPolicy\": {\"exlude\": []}}");
+    assert_has(&project.run(&["index"]).stderr, "no effect: graphPolicy.exlude");
+}
+
+#[test]
+fn a_projects_reach_needs_trust_which_lapses_when_it_changes() {
+    let project = Project::shop();
+    let configure = |store: &str, tokens: u32| {
+        let policy = format!(
+            r#""graphStorePath": "../{store}", "exclude": ["${{HIDDEN}}"], "maxContextTokens": {tokens}"#
+        );
+        project.write("graphflow.config.json", format!(r#"{{"graphPolicy": {{{policy}}}}}"#));
+    };
+    let index = || Ran::of(project.command(&["index"]).env("HIDDEN", "README.md"));
+    configure("first.db", 700);
+    let untrusted = index();
+    assert_has(&untrusted.stderr, "graphPolicy.exclude, graphPolicy.graphStorePath is ignored");
+    assert_lacks(&untrusted.stdout, "README.md");
+    assert!(!project.outside("first.db").exists());
+    assert_eq!(budget(&project, &[]), 700);
+
+    assert_has(&project.text(&["trust"]), "graphPolicy.graphStorePath");
+    configure("first.db", 800);
+    assert_has(&index().ok(), "excluded by config: README.md");
+    assert!(project.outside("first.db").exists());
+
+    configure("second.db", 800);
+    assert_has(&index().stderr, "graphflow trust");
+    assert!(!project.outside("second.db").exists());
+}
+
+#[test]
+fn a_link_does_not_smuggle_a_store_out_of_the_root() {
+    let project = Project::new(
+        "//- graphflow.config.json\n{\"graphPolicy\": {\"graphStorePath\": \"up/x.db\"}}",
+    );
+    std::os::unix::fs::symlink("..", project.root.join("up")).unwrap();
+    assert_has(&project.run(&["index"]).stderr, "not trusted");
+    assert!(!project.outside("x.db").exists());
+}
+
+#[test]
+fn init_writes_a_sound_config_and_never_overwrites() {
+    let project = Project::new("");
+    project.text(&["config", "init"]);
+    assert_eq!(project.run(&["index"]).stderr, "");
+    project.write("graphflow.config.json", "mine");
+    project.run(&["config", "init"]).fails(1, "already exists");
+    assert_eq!(project.read("graphflow.config.json"), "mine");
+}
+
+#[test]
+fn the_published_schema_and_example_are_current() {
+    let (project, docs) =
+        (Project::new(""), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs"));
+    expect_file![docs.join("graphflow.config.schema.json")]
+        .assert_eq(&project.text(&["config", "schema"]));
+    let ran = project.run(&[
+        "index",
+        "--config",
+        docs.join("graphflow.config.example.json").to_str().unwrap(),
+    ]);
+    assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""));
+}

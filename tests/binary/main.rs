@@ -1,0 +1,14 @@
+//! Drives the built binary. These are one test program, because each would link for seconds.
+
+mod command_line;
+mod config;
+mod freshness;
+mod languages;
+mod mcp;
+mod navigation;
+mod packing;
+mod resolution;
+mod search;
+mod support;
+mod symbols;
+mod walking;

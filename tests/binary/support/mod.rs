@@ -1,0 +1,248 @@
+pub mod server;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use serde_json::Value;
+
+/// A scratch project beside a scratch home, so that no test sees the user's config.
+pub struct Project {
+    scratch: tempfile::TempDir,
+    pub root: PathBuf,
+    pub home: PathBuf,
+}
+
+/// Splits a fixture into files at `//- path` lines, and takes off its indentation.
+pub fn files(fixture: &str) -> Vec<(String, String)> {
+    let indent = fixture.lines().find_map(|line| line.find("//- ")).unwrap_or(0);
+    let mut files: Vec<(String, String)> = Vec::new();
+    for line in fixture.trim_end().lines().map(|line| line.get(indent..).unwrap_or_default()) {
+        match (line.strip_prefix("//- "), files.last_mut()) {
+            (Some(path), _) => files.push((path.to_owned(), String::new())),
+            (None, Some((_, text))) => *text += &format!("{line}\n"),
+            (None, None) => {}
+        }
+    }
+    files
+}
+
+impl Project {
+    pub fn new(fixture: &str) -> Project {
+        let scratch = tempfile::tempdir().unwrap();
+        let base = scratch.path().canonicalize().unwrap();
+        let project = Project { root: base.join("my project"), home: base.join("home"), scratch };
+        std::fs::create_dir(&project.root).unwrap();
+        std::fs::create_dir(&project.home).unwrap();
+        files(fixture).iter().for_each(|(path, text)| project.write(path, text));
+        project
+    }
+
+    pub fn shop() -> Project {
+        Project::new(include_str!("shop.txt"))
+    }
+
+    /// A path beside the root.
+    pub fn outside(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.root.join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        std::fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    pub fn edit(&self, path: &str, old: &str, new: &str) {
+        let text = self.read(path);
+        assert!(text.contains(old), "{path} has no {old}");
+        self.write(path, text.replace(old, new));
+    }
+
+    pub fn program(&self, name: &str) -> Command {
+        let mut command = Command::new(name);
+        command.env_clear().env("HOME", &self.home).env("PATH", std::env::var_os("PATH").unwrap());
+        command.current_dir(&self.root);
+        command
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_graphflow"));
+        command.args(args);
+        command
+    }
+
+    pub fn git(&self, args: &[&str]) -> String {
+        let identity = [
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.com",
+            "-c",
+            "protocol.file.allow=always",
+        ];
+        Ran::of(self.program("git").args(identity).args(args)).ok()
+    }
+
+    pub fn commit_all(&self) {
+        self.git(&["init", "--quiet", "--initial-branch=main"]);
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--message=files"]);
+    }
+
+    pub fn run(&self, args: &[&str]) -> Ran {
+        Ran::of(&mut self.command(args))
+    }
+
+    pub fn run_with_stdin(&self, args: &[&str], input: &[u8]) -> Ran {
+        let mut command = self.command(args);
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child.stdin.take().unwrap().write_all(input).unwrap();
+        child.wait_with_output().unwrap().into()
+    }
+
+    pub fn text(&self, args: &[&str]) -> String {
+        self.run(args).ok()
+    }
+
+    pub fn json(&self, args: &[&str]) -> Value {
+        serde_json::from_str(&self.text(&[args, &["--json"]].concat())).unwrap()
+    }
+
+    pub fn indexed_paths(&self, args: &[&str]) -> Vec<String> {
+        let graph = self.json(&[args, &["graph", "export"]].concat());
+        let files = list(&graph["nodes"]).iter().filter(|node| node["kind"] == "file");
+        files.map(|node| string(&node["path"])).collect()
+    }
+
+    /// Each skip as `path: reason`, in path order.
+    pub fn skips(&self) -> Vec<String> {
+        let inspection = self.json(&["graph", "inspect"]);
+        let groups = list(&inspection["skipped"]).iter();
+        let mut skips: Vec<String> = groups
+            .flat_map(|group| {
+                list(&group["paths"])
+                    .iter()
+                    .map(|path| format!("{}: {}", string(path), string(&group["reason"])))
+            })
+            .collect();
+        skips.sort();
+        skips
+    }
+
+    /// The best symbol for `query`, as `path:start-end name`.
+    pub fn best_symbol(&self, query: &str) -> String {
+        let best = &self.json(&["search", query])["symbols"][0];
+        format!(
+            "{}:{}-{} {}",
+            string(&best["path"]),
+            best["startLine"],
+            best["endLine"],
+            string(&best["name"])
+        )
+    }
+}
+
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Ran {
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Ran { code: output.status.code(), stdout, stderr }
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Ran {
+        command.output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, Some(0), "{}", self.stderr);
+        self.stdout
+    }
+
+    /// Asserts a failure that is one line on stderr and nothing on stdout.
+    #[track_caller]
+    pub fn fails(self, code: i32, cause: &str) {
+        assert_eq!(
+            (self.code, self.stdout.as_str(), self.stderr.lines().count()),
+            (Some(code), "", 1),
+            "{}",
+            self.stderr
+        );
+        assert_has(&self.stderr, cause);
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "no {part:?} in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "{part:?} in:\n{text}");
+}
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
+
+pub fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+pub fn tokens(text: &str) -> usize {
+    bpe_openai::o200k_base().count(text)
+}
+
+/// Checks every asserted call of a fixture. A line lists its targets after `@@`, as `path#name`,
+/// or as `name` within its own file. A line with no `@@` must have none.
+#[track_caller]
+pub fn check_calls(fixture: &str) -> Project {
+    let (project, mut expected) = (Project::new(""), Vec::new());
+    for (path, text) in files(fixture) {
+        let mut source = String::new();
+        for (line, text) in (1..).zip(text.lines()) {
+            let (code, targets) = text.split_once("@@").unwrap_or((text, ""));
+            source += &format!("{}\n", code.trim_end());
+            expected
+                .extend(targets.split_whitespace().map(|target| format!("{path}:{line} {target}")));
+        }
+        project.write(&path, source);
+    }
+    let calls = project.text(&["graph", "export", "--format", "calls"]);
+    let calls = calls.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let found = calls.map(|call| {
+        let file = if call["targetPath"] == call["path"] {
+            String::new()
+        } else {
+            format!("{}#", string(&call["targetPath"]))
+        };
+        format!("{}:{} {file}{}", string(&call["path"]), call["line"], string(&call["targetName"]))
+    });
+    let found: Vec<String> = found.collect();
+    let missed: Vec<_> = expected.iter().filter(|call| !found.contains(call)).collect();
+    let invented: Vec<_> = found.iter().filter(|call| !expected.contains(call)).collect();
+    assert!(
+        missed.is_empty() && invented.is_empty(),
+        "missed: {missed:#?}\ninvented: {invented:#?}"
+    );
+    project
+}
