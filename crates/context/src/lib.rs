@@ -10,7 +10,7 @@ mod view;
 
 pub use pack::{Anchor, Layer, Pack, PackOptions, Quotas, expand, pack};
 pub use question::{MAX_QUESTION_BYTES, Question};
-pub use rank::{FileHit, Ranking, Scope, Share, SymbolHit, rank};
+pub use rank::{Explanation, FileHit, Ranking, Scope, Share, SymbolHit, rank};
 pub use tokens::{count_tokens, preload_tokenizer};
 pub use view::View;
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use anyhow::{Result, ensure};
-use graphflow_context::{Pack, PackOptions, Question, Quotas, Scope, Share, expand, pack, rank};
+use graphflow_context::{Explanation, Pack, PackOptions, Question, Quotas, Scope, Share, expand, pack, rank};
 use graphflow_index::{Mode, Monitor};
 use graphflow_navigate::{Answer, Format, Page, Relation, Walk, navigate, navigate_changes};
 use serde::Serialize;
@@ -46,8 +46,8 @@ pub struct SearchResult {
 struct FileResult {
     path: String,
     score: f64,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    signals: Vec<Share>,
+    #[serde(flatten)]
+    why: Option<Explanation>,
 }
 
 #[derive(Debug, Serialize)]
@@ -61,8 +61,8 @@ struct SymbolResult {
     score: f64,
     signature: String,
     doc: String,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    signals: Vec<Share>,
+    #[serde(flatten)]
+    why: Option<Explanation>,
 }
 
 fn usage(message: &str) -> UsageError {
@@ -92,12 +92,6 @@ impl Workspace {
         monitor: &dyn Monitor,
     ) -> Result<SearchResult> {
         let (question, path) = (Question::parse(query)?, path.map(|path| self.relative(path)));
-        let shares = |shares: Vec<Share>| {
-            let shown = shares.into_iter().filter(|_| explain);
-            shown
-                .map(|one| Share { value: rounded(one.value), share: rounded(one.share), ..one })
-                .collect()
-        };
         self.with_current(Mode::Refresh, monitor, |Current { view, .. }| {
             let ranking =
                 rank(view, &question, &Scope { path: path.as_deref(), focus: &[], limit })?;
@@ -105,7 +99,7 @@ impl Workspace {
                 Ok(FileResult {
                     path: view.file(hit.file)?.path.clone(),
                     score: rounded(hit.score),
-                    signals: shares(hit.shares),
+                    why: explain.then_some(hit.explanation),
                 })
             });
             let symbols = ranking.symbols.into_iter().map(|hit| {
@@ -119,7 +113,7 @@ impl Workspace {
                     score: rounded(hit.score),
                     signature: symbol.signature,
                     doc: symbol.doc,
-                    signals: shares(hit.shares),
+                    why: explain.then_some(hit.explanation),
                 })
             });
             Ok(SearchResult {
@@ -226,26 +220,27 @@ impl fmt::Display for SearchResult {
                 "\n  {:.3}  {}{}",
                 file.score,
                 file.path,
-                explanation(&file.signals, file.score)
+                explanation(&file.why, file.score)
             )?;
         }
         if !self.symbols.is_empty() {
             write!(out, "\n\nSymbols")?;
         }
-        for SymbolResult { path, name, kind, start_line, end_line, score, signals, .. } in
+        for SymbolResult { path, name, kind, start_line, end_line, score, why, .. } in
             &self.symbols
         {
             write!(
                 out,
                 "\n  {score:.3}  {path}:{start_line}-{end_line}  {kind} {name}{}",
-                explanation(signals, *score)
+                explanation(why, *score)
             )?;
         }
         Ok(())
     }
 }
 
-fn explanation(signals: &[Share], score: f64) -> String {
+fn explanation(why: &Option<Explanation>, score: f64) -> String {
+let Some(Explanation { role_factor, signals }) = why else { return String::new() };
     let mut signals: Vec<&Share> =
         signals.iter().filter(|one| one.share >= 0.005 * score).collect();
     signals.sort_by(|a, b| b.share.total_cmp(&a.share));
@@ -253,5 +248,6 @@ fn explanation(signals: &[Share], score: f64) -> String {
         .iter()
         .map(|one| format!("{} {:.0}%", one.signal, 100.0 * one.share / score))
         .collect();
-    if parts.is_empty() { String::new() } else { format!("\n         {}", parts.join(", ")) }
+    let factor = if *role_factor < 1.0 { format!("; times {role_factor} for the kind of file") } else { String::new() };
+format!("\n         {}{factor}", parts.join(", "))
 }

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use crate::{Question, Result, View};
 pub(crate) use lexical::Vocabulary;
 use mentions::Mentions;
-pub use signals::Share;
+pub use signals::{Explanation, Share};
 use signals::{FileSignals, SymbolSignals, role_factor};
 pub(crate) use symbols::{Matches, own_spans, spans_between};
 
@@ -42,14 +42,14 @@ pub struct Scope<'s> {
 pub struct FileHit {
     pub file: FileId,
     pub score: f64,
-    pub shares: Vec<Share>,
+    pub explanation: Explanation,
     pub(crate) matches: Matches,
 }
 
 pub struct SymbolHit {
     pub symbol: StoredSymbol,
     pub score: f64,
-    pub shares: Vec<Share>,
+    pub explanation: Explanation,
 }
 
 /// Both lists are best first, and at most as long as the scope's limit.
@@ -92,7 +92,7 @@ pub fn rank(view: &View, question: &Question, scope: &Scope) -> Result<Ranking> 
     let files = candidates.into_iter().take(scope.limit).map(|candidate| FileHit {
         file: view.catalog.files[candidate.position].id,
         score: candidate.score(),
-        shares: candidate.signals.shares(candidate.factor),
+        explanation: candidate.signals.explain(candidate.factor),
         matches: candidate.matches,
     });
     Ok(Ranking { files: files.collect(), symbols, vocabulary })
@@ -272,7 +272,7 @@ fn rank_symbols(
         .map(|(at, score)| SymbolHit {
             symbol: all[at].0.clone(),
             score,
-            shares: all[at].2.shares(all[at].1),
+            explanation: all[at].2.explain(all[at].1),
         })
         .collect())
 }

@@ -13,6 +13,15 @@ pub struct Share {
     pub share: f64,
 }
 
+/// Why a hit has its score.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Explanation {
+    /// What the kind of file, such as a test, multiplied each share by.
+    pub role_factor: f64,
+    pub signals: Vec<Share>,
+}
+
 macro_rules! signals {
     ($(#[$about:meta])* $set:ident { $($(#[$doc:meta])* $signal:ident $label:literal = $weight:literal,)* }) => {
         $(#[$about])*
@@ -36,10 +45,10 @@ macro_rules! signals {
                 0.0 $(+ $weight * self.$signal)*
             }
 
-            /// The shares of `factor` times the score.
-            pub fn shares(&self, factor: f64) -> Vec<Share> {
+            pub fn explain(&self, factor: f64) -> Explanation {
                 let all = [$(Share { signal: $label, value: self.$signal, share: factor * $weight * self.$signal },)*];
-                all.into_iter().filter(|share| share.value != 0.0).collect()
+                let signals = all.into_iter().filter(|share| share.value != 0.0).collect();
+                Explanation { role_factor: factor, signals }
             }
         }
     };
