@@ -26,9 +26,11 @@ fn go() {
         //- main.go
         package main
         import ("os"; "example.com/shop/store")
+        func Map[T any](value T) {}
         func main() {
             db, _ := store.Open()  @@ store/open.go#Open
             for _, child := range db.Children { child.Close() }  @@ store/more.go#conn.Close
+            Map[int](1)  @@ Map
             file, _ := os.Open("x")
             file.Close()
         }"#,
@@ -81,7 +83,7 @@ fn cpp() {
             Cart();
             void add(Item item);
             void add(int id, int count = 1);
-            std::vector<Item> items;
+            std::vector<Item> items GUARDED_BY(lock);
         };
         }
         //- cart.cpp
@@ -98,6 +100,7 @@ fn cpp() {
         int main(std::unique_ptr<shop::Cart> cart) {
             auto made = new Cart();  @@ cart.hpp#shop::Cart
             cart->add(1);  @@ cart.cpp#shop::Cart::add
+            cart.add(1);
         }"#,
     );
 }
@@ -126,6 +129,7 @@ fn java() {
             void main(java.util.List<String> names) {
                 var empty = empty();  @@ shop/Cart.java#Cart.empty
                 empty.add("tea");  @@ shop/Cart.java#Cart.add
+                if (names instanceof shop.Cart names) {}
                 names.add("tea");
             }
         }"#,
@@ -158,6 +162,10 @@ fn kotlin() {
         fun main() {
             val cart = Basket.empty()  @@ Cart.kt#Cart.empty
             cart?.doubled()  @@ Cart.kt#Cart.doubled
+            cart.let { it.total() }  @@ Cart.kt#Cart.total
+            with(cart) { total() }  @@ Cart.kt#Cart.total
+        }
+        fun total() {
         }",
     );
 }
@@ -180,6 +188,7 @@ fn csharp() {
         global using Shop.Core;
         //- Main.cs
         class Program {
+            public Cart Cart { get; }
             async void Main() {
                 var cart = new Cart();  @@ Cart.cs#Cart
                 foreach (var item in cart.Items) item?.Price();  @@ Cart.cs#Item.Price
@@ -204,6 +213,11 @@ fn swift() {
         }
         //- Sources/Shop/Log.swift
         extension Cart { func log() {} }
+        func load(id: Int) {}
+        func loads() {
+            load(id: 1)  @@ load
+            load(index: 1)
+        }
         //- Sources/App/main.swift
         import Shop
         func main(maybe: Cart?) {
@@ -236,6 +250,10 @@ fn ruby() {
               @tax.apply(rate)  @@ lib/shop/tax.rb#Shop.Tax.apply
             end
             def rate; end
+            def rate=(other)
+              other.instance_eval { log }
+              self.rate = 1  @@ Shop.Cart.rate=
+            end
           end
         end
         //- lib/shop/tax.rb

@@ -63,12 +63,12 @@ fn the_near_relations_each_list_their_own() {
         &project,
         &["references", "Cart.total"],
         expect![[r###"
-        ## references of shop/cart.py#Cart.total (10-13): 2
-        README.md
-         5 #Shop > Prices [mentions]: `Cart.total()` adds the tax.
-        shop/checkout.py
-         6 #checkout: return gateway.charge(cart.total("DE"))
-    "###]],
+            ## references of shop/cart.py#Cart.total (10-13): 2
+            shop/checkout.py
+             6 #checkout: return gateway.charge(cart.total("DE"))
+            README.md
+             5 #Shop > Prices [mentions]: `Cart.total()` adds the tax.
+        "###]],
     );
     check(
         &project,
@@ -309,4 +309,43 @@ fn names_stay_text_in_pictures() {
         &project.text(&["graph", "export", "--format", "dot"]),
         r#"n0 [label="a\"] --> <b>\\.py"];"#,
     );
+}
+
+#[test]
+fn inherited_constructors_and_implementations_have_their_callers() {
+    let project = Project::new(
+        "
+        //- a.py
+        class Base:
+            def __init__(self): pass
+        class Kid(Base): pass
+        Kid()
+        //- A.java
+        interface Job { void go(); }
+        class Worker { public void go() {} }
+        class Both extends Worker implements Job { void use(Job job) { job.go(); } }",
+    );
+    assert_has(&project.text(&["graph", "callers", "Base.__init__"]), " 4 [through Kid]: Kid()");
+    assert_has(&project.text(&["graph", "callers", "Worker.go"]), "#Both.use [through Job.go]");
+    assert_has(&project.text(&["graph", "callers", "Both.use"]), "reflection are not seen");
+}
+
+#[test]
+fn a_test_written_as_a_callback_is_shown_by_its_call() {
+    let project = Project::new(
+        "//- add.ts\nexport function add() {}\n//- add.test.ts\nimport { add } from './add';\nit('adds', () => add());",
+    );
+    assert_has(&project.text(&["graph", "tests", "add"]), " 2: it('adds', () => add());");
+}
+
+#[test]
+fn targets_can_be_written_as_answers_and_imports_write_them() {
+    let project = Project::shop();
+    for (target, id) in [
+        ("shop.cart", "shop/cart.py"),
+        ("#Cart.total", "shop/cart.py#Cart.total"),
+        ("shop/cart.py:11-12", "shop/cart.py#Cart.total"),
+    ] {
+        assert_eq!(project.json(&["graph", "references", target])["definitions"][0]["id"], id);
+    }
 }

@@ -10,6 +10,7 @@ fn a_name_alone_makes_no_edge() {
         def get(key): pass
         def save(): pass
         class Store:
+            later = lambda self: get(0)  @@ get
             def get(self, key): pass
             def save(self):
                 save()  @@ save
@@ -48,6 +49,13 @@ fn python_imports() {
         //- src/app/core/db.py
         def load(): pass
         def _private(): pass
+        //- src/app/listed.py
+        __all__ = ['shown']
+        def shown(): pass
+        def open(): pass
+        //- star.py
+        from app.listed import *
+        shown(open())  @@ src/app/listed.py#shown
         //- src/app/web/load.py
         def load(): pass
         //- src/app/web/cli.py
@@ -183,6 +191,7 @@ fn typescript_receivers() {
         Old.prototype.run = function () { this.stop(); };  @@ Old.stop
         Old.prototype.stop = function () {};
         new Old().run();  @@ Old Old.run
+        const again = function Old() { Old(); };  @@ again
         const api = { load() {} };
         api.load();  @@ api.load",
     );

@@ -300,7 +300,7 @@ fn secrets_and_outside_files_reach_no_answer_and_no_store() {
     for query in ["database password", "API_KEY", "private key"] {
         said += &project.text(&["context", "preview", query]);
     }
-    assert_has(&said, "password: <redacted>");
+    assert_has(&said, "password: REDACTED");
     for path in [".env", "keys/deploy", "../beside.py", beside.to_str().unwrap(), "link.py"] {
         project
             .run(&["context", "preview", "--anchors", path])

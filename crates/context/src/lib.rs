@@ -24,7 +24,7 @@ pub enum Error {
     QuestionTooLong,
     #[error("`{0}` is not an indexed file or folder; give a path relative to the root")]
     UnknownPath(String),
-    #[error("`{0}` names nothing in the index; use an anchor from a recent answer")]
+    #[error("`{0}` names nothing in the index; give a path, or `path#name` as `search` shows them")]
     UnknownAnchor(String),
     #[error("{0} keeps changing while it is read; ask again")]
     Stale(String),

@@ -88,8 +88,12 @@ pub(crate) fn is_code(path: &str) -> bool {
 }
 
 fn syntax_of(path: &str) -> Syntax {
-    let is_shell = Language::of(path).is_some_and(|language| language.name == "bash");
-    if is_code(path) && !is_shell { Syntax::Code } else { Syntax::Plain }
+    match path.rsplit_once('.').map_or("", |(_, extension)| extension) {
+        "sh" | "bash" | "md" | "mdx" | "rst" | "adoc" | "html" => Syntax::Loose,
+        "txt" if path.contains("doc") => Syntax::Loose,
+        _ if is_code(path) => Syntax::Code,
+        _ => Syntax::Config,
+    }
 }
 
 fn count_terms(path: &str, body: Vec<(String, u32)>, symbols: &[Symbol]) -> Terms {

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use graphflow_context::{Result, View, count_tokens, expand};
-use graphflow_graph::FileId;
+use graphflow_graph::{FileId, Role};
 use graphflow_text::shorten;
 use serde::Serialize;
 
@@ -48,7 +48,7 @@ pub(crate) struct Item {
     #[serde(skip)]
     pub quote_from: Option<FileId>,
     #[serde(skip)]
-    pub is_test: bool,
+    pub role: Role,
 }
 
 impl Item {
@@ -64,7 +64,7 @@ impl Item {
         } else {
             (1, String::new())
         };
-        let (place, is_test) = (node.place(view)?, node.is_test(view)?);
+        let (place, role) = (node.place(view)?, node.role(view)?);
         Ok(Item {
             place,
             line,
@@ -73,7 +73,7 @@ impl Item {
             note: String::new(),
             depth: None,
             quote_from: None,
-            is_test,
+            role,
         })
     }
 
@@ -256,6 +256,10 @@ impl Answer {
         };
         if possible > 0 {
             _ = write!(heading, ", and {possible} possible");
+        }
+        if self.relation == Relation::Callers && results.is_empty() && self.status == Status::Found
+        {
+            heading += "\nCalls made by the language itself, a framework, a template or reflection are not seen.";
         }
         if self.relation == Relation::Impact && page.offset == 0 && self.status != Status::Ambiguous
             || !group.tests.is_empty()

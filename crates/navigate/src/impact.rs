@@ -1,7 +1,7 @@
 //! What a change may break, and the tests that reach it.
 
 use graphflow_context::{Result, View};
-use graphflow_graph::{Edge, EdgeKind, NodeId, Span, SymbolKind};
+use graphflow_graph::{Edge, EdgeKind, NodeId, Role, Span, SymbolKind};
 use rustc_hash::FxHashSet;
 
 use crate::answer::{Grade, Group, Item};
@@ -54,7 +54,7 @@ pub(crate) fn of_changes(view: &View, changes: &[Change], only_tests: bool) -> R
             }
             changed.push(id);
             names.push(node.place(view)?.name);
-            if node.is_test(view)? {
+            if node.role(view)? == Role::Test {
                 reached.push(Item { depth: Some(0), ..Item::definition(view, &node)? });
             } else if let Node::Symbol(symbol) = &node {
                 reached.extend(possible_callers(view, symbol)?);
@@ -131,9 +131,17 @@ fn reach(view: &View, start: Vec<NodeId>) -> Result<Vec<Item>> {
             );
         }
         found.sort_by(|(a, a_note), (b, b_note)| {
-            (a.line, a.kind, a_note).cmp(&(b.line, b.kind, b_note))
+            (a.kind == EdgeKind::Imports, a.line, a.kind, a_note).cmp(&(
+                b.kind == EdgeKind::Imports,
+                b.line,
+                b.kind,
+                b_note,
+            ))
         });
-        found.retain(|(edge, _)| seen.insert(edge.source));
+        // Tests written as callbacks have no symbols, so each of a file's own uses counts.
+        found.retain(|(edge, _)| {
+            seen.insert(edge.source) || (edge.source.is_file() && edge.kind == EdgeKind::Calls)
+        });
         for (edge, note) in &found {
             items.push(Item { depth: Some(depth), ..site(view, edge)?.noted(note) });
         }
@@ -170,13 +178,13 @@ fn dependents(view: &View, id: NodeId, depth: usize) -> Result<Vec<(Edge, String
 
 fn arrange(group: Group, reached: Vec<Item>, only_tests: bool) -> Group {
     let (mut tests, mut results): (Vec<Item>, Vec<Item>) =
-        ordered(reached).into_iter().partition(|item| item.is_test);
+        ordered(reached).into_iter().partition(|item| item.role == Role::Test);
     if only_tests {
         return Group { results: tests, ..group };
     }
     results.retain(|item| item.depth.is_none_or(|depth| depth <= MAX_IMPACT_DEPTH));
-    results.extend(tests.extract_if(.., |test| test.grade == Grade::Possible));
-    let mut files = FxHashSet::default();
+    results.extend(tests.iter().filter(|test| test.grade == Grade::Possible).cloned());
+    let (results, mut files) = (ordered(results), FxHashSet::default());
     tests.retain(|test| files.insert(test.place.path.clone()));
     Group { results, tests, ..group }
 }

@@ -61,12 +61,12 @@ impl Node {
         Ok(ids)
     }
 
-    pub fn is_test(&self, view: &View) -> Result<bool> {
-        Ok(match self {
-            Node::Folder(_) => false,
-            Node::File(file) => view.file(*file)?.role == Role::Test,
-            Node::Symbol(symbol) => view.role_of(symbol)? == Role::Test,
-        })
+    pub fn role(&self, view: &View) -> Result<Role> {
+        match self {
+            Node::Folder(_) => Ok(Role::Source),
+            Node::File(file) => Ok(view.file(*file)?.role),
+            Node::Symbol(symbol) => view.role_of(symbol),
+        }
     }
 
     pub fn place(&self, view: &View) -> Result<Place> {

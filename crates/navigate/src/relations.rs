@@ -13,18 +13,10 @@ use crate::target::{can_mean, name_parts};
 const CONSTRUCTORS: [&str; 6] =
     ["__init__", "__new__", "constructor", "initialize", "__construct", "init"];
 
-/// Puts facts before guesses and source before tests, then goes by path and line.
+/// Puts facts before guesses and source before tests and docs, then goes by path and line.
 pub(crate) fn ordered(mut items: Vec<Item>) -> Vec<Item> {
     fn key(item: &Item) -> impl Ord {
-        (
-            item.grade,
-            item.depth,
-            item.is_test,
-            &item.place.path,
-            item.line,
-            &item.place.id,
-            &item.note,
-        )
+        (item.grade, item.depth, item.role, &item.place.path, item.line, &item.place.id, &item.note)
     }
     items.sort_by(|a, b| key(a).cmp(&key(b)));
     items.dedup_by(|a, b| (&a.place.id, a.line, a.grade) == (&b.place.id, b.line, b.grade));
@@ -73,9 +65,39 @@ pub(crate) fn entrances(view: &View, symbol: &StoredSymbol) -> Result<Vec<(Store
         && class.kind.is_type()
         && (CONSTRUCTORS.contains(&symbol.name.as_str()) || symbol.name == class.name)
     {
-        found.push((class, String::new()));
+        found.extend(classes_built_by(view, class, &symbol.name)?);
     }
     Ok(found)
+}
+
+/// `class`, and the subclasses that have no `constructor` of their own.
+fn classes_built_by(
+    view: &View,
+    class: StoredSymbol,
+    constructor: &str,
+) -> Result<Vec<(StoredSymbol, String)>> {
+    let is_inherited = constructor != class.name;
+    let (mut classes, mut next) = (vec![(class, String::new())], 0);
+    while let Some(id) = classes.get(next).map(|(class, _)| class.id()).filter(|_| is_inherited) {
+        next += 1;
+        for edge in view
+            .store
+            .edges_to(id)?
+            .iter()
+            .filter(|edge| edge.kind == EdgeKind::Inherits && !edge.source.is_file())
+        {
+            let subclass = view.store.symbol(edge.source)?;
+            let has_own = view
+                .symbols(subclass.file)?
+                .iter()
+                .any(|member| member.parent == subclass.key && member.name == constructor);
+            if !has_own && classes.iter().all(|(known, _)| known.id() != subclass.id()) {
+                let note = format!("through {}", subclass.qualified_name);
+                classes.push((subclass, note));
+            }
+        }
+    }
+    Ok(classes)
 }
 
 /// Whether an edge to a symbol of kind `target` can run it.
@@ -207,6 +229,8 @@ pub(crate) fn references(view: &View, node: &Node) -> Result<Vec<Item>> {
     if let Node::Symbol(symbol) = node {
         items.extend(mentions(view, symbol)?);
         items.extend(possible_callers(view, symbol)?);
+    } else {
+        items.extend(importers(view, node)?);
     }
     Ok(ordered(items))
 }
@@ -291,7 +315,9 @@ pub(crate) fn importers(view: &View, node: &Node) -> Result<Vec<Item>> {
 /// Signatures, never bodies. Of a folder, only what each file defines at its top level.
 pub(crate) fn outline(view: &View, node: &Node) -> Result<Vec<Item>> {
     let mut items = Vec::new();
-    for file in node.files(view) {
+    let mut files = node.files(view);
+    files.sort_by_key(|&file| view.file(file).ok().map(|file| file.role));
+    for file in files {
         let symbols = view.symbols(file)?;
         let is_listed = |symbol: &&StoredSymbol| match node {
             Node::Symbol(outer) => {

@@ -21,7 +21,7 @@ pub(crate) enum Found {
 }
 
 pub(crate) fn find(view: &View, target: &str) -> Result<Found> {
-    let target = target.trim().trim_matches('`').trim_end_matches("()");
+    let target = target.trim().trim_start_matches('#').trim_matches('`').trim_end_matches("()");
     if target.len() > MAX_TARGET_BYTES {
         return Ok(Found::Nothing { suggestions: Vec::new() });
     }
@@ -33,6 +33,9 @@ pub(crate) fn find(view: &View, target: &str) -> Result<Found> {
     };
     if nodes.is_empty() {
         nodes = by_place(view, target)?;
+    }
+    if nodes.is_empty() && !target.contains('/') {
+        nodes = by_module_name(view, target);
     }
     Ok(if nodes.is_empty() {
         Found::Nothing { suggestions: suggestions(view, target)? }
@@ -64,7 +67,7 @@ fn by_place(view: &View, target: &str) -> Result<Vec<Node>> {
     let by_ending =
         || view.catalog.files.iter().filter(|file| file.path.ends_with(&ending)).collect();
     let files: Vec<&FileRow> = view.catalog.at(path).map_or_else(by_ending, |file| vec![file]);
-    match inside.split(':').next().unwrap_or_default().parse::<u32>() {
+    match inside.split([':', '-']).next().unwrap_or_default().parse::<u32>() {
         _ if inside.is_empty() => Ok(files.into_iter().map(|file| Node::File(file.id)).collect()),
         Ok(line) => files
             .into_iter()
@@ -77,6 +80,21 @@ fn by_place(view: &View, target: &str) -> Result<Vec<Node>> {
             Ok(nodes)
         }
     }
+}
+
+/// The files that `shop.cart` or `shop::cart` can mean.
+fn by_module_name(view: &View, target: &str) -> Vec<Node> {
+    let parts = name_parts(target.trim_start_matches("crate::"));
+    let is_named = |file: &&FileRow| {
+        let mut own: Vec<&str> =
+            file.path.rsplit_once('.').map_or("", |(stem, _)| stem).split('/').collect();
+        own.pop_if(|last| ["__init__", "mod", "index"].contains(last));
+        !parts.is_empty()
+            && own.ends_with(&parts)
+            && file.language != "text"
+            && file.language != "markdown"
+    };
+    view.catalog.files.iter().filter(is_named).map(|file| Node::File(file.id)).collect()
 }
 
 /// The innermost symbol around a line, or else the file.

@@ -128,8 +128,8 @@ impl<'p> Collector<'p> {
     fn reference(&mut self, used: &Use) {
         let file = self.r.file;
         let want = match used.kind {
-            EdgeKind::Calls => Want::Call,
             _ if used.in_type => Want::Type,
+            EdgeKind::Calls => Want::Call,
             _ => Want::Value,
         };
         let found = self.r.evaluate(file, used.expr, want);
@@ -202,7 +202,10 @@ impl<'p> Collector<'p> {
                 (Expr::Call { args, .. }, Ty::Overloads(all)) => self.r.choose(all, file, args),
                 (Expr::Call { args, .. }, Ty::Named(def, _))
                     if self.r.habits.overloading == Overloading::Inherited
-                        && self.r.def(*def).kind == SymbolKind::Method =>
+                        && matches!(
+                            self.r.def(*def).kind,
+                            SymbolKind::Method | SymbolKind::Function
+                        ) =>
                 {
                     self.r.choose(std::slice::from_ref(group), file, args)
                 }
@@ -238,61 +241,5 @@ impl<'p> Collector<'p> {
             })
         };
         (owners[0] == owners[1] || !owners.iter().any(implements)) && self.r.take_the_same(a, b)
-    }
-
-    /// What a definition overrides, implements or declares.
-    fn relatives(&mut self, def: DefRef) {
-        let found = self.r.def(def);
-        if found.kind.is_type() && self.inherits_itself(def) {
-            let warning =
-                format!("line {}: `{}` inherits from itself", found.line, self.r.name_of(def));
-            self.r.warnings.push(warning);
-        }
-        for definition in
-            self.r.rules.definitions_of(&mut self.r, def).into_iter().filter(|&other| other != def)
-        {
-            self.relate(definition, EdgeKind::Implements, def);
-        }
-        if matches!(found.kind, SymbolKind::Method | SymbolKind::Property) {
-            self.overridden(def);
-        }
-        self.r.rules.implicit_edges(self, def);
-    }
-
-    fn overridden(&mut self, method: DefRef) {
-        let name = self.r.name_of(method);
-        let Some(owner) = self.r.parent_of(method).filter(|_| name != self.r.habits.constructor)
-        else {
-            return;
-        };
-        for base in self.r.bases(owner) {
-            for inherited in self.r.member(&base, name, Want::Call).alternatives() {
-                if let Ty::Named(inherited, _) = *inherited
-                    && inherited != method
-                    && (self.r.habits.overloading < Overloading::ByArguments
-                        || self.r.take_the_same(method, inherited))
-                {
-                    self.relate(method, EdgeKind::Overrides, inherited);
-                    break;
-                }
-            }
-        }
-    }
-
-    fn inherits_itself(&mut self, def: DefRef) -> bool {
-        let mut ancestors = vec![def];
-        let mut next = 0;
-        while let Some(&ancestor) = ancestors.get(next) {
-            next += 1;
-            for base in self.r.bases(ancestor) {
-                match base {
-                    // `class A(A)` and `struct N<n> : N<n - 1>` mean another type of that name.
-                    Ty::Instance(base, _) if base == def && ancestor != def => return true,
-                    Ty::Instance(base, _) if !ancestors.contains(&base) => ancestors.push(base),
-                    _ => {}
-                }
-            }
-        }
-        false
     }
 }

@@ -80,7 +80,7 @@ impl<'p> Resolver<'p> {
             }
             Expr::Instance(ty) => self.instance(file, ty),
             Expr::TypeOf(value) => Ty::Type(Rc::new(self.value(file, value))),
-            Expr::Value(value) => self.value(file, value),
+            Expr::Value(value) | Expr::Labelled { value, .. } => self.value(file, value),
             Expr::Function { .. } => Ty::Function(file, expr, Subst::default()),
             Expr::Tuple(ref items) => Ty::Tuple(self.values(file, items, want).into()),
             Expr::Union(ref items) => {
@@ -106,13 +106,13 @@ impl<'p> Resolver<'p> {
                 let collection = self.value(file, collection);
                 self.item(collection)
             }
-            Expr::Await(value) => {
-                let value = self.value(file, value);
+            Expr::Unwrap { of, name } => {
+                let value = self.value(file, of);
                 Ty::union(
                     value
                         .alternatives()
                         .iter()
-                        .map(|value| self.field(value, "__awaited").or_else(|| value.clone())),
+                        .map(|value| self.field(value, &facts[name]).or_else(|| value.clone())),
                 )
             }
             Expr::Destructure { value, pattern, field } => {

@@ -13,6 +13,7 @@ mod lookup;
 mod members;
 mod overloads;
 mod paths;
+mod relatives;
 mod resolver;
 mod rules;
 mod surface;

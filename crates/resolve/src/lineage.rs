@@ -10,7 +10,7 @@ use crate::lookup::Want;
 use crate::resolver::{PRELUDE, Resolver};
 use crate::ty::{DefRef, Slot, Subst, Ty};
 
-const MAX_LAYERS: usize = 256;
+const MAX_LAYERS: usize = 128;
 
 /// Everything that gives a type members, in the order that the language searches it.
 #[derive(Default)]
@@ -57,14 +57,9 @@ impl<'p> Resolver<'p> {
         // Stands in while the bases are evaluated, which ends any cycle among them.
         let start = Rc::new(Lineage { layers: own.into_iter().collect(), ..Lineage::default() });
         self.lineages.insert(def, start.clone());
-        let cuts = self.cuts;
         let whole =
             self.bounded(|r| Rc::new(r.extend_lineage(def, start.layers.clone()))).unwrap_or(start);
-        if self.cuts == cuts {
-            self.lineages.insert(def, whole.clone());
-        } else {
-            self.lineages.remove(&def);
-        }
+        self.lineages.insert(def, whole.clone());
         whole
     }
 

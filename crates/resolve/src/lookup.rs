@@ -38,7 +38,11 @@ impl<'p> Resolver<'p> {
                 }
                 _ => self.scope_member(file, scope, name, want),
             };
-            if !found.is_missing() {
+            // A property called `Logger` does not hide the type `Logger`.
+            let is_other_kind = want == Want::Type
+                && facts[scope].implicit_this.is_some()
+                && self.fit(&found.alternatives()[0], want) != Fit::Good;
+            if !found.is_missing() && !is_other_kind {
                 return found;
             }
         }
@@ -125,7 +129,7 @@ impl<'p> Resolver<'p> {
                 if fit < best {
                     (best, all) = (fit, Vec::new());
                 }
-                if fit == best && !all.iter().any(|other| other.is_like(one)) {
+                if fit == best && !(is_import && all.iter().any(|other| other.is_like(one))) {
                     all.push(one.clone());
                 }
             }
@@ -161,7 +165,7 @@ impl<'p> Resolver<'p> {
 
     /// Searches the glob imports of a scope, and theirs in turn, nearest first.
     fn through_globs(&mut self, file: FileId, scope: ScopeId, name: &'p str, want: Want) -> Ty<'p> {
-        if self.globs(file, scope).is_empty() || !self.rules.passes_through_globs(name) {
+        if self.globs(file, scope).is_empty() {
             return Ty::Missing;
         }
         let mut scopes = vec![(file, scope)];
@@ -171,7 +175,12 @@ impl<'p> Resolver<'p> {
             for &glob in self.globs(file, scope) {
                 let named = self.evaluate(file, glob, Want::Type);
                 let found = match self.value_of(named) {
-                    Ty::Scope(file, scope, _) if scopes.contains(&(file, scope)) => continue,
+                    Ty::Scope(file, scope, _)
+                        if scopes.contains(&(file, scope))
+                            || !self.rules.lets_glob_see(self, file, name) =>
+                    {
+                        continue;
+                    }
                     Ty::Scope(file, scope, _) => {
                         scopes.push((file, scope));
                         self.bound(file, scope, name, want)

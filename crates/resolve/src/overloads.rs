@@ -1,18 +1,21 @@
 //! Chooses among definitions that share a name.
 
 use graphflow_graph::{FileId, SymbolKind};
-use graphflow_syntax::facts::ExprId;
+use graphflow_syntax::facts::{Expr, ExprId};
 
 use crate::calls::Signature;
 use crate::resolver::{PRELUDE, Resolver};
 use crate::rules::Overloading;
 use crate::ty::{DefRef, Ty};
 
+/// Among more than this, none is chosen.
+const MAX_OVERLOADS: usize = 100;
+
 impl<'p> Resolver<'p> {
     /// The overloads that suit `args` best. None do if the number of arguments is wrong for all.
     pub fn choose(&mut self, overloads: &[Ty<'p>], file: FileId, args: &[ExprId]) -> Vec<Ty<'p>> {
         let mut scored = Vec::new();
-        for overload in overloads {
+        for overload in overloads.iter().filter(|_| overloads.len() <= MAX_OVERLOADS) {
             match self.signature(overload) {
                 Some(signature) if self.habits.overloading >= Overloading::ByTrait => {
                     scored.extend(
@@ -41,11 +44,38 @@ impl<'p> Resolver<'p> {
         {
             return None;
         }
-        let each = signature.params.iter().zip(args).map(|(&param, &arg)| {
+        let each = self.pair(signature, file, args)?.into_iter().map(|(param, arg)| {
             let (declared, given) = (self.value(signature.file, param), self.value(file, arg));
             2 * self.agreement(declared.with(&signature.subst), given)
         });
         Some(each.sum::<i32>() - i32::from(signature.variadic))
+    }
+
+    /// Gives each argument its parameter: the next one, or the next with its label.
+    fn pair(
+        &self,
+        signature: &Signature<'p>,
+        file: FileId,
+        args: &[ExprId],
+    ) -> Option<Vec<(ExprId, ExprId)>> {
+        let label = |file: FileId, expr: ExprId| match self.facts(file)[expr] {
+            Expr::Labelled { label, .. } => Some(&self.facts(file)[label]),
+            _ => None,
+        };
+        let (mut params, mut pairs) = (signature.params.iter().copied(), Vec::new());
+        for &arg in args {
+            let fits = |&param: &ExprId| {
+                label(file, arg)
+                    .zip(label(signature.file, param))
+                    .is_none_or(|(given, wanted)| given == wanted)
+            };
+            match params.find(fits) {
+                Some(param) => pairs.push((param, arg)),
+                None if signature.variadic => {}
+                None => return None,
+            }
+        }
+        Some(pairs)
     }
 
     fn agreement(&mut self, declared: Ty<'p>, given: Ty<'p>) -> i32 {

@@ -3,7 +3,9 @@
 use std::fmt;
 
 use anyhow::{Result, ensure};
-use graphflow_context::{Explanation, Pack, PackOptions, Question, Quotas, Scope, Share, expand, pack, rank};
+use graphflow_context::{
+    Explanation, Pack, PackOptions, Question, Quotas, Scope, Share, expand, pack, rank,
+};
 use graphflow_index::{Mode, Monitor};
 use graphflow_navigate::{Answer, Format, Page, Relation, Walk, navigate, navigate_changes};
 use serde::Serialize;
@@ -167,7 +169,7 @@ impl Workspace {
             ensure!(is_given, usage("the target is empty; give a name, a path or `path:line`"));
             ensure!(
                 relation != Relation::Path || targets.len() == 2,
-                usage("`path` takes two targets: where it starts and where it ends")
+                usage("`path` takes two targets, a start and an end; over MCP, write `A -> B`")
             );
         }
         let path = request.path.as_deref().map(|path| self.relative(path));
@@ -226,8 +228,7 @@ impl fmt::Display for SearchResult {
         if !self.symbols.is_empty() {
             write!(out, "\n\nSymbols")?;
         }
-        for SymbolResult { path, name, kind, start_line, end_line, score, why, .. } in
-            &self.symbols
+        for SymbolResult { path, name, kind, start_line, end_line, score, why, .. } in &self.symbols
         {
             write!(
                 out,
@@ -240,7 +241,7 @@ impl fmt::Display for SearchResult {
 }
 
 fn explanation(why: &Option<Explanation>, score: f64) -> String {
-let Some(Explanation { role_factor, signals }) = why else { return String::new() };
+    let Some(Explanation { role_factor, signals }) = why else { return String::new() };
     let mut signals: Vec<&Share> =
         signals.iter().filter(|one| one.share >= 0.005 * score).collect();
     signals.sort_by(|a, b| b.share.total_cmp(&a.share));
@@ -248,6 +249,10 @@ let Some(Explanation { role_factor, signals }) = why else { return String::new()
         .iter()
         .map(|one| format!("{} {:.0}%", one.signal, 100.0 * one.share / score))
         .collect();
-    let factor = if *role_factor < 1.0 { format!("; times {role_factor} for the kind of file") } else { String::new() };
-format!("\n         {}{factor}", parts.join(", "))
+    let factor = if *role_factor < 1.0 {
+        format!("; times {role_factor} for the kind of file")
+    } else {
+        String::new()
+    };
+    format!("\n         {}{factor}", parts.join(", "))
 }

@@ -17,6 +17,8 @@ pub const CALL: &str = "__call__";
 /// The binding under which a C or C++ file lists its includes.
 pub const INCLUDES: &str = "#include";
 
+/// A Python module binds this before each name in its `__all__`, and alone if it has one.
+pub const LISTED: &str = "__all__ ";
 /// The binding under which a C# file lists its `global using` directives.
 pub const GLOBAL_USINGS: &str = "global using";
 
@@ -252,7 +254,16 @@ pub enum Expr {
     },
     /// What iterating over the value yields.
     Item(ExprId),
-    Await(ExprId),
+    /// The value in a standard wrapper's member `name`, or `of` itself if it is no such wrapper.
+    Unwrap {
+        of: ExprId,
+        name: NameId,
+    },
+    /// An argument or a parameter, where labels are part of a function's name. `_` is none.
+    Labelled {
+        label: NameId,
+        value: ExprId,
+    },
     /// The `field` of `value`, matched against the struct or variant `pattern`.
     Destructure {
         value: ExprId,
@@ -293,7 +304,10 @@ impl Expr {
             }
             Expr::Def(def) | Expr::This(def) | Expr::Super(def) => visit(Part::Def(def)),
             Expr::Scope(scope) => visit(Part::Scope(scope)),
-            Expr::Member { of, name } | Expr::Path { of, name } => {
+            Expr::Member { of, name }
+            | Expr::Path { of, name }
+            | Expr::Unwrap { of, name }
+            | Expr::Labelled { value: of, label: name } => {
                 visit(Part::Expr(of));
                 visit(Part::Name(name));
             }
@@ -310,7 +324,6 @@ impl Expr {
             | Expr::TypeOf(one)
             | Expr::Value(one)
             | Expr::Item(one)
-            | Expr::Await(one)
             | Expr::Argument { callee: one, .. }
             | Expr::Parameter { function: one, .. } => visit(Part::Expr(one)),
             Expr::Either(first, second) => {

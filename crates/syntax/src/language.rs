@@ -57,7 +57,7 @@ macro_rules! code {
 
 fn read_cpp(path: &str, text: &str) -> Parsed {
     let grammar = Grammar { language: tree_sitter_cpp::LANGUAGE.into(), reader: &c::READER };
-    extract::extract(&grammar, path, &c::without_export_macros(text))
+    extract::extract(&grammar, path, &c::markers::blank(text))
 }
 
 #[rustfmt::skip]

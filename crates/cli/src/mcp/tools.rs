@@ -24,6 +24,7 @@ struct Preview {
     /// A name, a few words, or a whole bug report or stack trace.
     query: Option<String>,
     /// Default 1500.
+    #[serde(alias = "max_tokens")]
     max_tokens: Option<usize>,
     /// Search only this file or folder.
     path: Option<String>,
@@ -47,6 +48,7 @@ struct Navigate {
     /// Keep only results in this file or folder.
     path: Option<String>,
     /// Default 1500.
+    #[serde(alias = "max_tokens")]
     max_tokens: Option<usize>,
     /// For the next page.
     offset: Option<usize>,

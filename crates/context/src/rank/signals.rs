@@ -58,30 +58,30 @@ signals! {
     /// Why a file may hold the answer. The title is the question's first line.
     FileSignals {
         /// BM25 of the question against the file's text.
-        body "body" = 0.15,
-        title "title" = 0.2,
+        body "body" = 0.057,
+        title "title" = 0.171,
         /// BM25 of the question against the names of its symbols.
-        names "names" = 0.05,
-        path "path" = 0.08,
-        title_path "titlePath" = 0.08,
+        names "names" = 0.073,
+        path "path" = 0.062,
+        title_path "titlePath" = 0.044,
         /// The best of its symbols, by name, by body and by body against the title.
-        best_name "bestName" = 0.1,
-        best_body "bestBody" = 0.05,
-        best_title "bestTitle" = 0.08,
+        best_name "bestName" = 0.038,
+        best_body "bestBody" = 0.060,
+        best_title "bestTitle" = 0.043,
         /// Runs of three words that the question shares with it.
-        phrases "phrases" = 0.06,
+        phrases "phrases" = 0.042,
         /// The question names one of its symbols.
-        mention "mention" = 0.05,
-        title_mention "titleMention" = 0.05,
+        mention "mention" = 0.044,
+        title_mention "titleMention" = 0.033,
         /// The question names its path or module.
-        named "named" = 0.05,
+        named "named" = 0.062,
         /// A stack trace passes through it, the deeper the better.
-        frame "frame" = 0.05,
+        frame "frame" = 0.074,
         /// What PageRank, personalised on the best hits, brings to it from other files.
-        page_rank "pageRank" = 0.06,
+        page_rank "pageRank" = 0.052,
         /// Matching tests call it.
-        tested "tested" = 0.04,
-        size "size" = 0.05,
+        tested "tested" = 0.050,
+        size "size" = 0.094,
         /// The caller has it in hand, or has a file that uses it.
         focus "focus" = 0.3,
         /// The question is nothing but the name of one of its symbols, or its path.
@@ -92,20 +92,20 @@ signals! {
 signals! {
     /// Why a symbol may be the answer.
     SymbolSignals {
-        file "file" = 0.4,
-        name "name" = 0.08,
-        title_name "titleName" = 0.08,
+        file "file" = 0.199,
+        name "name" = 0.030,
+        title_name "titleName" = 0.033,
         /// The question against the name of its class.
-        owner "owner" = 0.03,
-        body "body" = 0.12,
-        title "title" = 0.08,
-        phrases "phrases" = 0.05,
-        mention "mention" = 0.04,
-        frame "frame" = 0.06,
-        page_rank "pageRank" = 0.04,
-        size "size" = 0.06,
+        owner "owner" = 0.090,
+        body "body" = 0.102,
+        title "title" = 0.066,
+        phrases "phrases" = 0.042,
+        mention "mention" = 0.061,
+        frame "frame" = 0.119,
+        page_rank "pageRank" = 0.043,
+        size "size" = 0.137,
         /// Behaviour lives in functions, so they outrank the classes and data around them.
-        callable "callable" = 0.06,
+        callable "callable" = 0.078,
         exact "exact" = 4.0,
     }
 }

@@ -110,7 +110,8 @@ pub(crate) trait Rules: Sync {
     /// Announces what the rules above need to find, other than packages and extensions.
     fn publish(&self, _path: &str, _: &Facts, _announce: &mut dyn FnMut(Topic, &str)) {}
 
-    fn passes_through_globs(&self, _name: &str) -> bool {
+    /// Whether a glob import of `module` brings `name` along.
+    fn lets_glob_see(&self, _: &mut Resolver, _module: FileId, _name: &str) -> bool {
         true
     }
 

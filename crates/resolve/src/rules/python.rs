@@ -1,5 +1,7 @@
 //! Python: packages, relative imports and `src` layouts.
 
+use graphflow_syntax::facts::{LISTED, ScopeId};
+
 use super::kit::*;
 
 pub(super) struct Python;
@@ -68,8 +70,11 @@ impl Rules for Python {
         }
     }
 
-    fn passes_through_globs(&self, name: &str) -> bool {
-        !name.starts_with('_')
+    fn lets_glob_see(&self, r: &mut Resolver, module: FileId, name: &str) -> bool {
+        let mut lists =
+            |name: &str| !r.bindings(module, ScopeId::FILE, &format!("{LISTED}{name}")).is_empty();
+        // `*` stands for names that the module computes.
+        lists(name) || (!name.starts_with('_') && (!lists("") || lists("*")))
     }
 }
 

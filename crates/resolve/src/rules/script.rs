@@ -45,7 +45,7 @@ impl Rules for Script {
         }
     }
 
-    fn passes_through_globs(&self, name: &str) -> bool {
+    fn lets_glob_see(&self, _: &mut Resolver, _: FileId, name: &str) -> bool {
         name != "default" && name != "="
     }
 }

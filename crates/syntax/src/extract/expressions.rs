@@ -188,7 +188,12 @@ impl<'t> Extractor<'t> {
     }
 
     pub fn callee(&mut self, node: impl Into<Option<Node<'t>>>) -> ExprId {
-        self.request(node.into(), Request { edge: EdgeKind::Calls, ..Request::PLAIN })
+        self.callee_expecting(node.into(), ExprId::UNKNOWN)
+    }
+
+    /// A callee whose result must fit `expected`.
+    pub fn callee_expecting(&mut self, node: Option<Node<'t>>, expected: ExprId) -> ExprId {
+        self.request(node, Request { edge: EdgeKind::Calls, expected, ..Request::PLAIN })
     }
 
     pub fn call(&mut self, callee: Option<Node<'t>>, args: Vec<Node<'t>>) -> Option<Expr> {
@@ -227,6 +232,16 @@ impl<'t> Extractor<'t> {
             }
             _ => Some(Expr::Index { of: self.value(of), args: self.values(args) }),
         }
+    }
+
+    pub fn awaited(&mut self, of: ExprId) -> Option<Expr> {
+        Some(Expr::Unwrap { of, name: self.draft.intern("__awaited") })
+    }
+
+    /// `await node`
+    pub fn await_value(&mut self, node: Option<Node<'t>>) -> Option<Expr> {
+        let of = self.value(node);
+        self.awaited(of)
     }
 
     /// What iterating over `node` yields.

@@ -43,7 +43,7 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         }
         "cast_expression" => x.cast(node.field("value"), node.field("type")),
         "as_expression" => x.cast(node.field("left"), node.field("right")),
-        "await_expression" => Some(Expr::Await(x.value(node.first()))),
+        "await_expression" => x.await_value(node.first()),
         "binary_expression" if node.has("??") => x.union(node.parts()),
         "this" | "this_expression" => x.this(),
         "base" | "base_expression" => x.parent(),

@@ -16,6 +16,13 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
                     rest.iter().for_each(|&arg| x.visit(arg));
                     x.cast(None, Some(*ty))
                 }
+                // `Map[int](…)`, which the grammar takes for an index.
+                _ if function.is("index_expression")
+                    && function.field("index").is_some_and(|index| is_type_like(x.text(index))) =>
+                {
+                    x.visit(function.field("index"));
+                    x.call(function.field("operand"), args)
+                }
                 _ => x.call(Some(function), args),
             }
         }
@@ -23,6 +30,9 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "keyed_element" => {
             x.visit(node.field("key").first().filter(|key| !key.is("identifier")));
             x.forward(node.field("value"))
+        }
+        "type_conversion_expression" if node.field("type").is("generic_type") => {
+            x.call(node.field("type"), node.field("operand").into_iter().collect())
         }
         "type_assertion_expression" | "type_conversion_expression" => {
             x.cast(node.field("operand"), node.field("type"))
@@ -88,6 +98,11 @@ fn read_pattern<'t>(x: &mut Extractor<'t>, node: Node<'t>, pattern: Pattern) -> 
     }
     x.visit(node);
     DONE
+}
+
+fn is_type_like(name: &str) -> bool {
+    name.starts_with(char::is_uppercase)
+        || ["int", "string", "bool", "any", "byte", "float64", "int64", "error"].contains(&name)
 }
 
 fn values_of(list: Node) -> Vec<Node> {

@@ -51,6 +51,15 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         | "catch_clause"
         | "try_with_resources_statement"
         | "switch_block" => x.block(node),
+        // The variable of an `instanceof` pattern outlives only a negated test.
+        "if_statement" if !x.text(node.field("condition")?).starts_with("(!") => {
+            let outer = x.place;
+            x.open_block();
+            x.visit(node.field("condition"));
+            x.visit(node.field("consequence"));
+            x.place = outer;
+            x.forward(node.field("alternative"))
+        }
         "local_variable_declaration" => {
             for declarator in node.fields("declarator") {
                 x.declare_local(

@@ -22,7 +22,8 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
                 .parts()
                 .into_iter()
                 .chain(node.part("annotated_lambda"));
-            x.call(call.first(), args.collect())
+            let args: Vec<Node> = args.collect();
+            scope_function(x, call.first()?, &args).or_else(|| x.call(call.first(), args))
         }
         "infix_expression" => {
             let [receiver, name, argument] = node.parts()[..] else { return None };
@@ -88,6 +89,39 @@ fn type_in(node: Node) -> Option<Node> {
 /// What follows the `=` in `node`.
 fn initial(node: Node) -> Option<Node> {
     node.part("=")?.next_named_sibling()
+}
+
+/// `value.apply { … }` and its kin, whose block gets the value as `this` or as `it`.
+fn scope_function<'t>(x: &mut Extractor<'t>, callee: Node<'t>, args: &[Node<'t>]) -> Option<Expr> {
+    let (name, subject, block) = match args {
+        &[subject, block] if x.text(callee) == "with" => ("with", subject, block),
+        &[block] if callee.is("navigation_expression") => {
+            (x.text(callee.last()?), callee.first()?, block)
+        }
+        _ => return None,
+    };
+    (block.is("annotated_lambda") && ["with", "run", "apply", "let", "also"].contains(&name))
+        .then_some(())?;
+    let subject = x.value(subject);
+    let mut signature = Signature::default();
+    if matches!(name, "let" | "also") {
+        signature.push(subject, false);
+    } else {
+        let (owner, function) = (x.place.owner, x.place.function);
+        x.open_block();
+        let receiver = x.define_hidden(SymbolKind::Extension, "(receiver)", callee);
+        x.def(receiver).value = x.add(Expr::TypeOf(subject));
+        x.open_implicit_members(receiver);
+        (x.place.owner, x.place.function) = (owner, function);
+    }
+    let expected = x.close_function(signature, ExprId::UNKNOWN, None);
+    let expected = x.add(expected);
+    let block = x.expecting(block, expected);
+    Some(if matches!(name, "apply" | "also") {
+        Expr::Value(subject)
+    } else {
+        Expr::Call { callee: block, args: [].into() }
+    })
 }
 
 fn lambda<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {

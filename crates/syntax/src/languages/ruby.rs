@@ -73,7 +73,13 @@ fn read_pattern<'t>(x: &mut Extractor<'t>, node: Node<'t>, pattern: Pattern) -> 
             x.assign_field(node, node, pattern.value, false);
             DONE
         }
-        "call" | "element_reference" => {
+        "call" => {
+            let (receiver, name) = (x.value(node.field("receiver")), node.field("method")?);
+            let setter = x.member_of(receiver, &format!("{}=", x.text(name)));
+            x.record(setter, EdgeKind::Calls, name);
+            DONE
+        }
+        "element_reference" => {
             x.visit(node.first());
             DONE
         }
@@ -145,6 +151,14 @@ fn call<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             }
             DONE
         }
+        // The block runs with another `self`.
+        (_, "instance_eval" | "instance_exec" | "class_eval" | "module_eval" | "class_exec", _) => {
+            x.visit(receiver);
+            x.place.class = None;
+            args.into_iter().for_each(|arg| x.visit(arg));
+            DONE
+        }
+        (Some(receiver), "class", _) => Some(Expr::TypeOf(x.value(receiver))),
         (None, "super", _) => {
             args.into_iter().for_each(|arg| x.visit(arg));
             DONE

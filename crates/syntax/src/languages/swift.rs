@@ -26,10 +26,10 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             let closures = suffix.parts().into_iter().filter(|part| part.is("lambda_literal"));
             let args = suffix.part("value_arguments").parts().into_iter().chain(closures).collect();
             if x.text(suffix).starts_with('[') {
-                x.index(node.first(), args)
-            } else {
-                x.call(node.first(), args)
+                return x.index(node.first(), args);
             }
+            let callee = x.callee_expecting(node.first(), x.expected());
+            x.call_with(callee, args)
         }
         "user_type" => {
             let names =
@@ -43,9 +43,12 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "tuple_type" | "tuple_expression" if node.named_child_count() == 1 => {
             x.forward(node.first())
         }
+        "value_argument" => {
+            let label = x.draft.intern(node.field("name").map_or("_", |label| x.text(label)));
+            Some(Expr::Labelled { label, value: x.expecting(node.field("value"), x.expected()) })
+        }
         "type_annotation"
         | "tuple_type_item"
-        | "value_argument"
         | "try_expression"
         | "await_expression"
         | "opaque_type"
@@ -235,6 +238,10 @@ fn function<'t>(x: &mut Extractor<'t>, def: Option<DefId>, node: Node<'t>) -> Ex
             x.rest_parameter(&mut signature, param.field("name"), param.last(), "Array");
         } else {
             x.parameter(&mut signature, param.field("name"), param.last(), default);
+            let label = x.draft.intern(param.first().map_or("_", |label| x.text(label)));
+            if let Some(last) = signature.params.last_mut() {
+                *last = x.add(Expr::Labelled { label, value: *last });
+            }
         }
     }
     let returns = x.instance(node.part("->").and_then(|arrow| arrow.next_named_sibling()));

@@ -2,28 +2,13 @@
 
 mod declarations;
 mod declarators;
+pub(crate) mod markers;
 
 use super::kit::*;
 use crate::facts::INCLUDES;
 
 pub(crate) const READER: Reader =
     Reader { read, read_pattern, separator: "::", overloads: true, ..Reader::PLAIN };
-
-/// Blanks the macro in `class EXPORT Name {`, which the grammar would take for a function.
-pub(crate) fn without_export_macros(text: &str) -> String {
-    let blank = |line: &str| {
-        let mut words = line.split_whitespace();
-        let (keyword, marker, name) = (words.next()?, words.next()?, words.next()?);
-        let is_macro = marker.len() > 2
-            && marker.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
-        let opens_type = name != "final"
-            && name.starts_with(char::is_uppercase)
-            && !line.contains([';', '(', '=']);
-        let is_marked = matches!(keyword, "class" | "struct") && is_macro && opens_type;
-        is_marked.then(|| line.replacen(marker, &" ".repeat(marker.len()), 1))
-    };
-    text.split_inclusive('\n').map(|line| blank(line).unwrap_or_else(|| line.to_owned())).collect()
-}
 
 fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     match node.kind() {
@@ -35,7 +20,14 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "qualified_identifier" | "nested_namespace_specifier" => qualified(x, node),
         "field_expression" => {
             let field = node.field("field")?;
-            x.member(node.field("argument"), Some(field.field("name").unwrap_or(field)))
+            let (mut of, name) =
+                (x.value(node.field("argument")), field.field("name").unwrap_or(field));
+            if node.has("->") {
+                let pointee = pointee(x, of);
+                of = x.add(pointee);
+            }
+            let member = Expr::Member { of, name: x.draft.intern(x.text(name)) };
+            x.used(member, name)
         }
         "call_expression" => {
             let (function, args) = (node.field("function")?, node.field("arguments").parts());
@@ -52,6 +44,10 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         }
         "cast_expression" | "compound_literal_expression" => {
             x.cast(node.field("value"), node.field("type"))
+        }
+        "pointer_expression" if node.has("*") => {
+            let of = x.value(node.last());
+            Some(pointee(x, of))
         }
         "pointer_expression" | "parenthesized_expression" | "dependent_type" => {
             x.forward(node.last())
@@ -76,8 +72,16 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "string_literal" | "char_literal" => x.literal("char", &[]),
         "true" | "false" => x.literal("bool", &[]),
         "null" => Some(Expr::Plain),
-        "compound_statement" | "if_statement" | "for_statement" | "while_statement"
-        | "switch_statement" => x.block(node),
+        "compound_statement" | "for_statement" | "while_statement" | "switch_statement" => {
+            x.block(node)
+        }
+        // A long `else if` chain is not nested, unless its conditions declare something.
+        "if_statement"
+            if node.field("condition").has("init_statement")
+                || node.field("condition").has("declaration") =>
+        {
+            x.block(node)
+        }
         "for_range_loop" => x.for_each(
             node.field("declarator"),
             declarators::written_type(node),
@@ -128,6 +132,11 @@ fn read_pattern<'t>(x: &mut Extractor<'t>, node: Node<'t>, pattern: Pattern) -> 
         "structured_binding_declarator" => x.tuple_pattern(node.parts(), pattern),
         _ => x.pattern(declarators::inner(node), pattern),
     }
+}
+
+/// What a smart pointer holds. A plain pointer is already typed as its target.
+fn pointee(x: &mut Extractor, pointer: ExprId) -> Expr {
+    Expr::Unwrap { of: pointer, name: x.draft.intern("__pointee") }
 }
 
 /// The parts of `a::b::c`, which the grammar nests to the right.

@@ -2,9 +2,13 @@
 
 use super::super::kit::*;
 use super::last_name;
+use crate::facts::LISTED;
 
 pub(super) fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     match node.kind() {
+        "assignment" | "augmented_assignment" if x.text(node.field("left")?) == "__all__" => {
+            list_exports(x, node.field("right"))
+        }
         "assignment" => assignment(x, node),
         "import_statement" => import(x, node),
         "import_from_statement" => import_from(x, node),
@@ -98,6 +102,24 @@ pub(super) fn read_pattern<'t>(
         }
         _ => None,
     }
+}
+
+/// Notes which names `__all__` is given: those in `value` if it is a plain list, otherwise any.
+pub(super) fn list_exports<'t>(x: &mut Extractor<'t>, value: Option<Node<'t>>) -> Option<Expr> {
+    let items = if value.is("list") || value.is("tuple") {
+        value.parts()
+    } else {
+        value.into_iter().collect()
+    };
+    let names: Vec<&str> = items
+        .into_iter()
+        .map(|item| item.part("string_content").map_or("*", |name| x.text(name)))
+        .collect();
+    for name in names.into_iter().chain([""]) {
+        x.alias_in(ScopeId::FILE, &format!("{LISTED}{name}"), ExprId::UNKNOWN);
+    }
+    x.visit(value);
+    DONE
 }
 
 /// `name` in `self.name`.

@@ -128,6 +128,7 @@ pub(super) fn function<'t>(
 }
 
 pub(super) fn lambda<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
+    leave_class_scope(x);
     let mut signature = x.open_function(None);
     parameters(x, &mut signature, node.field("parameters").parts());
     Some(x.close_function(signature, ExprId::UNKNOWN, node.field("body")))

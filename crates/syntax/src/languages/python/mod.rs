@@ -30,7 +30,7 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "subscript" => subscript(x, node.field("value")?, node.fields("subscript")),
         "generic_type" => subscript(x, node.first()?, node.last().parts()),
         "type" | "parenthesized_expression" => x.forward(node.first()),
-        "await" => Some(Expr::Await(x.value(node.first()))),
+        "await" => x.await_value(node.first()),
         "union_type" | "boolean_operator" => x.union(node.parts()),
         "binary_operator" if x.place.in_type => x.union(node.parts()),
         "binary_operator" => operator(x, node),
@@ -92,6 +92,7 @@ fn call<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             x.parent()
         }
         ("cast" | "t.cast" | "typing.cast", &[ty, value]) => x.cast(Some(value), Some(ty)),
+        ("__all__.append" | "__all__.extend", &[names]) => bindings::list_exports(x, Some(names)),
         ("type", &[value]) => Some(Expr::TypeOf(x.value(value))),
         _ => x.call(Some(function), args),
     }

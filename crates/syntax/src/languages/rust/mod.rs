@@ -48,7 +48,7 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         }
         "index_expression" => x.index(node.first(), node.last().into_iter().collect()),
         "try_expression" => Some(Expr::Item(x.value(node.first()))),
-        "await_expression" => Some(Expr::Await(x.value(node.first()))),
+        "await_expression" => x.await_value(node.first()),
         "reference_expression" => x.forward(node.field("value")),
         "unary_expression"
         | "parenthesized_expression"
@@ -68,8 +68,8 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             x.forward(node.field("type"))
         }
         "qualified_type" => {
-            let (ty, as_trait) = (x.ty(node.field("type")), x.ty(node.field("alias")));
-            Some(Expr::Either(ty, as_trait))
+            x.ty(node.field("type"));
+            x.forward(node.field("alias"))
         }
         "abstract_type" | "dynamic_type" => x.forward(node.field("trait")),
         "bounded_type" => x.union(node.parts()),

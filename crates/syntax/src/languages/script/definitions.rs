@@ -70,6 +70,11 @@ pub(super) fn fill<'t>(
     if x.def(def).kind == SymbolKind::Function && !node.is("arrow_function") {
         x.place.class = None;
     }
+    if let Some(own_name) = node.field("name").filter(|_| node != extent) {
+        x.open_block();
+        let target = x.add(Expr::Def(def));
+        x.alias(x.text(own_name), target);
+    }
     let function = function(x, Some(def), node);
     x.set_signature(def, function)
 }

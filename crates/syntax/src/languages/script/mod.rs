@@ -34,7 +34,7 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "as_expression" if node.has("const") => x.forward(node.first()),
         "as_expression" => x.cast(node.first(), node.last()),
         "type_assertion" => x.cast(node.last(), node.first().first()),
-        "await_expression" => Some(Expr::Await(x.value(node.first()))),
+        "await_expression" => x.await_value(node.first()),
         "ternary_expression" => {
             let (outer, condition) = (x.place, node.field("condition")?);
             x.visit(condition);
@@ -77,7 +77,10 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             narrow(x, condition);
             x.visit(node.field("consequence"));
             x.place = outer;
-            x.open_branch();
+            // An `else if` opens its own branch, so a long chain does not nest.
+            if !node.field("alternative").has("if_statement") {
+                x.open_branch();
+            }
             x.visit(node.field("alternative"));
             DONE
         }
@@ -105,7 +108,11 @@ fn call<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         callee = x.add(Expr::Index { of: callee, args });
     }
     let call = x.call_with(callee, args)?;
-    Some(if awaited.is_some() { Expr::Await(x.add(call)) } else { call })
+    if awaited.is_none() {
+        return Some(call);
+    }
+    let call = x.add(call);
+    x.awaited(call)
 }
 
 /// `<Card/>` calls `Card`; `<div/>` names an HTML element.
