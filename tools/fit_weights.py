@@ -23,7 +23,7 @@ Json = dict[str, Any]
 
 # These express rules, such as "an exact name comes first", which bug reports cannot teach.
 NOT_FITTED = {"exact", "focus"}
-HITS = {"files": 40, "symbols": 100}
+HITS = {"files": 40, "symbols": 80}
 CUTOFFS = {"files": (1, 5), "symbols": (5, 10)}
 SPAN_SLACK = 10
 STEPS, STEP_SIZE, SHRINKAGE = 300, 0.1, 0.002

@@ -93,7 +93,7 @@ pub enum Role {
     Test,
     Example,
     Docs,
-    /// Config, data, templates and other text.
+    /// Config, data, templates, type declarations and other text.
     Other,
     /// Third-party or generated code.
     Vendored,

@@ -74,3 +74,8 @@ fn report(monitor: &dyn Monitor, phase: Phase, done: usize, total: usize) -> Res
     monitor.progress(Progress { phase, done, total });
     if monitor.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
 }
+
+/// Keeps a bug that one file sets off from stopping the others.
+fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).ok()
+}

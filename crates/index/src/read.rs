@@ -6,13 +6,13 @@ use std::path::Path;
 use graphflow_graph::Symbol;
 use graphflow_resolve::{Surface, published_keys};
 use graphflow_store::{NewFile, Store, TermCounts, Terms};
-use graphflow_syntax::{Language, Mention};
+use graphflow_syntax::{Language, Mention, Parsed, Problem};
 use graphflow_text::{Syntax, TermSequence, content_hash, decode, for_each_term, mask_secrets};
 use rustc_hash::FxHashMap;
 
 use crate::changes::Suspect;
 use crate::skip::{self, Reason};
-use crate::{MAX_FILE_BYTES, role};
+use crate::{MAX_FILE_BYTES, contained, role};
 
 /// Languages with no grammar here, whose files are still code rather than config.
 const OTHER_CODE: &str =
@@ -49,7 +49,8 @@ pub(crate) fn read(root: &Path, suspect: &Suspect, with_surface: bool) -> Outcom
         return Outcome::Unchanged;
     }
     let text = mask_secrets(&text, syntax_of(path));
-    let parsed = graphflow_syntax::parse(path, &text);
+    let parsed = contained(|| graphflow_syntax::parse(path, &text))
+        .unwrap_or_else(|| Parsed { problem: Some(Problem::Internal), ..Parsed::default() });
     let (sequence, counts) = TermSequence::of(&text);
     let file = NewFile {
         language: Language::of(path).map_or("text", |language| language.name),

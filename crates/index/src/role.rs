@@ -34,8 +34,11 @@ pub(crate) fn role(path: &str, text: &str) -> Role {
         let is_prose =
             [".md", ".mdx", ".markdown", ".rst", ".adoc"].iter().any(|end| name.ends_with(end));
         if is_prose || within(&["doc", "docs"]) { Role::Docs } else { Role::Other }
-    } else if top_is(&["dist"]) || is_generated(text) {
+    } else if top_is(&["dist"]) || is_generated(text) || has_version(name) {
         Role::Vendored
+    } else if [".d.ts", ".d.mts", ".d.cts", ".pyi"].iter().any(|end| name.ends_with(end)) {
+        // Declarations repeat the names of the code, and hold none of its behaviour.
+        Role::Other
     } else if within(&["examples", "demos", "benches", "benchmarks"])
         || top_is(&["doc", "docs", "example", "demo", "samples", "tutorials"])
     {
@@ -53,6 +56,12 @@ fn is_test_name(path: &str) -> bool {
         || ["_test", "_tests", "_spec", "_unittest", ".test", ".spec", "-test", "Test", "Tests"]
             .iter()
             .any(|end| stem.ends_with(end))
+}
+
+/// A copy of a library, such as `jquery-3.5.1.js`.
+fn has_version(name: &str) -> bool {
+    let version = name.rsplit_once('-').map_or("", |(_, rest)| rest);
+    version.split('.').take_while(|part| part.parse::<u32>().is_ok()).count() >= 2
 }
 
 fn is_generated(text: &str) -> bool {
@@ -78,6 +87,8 @@ mod tests {
             ("examples/demo.rs", Role::Example),
             ("docs/cart.txt", Role::Docs),
             ("config/app.yml", Role::Other),
+            ("src/index.d.ts", Role::Other),
+            ("static/chart-2.1.0.js", Role::Vendored),
             ("vendor/lib/a.go", Role::Vendored),
         ] {
             assert_eq!(role(path, ""), expected, "{path}");

@@ -1,10 +1,10 @@
 //! The pipeline: list, read what changed, then resolve what those changes can reach.
 
 use std::sync::mpsc::sync_channel;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use graphflow_graph::{EdgeKind, FileId, NodeId, OpenUse};
-use graphflow_resolve::{Surface, published_keys};
+use graphflow_resolve::{Resolution, Surface, published_keys};
 use graphflow_store::{Derived, Known, Location, Store, WriteLock};
 use graphflow_syntax::{Facts, Language};
 use rayon::prelude::*;
@@ -14,7 +14,7 @@ use crate::changes::{Changes, Suspect, settled_stamp};
 use crate::project::StoredProject;
 use crate::read::{Outcome, read};
 use crate::walk::{Listing, walk};
-use crate::{Monitor, Options, Phase, Result, Skip, report};
+use crate::{Monitor, Options, Phase, Result, Skip, contained, report};
 
 const FORMAT: i32 = include!(concat!(env!("OUT_DIR"), "/format"));
 /// Files are worked on in batches of this many, so that only a few are in memory at once.
@@ -45,6 +45,7 @@ pub fn update(
     mode: Mode,
     monitor: &dyn Monitor,
 ) -> Result<Updated> {
+    let started = Instant::now();
     let list = || walk(options, &location.files(), monitor);
     let store = Store::open(location)?;
     let mut listing = list()?;
@@ -72,8 +73,14 @@ pub fn update(
     }
     let changes = Changes::between(&listing.files, update.store.known_files()?);
     update.apply(changes, options, monitor)?;
+    let parsed = started.elapsed();
     update.resolve(monitor)?;
+    let resolving = started.elapsed() - parsed;
     update.store.commit()?;
+    tracing::debug!(
+        "updated in {:.0?}, of which {resolving:.0?} to resolve and store edges",
+        started.elapsed()
+    );
     update.store.begin_read()?;
     Ok(update.finish(listing))
 }
@@ -221,21 +228,24 @@ impl Update {
         files.sort_unstable();
         self.resolved_files = files.len();
         let (project, mut done) = (StoredProject::new(&catalog, &mut self.store), 0);
-        pipeline(
-            &files,
-            |&file| graphflow_resolve::resolve(&project, file),
-            |&file, found| {
-                project.check()?;
-                let (edges, open_uses, warnings, lookups) =
-                    (&found.edges, &found.open_uses, &found.warnings, &found.lookups);
-                project.store().add_derived(
-                    file,
-                    &Derived { edges, open_uses, tally: found.tally, warnings, lookups },
-                )?;
-                done += 1;
-                report(monitor, Phase::Resolving, done, files.len())
-            },
-        )
+        let failed = || Resolution {
+            warnings: vec!["GraphFlow failed to resolve it".to_owned()],
+            ..Resolution::default()
+        };
+        let resolve = |&file: &FileId| {
+            contained(|| graphflow_resolve::resolve(&project, file)).unwrap_or_else(failed)
+        };
+        pipeline(&files, resolve, |&file, found| {
+            project.check()?;
+            let (edges, open_uses, warnings, lookups) =
+                (&found.edges, &found.open_uses, &found.warnings, &found.lookups);
+            project.store().add_derived(
+                file,
+                &Derived { edges, open_uses, tally: found.tally, warnings, lookups },
+            )?;
+            done += 1;
+            report(monitor, Phase::Resolving, done, files.len())
+        })
     }
 }
 

@@ -42,6 +42,8 @@ pub enum Problem {
     TooManyDefinitions,
     #[error("too slow to parse; indexed as plain text")]
     TooSlow,
+    #[error("GraphFlow failed to read it; indexed as plain text")]
+    Internal,
     #[error("not a valid manifest: {0}")]
     Manifest(String),
 }

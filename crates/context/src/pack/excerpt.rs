@@ -16,6 +16,8 @@ const CONTEXT_SHARE: f64 = 0.55;
 /// A comment says what code does in the question's own words, but is seldom the answer.
 const PROSE_SHARE: f64 = 0.15;
 const MAX_HEAD_LINES: usize = 4;
+/// A longer comment or docstring is cut to its first paragraph.
+const MAX_PROSE_LINES: usize = 10;
 
 /// The lines of `anchor` that are shown, with every gap marked.
 pub(super) fn render(
@@ -54,6 +56,8 @@ struct Line {
     tokens: usize,
     worth: f64,
     is_head: bool,
+    /// Prose that says nothing of the question, which is never worth showing on its own.
+    is_filler: bool,
 }
 
 impl Excerpt {
@@ -66,19 +70,12 @@ impl Excerpt {
         relevance: impl Fn(u32) -> f64,
     ) -> Self {
         let source = |number: u32| text.get(number as usize - 1).map_or("", |line| line.trim());
-        let mut in_docstring = false;
-        let shares: Vec<f64> = numbers
-            .iter()
-            .map(|&number| {
-                let line = source(number);
-                let quotes = line.matches("\"\"\"").count() + line.matches("'''").count();
-                let is_prose = in_docstring
-                    || quotes > 0
-                    || ["# ", "//", "/*", "* "].iter().any(|mark| line.starts_with(mark));
-                in_docstring ^= quotes % 2 == 1;
-                if is_code && is_prose { PROSE_SHARE } else { 1.0 }
-            })
-            .collect();
+        let (numbers, is_prose): (Vec<u32>, Vec<bool>) = match is_code {
+            true => without_long_prose(numbers, source).into_iter().unzip(),
+            false => numbers.iter().map(|&number| (number, false)).unzip(),
+        };
+        let shares: Vec<f64> =
+            is_prose.iter().map(|&is_prose| if is_prose { PROSE_SHARE } else { 1.0 }).collect();
         let mut worths: Vec<f64> =
             numbers.iter().zip(&shares).map(|(&number, share)| share * relevance(number)).collect();
         let floor = 0.05 * worths.iter().copied().fold(1.0, f64::max);
@@ -100,6 +97,7 @@ impl Excerpt {
             tokens: text.get(number as usize - 1).map_or(0, |line| count_tokens(line))
                 + usize::from(!source(number).ends_with([':', ')', ',', ';', '{', '}'])),
             worth: worths[at] + floor * shares[at],
+            is_filler: shares[at] < 1.0 && own[at] < floor,
             is_head: signature.is_some_and(|signature| signature.contains(number)),
         });
         Excerpt { lines: lines.collect() }
@@ -114,7 +112,8 @@ impl Excerpt {
         if self.tokens() <= budget {
             return self.lines.iter().map(|line| line.number).collect();
         }
-        let mut order: Vec<&Line> = self.lines.iter().collect();
+        let mut order: Vec<&Line> =
+            self.lines.iter().filter(|line| line.is_head || !line.is_filler).collect();
         order.sort_by(|a, b| b.is_head.cmp(&a.is_head).then(b.worth.total_cmp(&a.worth)));
         let (mut chosen, mut spent) = (BTreeSet::new(), GAP_TOKENS);
         for line in order {
@@ -147,4 +146,30 @@ impl Excerpt {
             }
         }
     }
+}
+
+/// Each line with whether it is prose, less the examples and details of long documentation.
+fn without_long_prose<'t>(numbers: &[u32], source: impl Fn(u32) -> &'t str) -> Vec<(u32, bool)> {
+    let mut in_docstring = false;
+    let classify = |&number: &u32| {
+        let line = source(number);
+        let quotes = line.matches("\"\"\"").count() + line.matches("'''").count();
+        let is_comment =
+            line == "*" || ["# ", "//", "/*", "* ", "*/"].iter().any(|mark| line.starts_with(mark));
+        let is_prose = in_docstring || quotes > 0 || is_comment;
+        in_docstring ^= quotes % 2 == 1;
+        (number, is_prose)
+    };
+    let lines: Vec<(u32, bool)> = numbers.iter().map(classify).collect();
+    let runs = lines.chunk_by(|a, b| a.1 == b.1).flat_map(|run| {
+        let is_blank = |&(number, _): &(u32, bool)| !source(number).contains(char::is_alphanumeric);
+        let paragraph =
+            run.iter().skip(1).position(is_blank).map_or(MAX_PROSE_LINES, |blank| blank + 1);
+        if run[0].1 && run.len() > MAX_PROSE_LINES {
+            &run[..paragraph.min(MAX_PROSE_LINES)]
+        } else {
+            run
+        }
+    });
+    runs.copied().collect()
 }

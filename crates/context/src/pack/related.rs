@@ -15,7 +15,8 @@ const NEIGHBOURS_EACH_WAY: usize = 2;
 /// A symbol with more callers than this is a utility, and a few of them say nothing.
 const MAX_CALLERS: usize = 40;
 /// This many of the best files are named before any neighbour is.
-const FILES_FIRST: usize = 8;
+const FILES_FIRST: usize = 12;
+const FILES_DESCRIBED_FIRST: usize = 3;
 const MAX_PARAMETER_CHARS: usize = 60;
 
 struct Entry {
@@ -35,7 +36,6 @@ pub(super) fn add(
 ) -> Result<()> {
     let mut room = sheet.room().saturating_sub(reserved + count_tokens(HEADING));
     let mut groups: Vec<(FileId, String, Vec<Anchor>)> = Vec::new();
-    let mut listed = 0;
     for entry in entries(sheet, ranking, quoted)? {
         let (line, anchor) = describe(sheet, &entry)?;
         let group = groups.iter().position(|(file, ..)| *file == entry.file);
@@ -44,17 +44,22 @@ pub(super) fn add(
         });
         let text = if group.is_some() { line } else { format!("{}\n{line}", anchor.path) };
         let tokens = count_tokens(&text);
+        let replaces_file = group.is_some_and(|at| groups[at].2[0].id == anchor.path);
+        let is_over_quota = !replaces_file
+            && groups.iter().map(|(.., anchors)| anchors.len()).sum::<usize>() == quota;
         if is_repeat
             || tokens > room
-            || listed == quota
+            || is_over_quota
             || sheet.has_seen(entry.file, entry.symbol.as_ref().map_or(1, |symbol| symbol.line))
         {
             continue;
         }
-        (room, listed) = (room - tokens, listed + 1);
+        room -= tokens;
         match group {
             Some(at) => {
                 groups[at].1.push_str(&text);
+                // A symbol takes the place of its bare file.
+                groups[at].2.retain(|known| known.id != known.path);
                 groups[at].2.push(anchor);
             }
             None => groups.push((entry.file, text, vec![anchor])),
@@ -76,17 +81,23 @@ fn entries(sheet: &Sheet, ranking: &Ranking, quoted: &[&StoredSymbol]) -> Result
     let strong_files =
         ranking.files.iter().take_while(|file| file.score >= LISTED_FLOOR * ranking.files[0].score);
     let unquoted = strong_files.filter(|file| quoted.iter().all(|symbol| symbol.file != file.file));
-    let mut files = unquoted.map(|file| {
-        match ranking.symbols.iter().find(|found| found.symbol.file == file.file) {
-            Some(found) => hit(&found.symbol),
-            None => Entry { file: file.file, symbol: None, note: String::new() },
-        }
+    let mut files = unquoted.map(|file| Entry {
+        file: file.file,
+        symbol: file.best_symbol.clone(),
+        note: String::new(),
     });
-    let mut entries: Vec<Entry> = files.by_ref().take(FILES_FIRST).collect();
+    let first: Vec<Entry> = files.by_ref().take(FILES_FIRST).collect();
+    // Paths are cheap, so all of these are named before any is described.
+    let mut entries: Vec<Entry> = first
+        .iter()
+        .map(|entry| Entry { file: entry.file, symbol: None, note: String::new() })
+        .collect();
+    let mut first = first.into_iter();
+    entries.extend(first.by_ref().take(FILES_DESCRIBED_FIRST));
     for symbol in quoted.iter().take(NEIGHBOURED_SYMBOLS) {
         entries.extend(neighbours(sheet, ranking, symbol)?);
     }
-    entries.extend(files.by_ref().take(FILES_FIRST / 2));
+    entries.extend(first);
     let strong_symbols = ranking
         .symbols
         .iter()

@@ -11,7 +11,7 @@ use crate::rank::{FileHit, own_spans, spans_between};
 use crate::{Ranking, Result, anchor, count_tokens};
 
 /// A quote with less room than this shows too little to be worth its heading.
-const MIN_QUOTE_TOKENS: usize = 60;
+const MIN_QUOTE_TOKENS: usize = 100;
 /// How steeply a hit's part of the budget falls with its score.
 const FALL_OFF: i32 = 6;
 /// The lines around the best match, in text that belongs to no symbol.
@@ -91,7 +91,7 @@ fn first_share(budget: usize, mut claims: Vec<(f64, usize)>) -> usize {
         let is_starved = |at: usize| parts[at] < MIN_QUOTE_TOKENS.min(claims[at].1);
         if claims.len() == 1 || !(0..claims.len()).any(is_starved) {
             // A function that nearly fits is better shown whole.
-            let nearly_fits = claims[0].1 <= budget.min(parts[0] + parts[0] / 3);
+            let nearly_fits = claims[0].1 <= budget.min(parts[0] + parts[0] / 2);
             return if nearly_fits { claims[0].1 } else { parts[0] };
         }
         claims.pop();

@@ -28,6 +28,8 @@ pub(crate) struct Name {
     /// `["Cart", "total"]` for `Cart.total`.
     pub parts: Vec<String>,
     pub in_title: bool,
+    /// A word of the title that is not written like code, but may still be a name.
+    pub is_plain_word: bool,
 }
 
 /// A file, as a path that may start anywhere above or below the root.
@@ -55,7 +57,9 @@ pub(super) fn names(text: &str, title_length: usize, is_name: bool) -> Vec<Name>
             before.trim_end_matches(' ').chars().next_back().is_none_or(|c| ".!?\n#".contains(c));
         let has_capital = word.chars().skip(usize::from(starts_sentence)).any(char::is_uppercase);
         let is_shaped = has_capital || word.contains(['_', '.', ':', '#', '>']);
-        if !(is_name || is_marked || is_shaped) || word.starts_with(char::is_numeric) {
+        let (in_title, is_plain_word) =
+            (found.start() < title_length, !(is_name || is_marked || is_shaped));
+        if (is_plain_word && !in_title) || word.starts_with(char::is_numeric) {
             continue;
         }
         let parts = word
@@ -63,8 +67,8 @@ pub(super) fn names(text: &str, title_length: usize, is_name: bool) -> Vec<Name>
             .filter(|part| !part.is_empty())
             .map(str::to_owned)
             .collect();
-        if names.iter().all(|name| name.parts != parts) {
-            names.push(Name { parts, in_title: found.start() < title_length });
+        if names.iter().all(|name| name.parts != parts || name.is_plain_word != is_plain_word) {
+            names.push(Name { parts, in_title, is_plain_word });
         }
         if names.len() == MAX_NAMES {
             break;

@@ -24,6 +24,16 @@ pub(crate) struct Weighted {
 pub(crate) struct Vocabulary {
     pub terms: Vec<Weighted>,
     pub positions: FxHashMap<TermHash, usize>,
+    /// Of all its terms together.
+    pub title_weight: f64,
+}
+
+impl Vocabulary {
+    /// The weight of a whole name: its last term is all of its words run together.
+    pub(super) fn of_name(&self, name: &str) -> Option<Weighted> {
+        let term = graphflow_text::terms(name).pop()?;
+        self.positions.get(&TermHash::of(&term)).map(|&position| self.terms[position])
+    }
 }
 
 /// BM25's term frequency part, for a text that is `relative_length` times the usual length.
@@ -62,6 +72,7 @@ pub(super) fn score_files(
             whole: in_body * emphasis,
             title: in_body * in_title,
         });
+        vocabulary.title_weight += in_body * in_title;
         for posting in postings {
             let Some(position) = view.catalog.position(posting.file) else { continue };
             let (file, signals) = (&files[position], &mut signals[position]);

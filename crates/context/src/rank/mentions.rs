@@ -4,6 +4,7 @@ use graphflow_graph::{FileId, NodeId, Role, SymbolKind};
 use graphflow_store::{FileRow, StoredSymbol};
 use rustc_hash::FxHashMap;
 
+use super::lexical::Vocabulary;
 use super::signals::FileSignals;
 use crate::question::{Name, Place};
 use crate::{Question, Result, View};
@@ -16,7 +17,16 @@ const MAX_NAMESAKE_FILES: usize = 4;
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Mention {
     pub weight: f64,
+    pub in_title: f64,
     pub exact: f64,
+}
+
+impl Mention {
+    fn raise_to(&mut self, other: Mention) {
+        self.weight = self.weight.max(other.weight);
+        self.in_title = self.in_title.max(other.in_title);
+        self.exact = self.exact.max(other.exact);
+    }
 }
 
 #[derive(Default)]
@@ -29,12 +39,13 @@ pub(super) struct Mentions<'q> {
 pub(super) fn find<'q>(
     view: &View,
     question: &'q Question,
+    vocabulary: &Vocabulary,
     files: &mut [FileSignals],
 ) -> Result<Mentions<'q>> {
     let mut mentions = Mentions::default();
     let by_stem = Stems::of(&view.catalog.files);
     for name in &question.names {
-        mentions.add_symbols(view, name, question.is_name, files)?;
+        mentions.add_symbols(view, name, question.is_name, vocabulary, files)?;
         // `shop.cart.Cart` also names the module `shop/cart`.
         let modules =
             (2..=name.parts.len()).rev().map(|length| by_stem.files_at(&name.parts[..length], 2));
@@ -89,13 +100,23 @@ impl Mentions<'_> {
         view: &View,
         name: &Name,
         is_whole_question: bool,
+        vocabulary: &Vocabulary,
         files: &mut [FileSignals],
     ) -> Result<()> {
         for (at, part) in name.parts.iter().enumerate() {
             let is_exact = is_whole_question && at + 1 == name.parts.len();
+            // A name that is everywhere says little, and a stop word nothing.
+            let Some(rarity) = vocabulary
+                .of_name(part)
+                .map(|term| term.idf.sqrt())
+                .or((!name.is_plain_word).then_some(1.0))
+            else {
+                continue;
+            };
             let mut found = view.store.symbols_named(part)?;
             found.retain(|symbol| symbol.kind != SymbolKind::Section);
-            if !is_exact || found.iter().any(|symbol| symbol.name == *part) {
+            if !(is_exact || name.is_plain_word) || found.iter().any(|symbol| symbol.name == *part)
+            {
                 found.retain(|symbol| symbol.name == *part);
             }
             let qualifier = name.parts[..at].last();
@@ -109,7 +130,7 @@ impl Mentions<'_> {
             let in_source = found
                 .iter()
                 .filter(|symbol| view.role_of(symbol).is_ok_and(|role| role == Role::Source));
-            let weight = 1.0 / (in_source.count().max(1) as f64).sqrt();
+            let weight = rarity / (in_source.count().max(1) as f64).sqrt();
             let mut by_file: FxHashMap<usize, Mention> = FxHashMap::default();
             for symbol in &found {
                 let prominence = if symbol.kind.is_data() { 0.5 } else { 1.0 };
@@ -119,22 +140,22 @@ impl Mentions<'_> {
                     0.0
                 };
                 let mention = self.symbols.entry(symbol.id()).or_default();
-                *mention = Mention {
-                    weight: mention.weight.max(weight * prominence),
-                    exact: mention.exact.max(exact),
+                let strength = weight * prominence;
+                let own = Mention {
+                    weight: if name.is_plain_word { 0.0 } else { strength },
+                    in_title: if name.in_title { strength } else { 0.0 },
+                    exact,
                 };
-                let best = by_file
+                mention.raise_to(own);
+                by_file
                     .entry(view.catalog.position(symbol.file).unwrap_or_default())
-                    .or_default();
-                *best = Mention {
-                    weight: best.weight.max(weight * prominence),
-                    exact: best.exact.max(exact),
-                };
+                    .or_default()
+                    .raise_to(own);
             }
-            for (position, Mention { weight, exact }) in by_file {
+            for (position, Mention { weight, in_title, exact }) in by_file {
                 let file = &mut files[position];
                 file.mention += weight;
-                file.title_mention += if name.in_title { weight } else { 0.0 };
+                file.title_mention += in_title;
                 file.exact = file.exact.max(exact);
             }
         }

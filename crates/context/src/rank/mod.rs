@@ -5,6 +5,7 @@
 
 mod graph;
 mod lexical;
+mod members;
 mod mentions;
 mod signals;
 mod symbols;
@@ -12,11 +13,10 @@ mod symbols;
 use graphflow_graph::{FileId, Role, Span};
 use graphflow_store::StoredSymbol;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use crate::{Question, Result, View};
 pub(crate) use lexical::Vocabulary;
-use mentions::Mentions;
+use members::Members;
 pub use signals::{Explanation, Share};
 use signals::{FileSignals, SymbolSignals, role_factor};
 pub(crate) use symbols::{Matches, own_spans, spans_between};
@@ -27,7 +27,6 @@ const MAX_CANDIDATE_FILES: usize = 1_000;
 /// RRF's constant: the larger, the less a first place outweighs a tenth.
 const FUSION_K: f64 = 10.0;
 const SEED_FILES: usize = 12;
-const SEED_SYMBOLS: usize = 16;
 
 /// Where to look, and for how many hits.
 #[derive(Debug, Default)]
@@ -44,6 +43,7 @@ pub struct FileHit {
     pub score: f64,
     pub explanation: Explanation,
     pub(crate) matches: Matches,
+    pub(crate) best_symbol: Option<StoredSymbol>,
 }
 
 pub struct SymbolHit {
@@ -75,25 +75,39 @@ impl Candidate {
 
 pub fn rank(view: &View, question: &Question, scope: &Scope) -> Result<Ranking> {
     let (vocabulary, mut signals) = lexical::score_files(view, question)?;
-    let mentions = mentions::find(view, question, &mut signals)?;
+    let mentions = mentions::find(view, question, &vocabulary, &mut signals)?;
     let positions = gather(view, question, scope, &mut signals)?;
     let mut candidates = examine(view, question, &vocabulary, &positions, &signals)?;
     FileSignals::normalize(
         candidates.iter_mut().map(|candidate| (candidate.factor, &mut candidate.signals)),
     );
-    // Text with no symbols counts as one.
-    for Candidate { signals, .. } in
-        candidates.iter_mut().filter(|candidate| candidate.symbols.is_empty())
-    {
-        (signals.best_body, signals.best_title) = (signals.body, signals.title);
+
+    let tables = positions
+        .iter()
+        .map(|&at| view.symbols(view.catalog.files[at].id))
+        .collect::<Result<Vec<_>>>()?;
+    let members = Members::score(view, question, &mentions, &candidates, &tables)?;
+    let leaders = members.leaders(candidates.len());
+    for (candidate, leader) in candidates.iter_mut().zip(&leaders) {
+        let signals = &mut candidate.signals;
+        signals.best_symbol = leader.map_or(0.0, |(_, strength)| strength);
+        // Plain text has no symbols, and counts as one.
+        if view.catalog.files[candidate.position].language == "text" {
+            (signals.best_symbol, signals.best_body, signals.best_title) =
+                (signals.body, signals.body, signals.title);
+        }
     }
-    candidates.sort_by(|a, b| b.score().total_cmp(&a.score()).then(a.position.cmp(&b.position)));
-    let symbols = rank_symbols(view, question, &mentions, &candidates, scope.limit)?;
-    let files = candidates.into_iter().take(scope.limit).map(|candidate| FileHit {
+    let symbols = members.rank(&candidates, scope.limit);
+    let mut files: Vec<_> = candidates.into_iter().zip(leaders).collect();
+    files.sort_by(|(a, _), (b, _)| {
+        b.score().total_cmp(&a.score()).then(a.position.cmp(&b.position))
+    });
+    let files = files.into_iter().take(scope.limit).map(|(candidate, leader)| FileHit {
         file: view.catalog.files[candidate.position].id,
         score: candidate.score(),
         explanation: candidate.signals.explain(candidate.factor),
         matches: candidate.matches,
+        best_symbol: leader.map(|(symbol, _)| symbol.clone()),
     });
     Ok(Ranking { files: files.collect(), symbols, vocabulary })
 }
@@ -176,10 +190,10 @@ fn gather(
             fused[position] += factor(position) / (FUSION_K + place as f64);
         }
     }
-    Ok(best(&hits, count, |at| fused[at] + factor(at) * signals[at].exact)
-        .into_iter()
-        .map(|(position, _)| position)
-        .collect())
+    let chosen = best(&hits, count, |at| fused[at] + factor(at) * signals[at].exact);
+    let mut positions: Vec<usize> = chosen.into_iter().map(|(position, _)| position).collect();
+    positions.sort_unstable();
+    Ok(positions)
 }
 
 fn examine(
@@ -219,60 +233,4 @@ fn examine(
             }
         });
     Ok(examined.collect())
-}
-
-fn rank_symbols(
-    view: &View,
-    question: &Question,
-    mentions: &Mentions,
-    candidates: &[Candidate],
-    limit: usize,
-) -> Result<Vec<SymbolHit>> {
-    let tables = candidates
-        .iter()
-        .map(|file| view.symbols(view.catalog.files[file.position].id))
-        .collect::<Result<Vec<_>>>()?;
-    // In file order and then line order, which settles ties.
-    let mut all: Vec<(&StoredSymbol, f64, SymbolSignals)> = Vec::new();
-    for (candidate, symbols) in candidates.iter().zip(&tables) {
-        for (symbol, text) in symbols.iter().zip(&candidate.symbols) {
-            let mention = mentions.symbols.get(&symbol.id()).copied().unwrap_or_default();
-            let signals = SymbolSignals {
-                mention: mention.weight,
-                exact: mention.exact,
-                frame: mentions.frame_weight(symbol),
-                ..*text
-            };
-            if signals.score() > 0.0 {
-                let file = FileSignals { exact: 0.0, ..candidate.signals }.score();
-                all.push((
-                    symbol,
-                    role_factor(view.role_of(symbol)?, question.wanted_role),
-                    SymbolSignals { file, ..signals },
-                ));
-            }
-        }
-    }
-    let normalize = |all: &mut [(_, f64, SymbolSignals)]| {
-        SymbolSignals::normalize(all.iter_mut().map(|(_, factor, signals)| (*factor, signals)))
-    };
-    let indexes: Vec<usize> = (0..all.len()).collect();
-    normalize(&mut all);
-    let seeds = best(&indexes, SEED_SYMBOLS, |at| all[at].1 * all[at].2.score());
-    let seeds: Vec<_> =
-        seeds.into_iter().map(|(at, score)| (all[at].0.id(), score.powi(4))).collect();
-    let order: FxHashMap<_, _> =
-        all.iter().enumerate().map(|(at, (symbol, ..))| (symbol.id(), at)).collect();
-    for (at, rank) in graph::among_symbols(view, &seeds, &order)? {
-        all[at].2.page_rank = rank;
-    }
-    normalize(&mut all);
-    let hits = best(&indexes, limit, |at| all[at].1 * all[at].2.score()).into_iter();
-    Ok(hits
-        .map(|(at, score)| SymbolHit {
-            symbol: all[at].0.clone(),
-            score,
-            explanation: all[at].2.explain(all[at].1),
-        })
-        .collect())
 }

@@ -23,7 +23,7 @@ pub struct Explanation {
 }
 
 macro_rules! signals {
-    ($(#[$about:meta])* $set:ident { $($(#[$doc:meta])* $signal:ident $label:literal = $weight:literal,)* }) => {
+    ($(#[$about:meta])* $set:ident { $($(#[$doc:meta])* $signal:ident $label:literal = $weight:literal $(of $whole:literal)?,)* }) => {
         $(#[$about])*
         #[derive(Debug, Clone, Copy, Default)]
         pub(crate) struct $set {
@@ -36,7 +36,7 @@ macro_rules! signals {
             pub fn normalize<'a>(all: impl IntoIterator<Item = (f64, &'a mut $set)>) {
                 let mut all: Vec<_> = all.into_iter().collect();
                 $(
-                    let best = all.iter().map(|(factor, one)| factor * one.$signal).fold(f64::MIN_POSITIVE, f64::max);
+                    let best = all.iter().map(|(factor, one)| factor * one.$signal).fold(f64::MIN_POSITIVE, f64::max)$(.max($whole))?;
                     all.iter_mut().for_each(|(_, one)| one.$signal = (one.$signal / best).min(1.0));
                 )*
             }
@@ -58,30 +58,32 @@ signals! {
     /// Why a file may hold the answer. The title is the question's first line.
     FileSignals {
         /// BM25 of the question against the file's text.
-        body "body" = 0.057,
-        title "title" = 0.171,
+        body "body" = 0.052,
+        title "title" = 0.154,
         /// BM25 of the question against the names of its symbols.
-        names "names" = 0.073,
+        names "names" = 0.070,
         path "path" = 0.062,
-        title_path "titlePath" = 0.044,
+        title_path "titlePath" = 0.039,
         /// The best of its symbols, by name, by body and by body against the title.
-        best_name "bestName" = 0.038,
-        best_body "bestBody" = 0.060,
-        best_title "bestTitle" = 0.043,
+        best_name "bestName" = 0.023,
+        best_body "bestBody" = 0.021,
+        best_title "bestTitle" = 0.027,
+        /// The best of its symbols, by all that is known of them but their file.
+        best_symbol "bestSymbol" = 0.192,
         /// Runs of three words that the question shares with it.
-        phrases "phrases" = 0.042,
+        phrases "phrases" = 0.032,
         /// The question names one of its symbols.
-        mention "mention" = 0.044,
-        title_mention "titleMention" = 0.033,
+        mention "mention" = 0.034,
+        title_mention "titleMention" = 0.021,
         /// The question names its path or module.
-        named "named" = 0.062,
+        named "named" = 0.058,
         /// A stack trace passes through it, the deeper the better.
-        frame "frame" = 0.074,
+        frame "frame" = 0.043,
         /// What PageRank, personalised on the best hits, brings to it from other files.
-        page_rank "pageRank" = 0.052,
+        page_rank "pageRank" = 0.054,
         /// Matching tests call it.
-        tested "tested" = 0.050,
-        size "size" = 0.094,
+        tested "tested" = 0.046,
+        size "size" = 0.071,
         /// The caller has it in hand, or has a file that uses it.
         focus "focus" = 0.3,
         /// The question is nothing but the name of one of its symbols, or its path.
@@ -92,20 +94,26 @@ signals! {
 signals! {
     /// Why a symbol may be the answer.
     SymbolSignals {
-        file "file" = 0.199,
-        name "name" = 0.030,
-        title_name "titleName" = 0.033,
+        file "file" = 0.278,
+        name "name" = 0.029,
+        /// Its qualified name says all that the title does. Being the best at that is not enough.
+        coverage "coverage" = 0.058 of 1.0,
         /// The question against the name of its class.
-        owner "owner" = 0.090,
-        body "body" = 0.102,
-        title "title" = 0.066,
-        phrases "phrases" = 0.042,
-        mention "mention" = 0.061,
-        frame "frame" = 0.119,
-        page_rank "pageRank" = 0.043,
-        size "size" = 0.137,
+        owner "owner" = 0.044,
+        body "body" = 0.066,
+        title "title" = 0.043,
+        phrases "phrases" = 0.033,
+        mention "mention" = 0.020,
+        title_mention "titleMention" = 0.035,
+        /// The question names its class.
+        owner_mention "ownerMention" = 0.020,
+        /// It is the best of its file, or close to it.
+        lead "lead" = 0.100,
+        lines "lines" = 0.079,
+        frame "frame" = 0.086,
+        page_rank "pageRank" = 0.036,
         /// Behaviour lives in functions, so they outrank the classes and data around them.
-        callable "callable" = 0.078,
+        callable "callable" = 0.071,
         exact "exact" = 4.0,
     }
 }

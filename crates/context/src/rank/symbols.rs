@@ -127,14 +127,14 @@ pub(super) fn score(
             signals.body += vocabulary.terms[term].whole * frequency;
             signals.title += vocabulary.terms[term].title * frequency;
         }
-        (signals.name, signals.title_name) = score_name(&symbol.name, vocabulary);
+        signals.name = score_name(&symbol.name, vocabulary);
         signals.owner = score_name(
             symbol.qualified_name.strip_suffix(&symbol.name).unwrap_or_default(),
             vocabulary,
-        )
-        .0;
+        );
+        signals.coverage = coverage(&symbol.qualified_name, vocabulary).powi(3);
         signals.phrases = matches.phrase_weight(&spans);
-        signals.size = f64::from(length).ln_1p();
+        signals.lines = f64::from(spans.iter().map(|span| span.line_count()).sum::<u32>()).ln_1p();
         signals.callable =
             f64::from(u8::from(symbol.kind.is_callable() || symbol.kind == SymbolKind::Section));
         signals
@@ -142,16 +142,25 @@ pub(super) fn score(
     symbols.iter().enumerate().map(score_one).collect()
 }
 
-/// BM25 of the whole question, and of its title, against a name.
-fn score_name(name: &str, vocabulary: &Vocabulary) -> (f64, f64) {
-    let (mut whole, mut title, mut length) = (0.0, 0.0, 0.0);
+/// The share of the title's weight that is in a name.
+fn coverage(name: &str, vocabulary: &Vocabulary) -> f64 {
+    let mut found: Vec<usize> = Vec::new();
+    for_each_term(name, |term, _| found.extend(vocabulary.positions.get(&TermHash::of(term))));
+    found.sort_unstable();
+    found.dedup();
+    found.iter().map(|&position| vocabulary.terms[position].title).sum::<f64>()
+        / vocabulary.title_weight.max(f64::MIN_POSITIVE)
+}
+
+/// BM25 of the question against a name.
+fn score_name(name: &str, vocabulary: &Vocabulary) -> f64 {
+    let (mut weight, mut length) = (0.0, 0.0);
     for_each_term(name, |term, _| {
         length += 1.0;
-        if let Some(&position) = vocabulary.positions.get(&TermHash::of(term)) {
-            whole += vocabulary.terms[position].whole;
-            title += vocabulary.terms[position].title;
-        }
+        weight += vocabulary
+            .positions
+            .get(&TermHash::of(term))
+            .map_or(0.0, |&position| vocabulary.terms[position].whole);
     });
-    let frequency = saturate(1, length / USUAL_NAME);
-    (whole * frequency, title * frequency)
+    weight * saturate(1, length / USUAL_NAME)
 }
