@@ -193,3 +193,28 @@ fn no_match_says_so_and_is_not_padded() {
     assert_has(&string(&pack["text"]), "No indexed code matches");
     assert!(list(&pack["anchors"]).is_empty());
 }
+
+#[test]
+fn a_question_about_the_whole_gets_a_map_led_by_what_is_most_used() {
+    let project = Project::shop();
+    let map = project.text(&["context", "map"]);
+    expect![[r#"
+        shop/ (6 files)
+         tax.py: tax_for
+         cart.py: Cart
+         payment.py: CardGateway, Gateway
+         checkout.py: checkout, refund
+        shop/security/ (1 file)
+         csrf.py: check_csrf_token
+
+        For more, pass `path#name` or `path#L10-40` as `anchors`.
+    "#]].assert_eq(&map);
+    assert_eq!(project.text(&["context", "preview", "How is this project laid out?"]), map);
+    assert_has(
+        &project.text(&["context", "preview", "how is the tax code structured?"]),
+        "def tax_for",
+    );
+    let small = oversized().text(&["context", "map", "--max-tokens", "80"]);
+    assert!(tokens(small.trim_end()) <= 80);
+    assert_has(&small, " util.py: normalize\n");
+}

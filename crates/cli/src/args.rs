@@ -112,6 +112,15 @@ pub enum Context {
         #[arg(long, visible_alias = "anchor", value_name = "ANCHOR")]
         anchors: Vec<String>,
     },
+    /// List the folders, their central files, and what the rest uses from each
+    Map {
+        /// Map only this folder
+        #[arg(long)]
+        path: Option<String>,
+        /// The budget, in o200k_base tokens [default: 1500]
+        #[arg(long, value_name = "N")]
+        max_tokens: Option<usize>,
+    },
 }
 
 #[derive(Debug, Subcommand)]

@@ -43,6 +43,11 @@ pub fn run(Args { global, command }: Args) -> Result<()> {
             let query = read_query(query.unwrap_or_default())?;
             session.preview(&PreviewRequest { query, max_tokens, path, focus, exclude, anchors })
         }
+        Command::Context(Context::Map { path, max_tokens }) => {
+            preload_tokenizer();
+            let map = session.workspace()?.map(path.as_deref(), max_tokens, &session.bar)?;
+            session.answer(&map, &map.text)
+        }
         Command::Graph(command) => session.graph(command),
         Command::Config(Config::Schema) => session.print(config::schema()),
         Command::Config(Config::Init) => {

@@ -8,7 +8,7 @@ mod rank;
 mod tokens;
 mod view;
 
-pub use pack::{Anchor, Layer, Pack, PackOptions, Quotas, expand, pack};
+pub use pack::{Anchor, Layer, Pack, PackOptions, Quotas, expand, map, pack};
 pub use question::{MAX_QUESTION_BYTES, Question};
 pub use rank::{Explanation, FileHit, Ranking, Scope, Share, SymbolHit, rank};
 pub use tokens::{count_tokens, preload_tokenizer};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use anyhow::{Result, ensure};
 use graphflow_context::{
-    Explanation, Pack, PackOptions, Question, Quotas, Scope, Share, expand, pack, rank,
+    Explanation, Pack, PackOptions, Question, Quotas, Scope, Share, expand, map, pack, rank,
 };
 use graphflow_index::{Mode, Monitor};
 use graphflow_navigate::{Answer, Format, Page, Relation, Walk, navigate, navigate_changes};
@@ -150,6 +150,19 @@ impl Workspace {
                 exclude: &exclude,
             };
             Ok(pack(&current.view, question, &options)?)
+        })
+    }
+
+    pub fn map(
+        &self,
+        path: Option<&str>,
+        max_tokens: Option<usize>,
+        monitor: &dyn Monitor,
+    ) -> Result<Pack> {
+        check_budget(max_tokens)?;
+        let path = path.map(|path| self.relative(path));
+        self.with_current(Mode::Refresh, monitor, |current| {
+            Ok(map(&current.view, path.as_deref(), budget(max_tokens, current))?)
         })
     }
 

@@ -11,7 +11,7 @@ pub use terms::{Part, for_each_term, terms};
 
 /// Decodes UTF-8, or UTF-16 if a BOM says so, and ends lines with `\n`. Invalid bytes become U+FFFD.
 pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Identifies a file's content, to tell whether it has changed.
@@ -36,7 +36,7 @@ mod tests {
         let utf16: Vec<u8> = "\u{feff}é\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_eq!(decode(&utf16), "é\nb");
         assert_eq!(decode("\u{feff}é\r\nb".as_bytes()), "é\nb");
-        assert_eq!(decode(b"caf\xe9\nb"), "caf\u{fffd}\nb");
+        assert_eq!(decode(b"caf\xe9\rb"), "caf\u{fffd}\nb");
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 mod excerpt;
 mod expand;
+mod map;
 mod modules;
 mod related;
 mod sheet;
@@ -11,6 +12,7 @@ use serde::Serialize;
 
 use crate::{Question, Result, Scope, View, rank};
 pub use expand::expand;
+pub use map::map;
 use sheet::Sheet;
 
 /// The most of a budget that source takes, while there are other places to name.
@@ -80,6 +82,9 @@ pub struct PackOptions<'o> {
 }
 
 pub fn pack(view: &View, question: &Question, options: &PackOptions) -> Result<Pack> {
+    if question.asks_for_layout {
+        return map(view, options.path, options.max_tokens);
+    }
     let limit = RANKED_HITS.max(options.max_tokens / 100);
     let ranking = rank(view, question, &Scope { path: options.path, focus: options.focus, limit })?;
     let mut sheet = Sheet::new(view, options.max_tokens);

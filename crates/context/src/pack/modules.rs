@@ -1,10 +1,9 @@
 //! L3: the modules that the best hits are in.
 
-use graphflow_graph::Span;
 use graphflow_store::FileRow;
 
 use super::sheet::{Block, Sheet};
-use super::{Anchor, LISTED_FLOOR, Layer};
+use super::{Anchor, LISTED_FLOOR};
 use crate::{Ranking, Result};
 
 const HEADING: &str = "\n## Modules\n";
@@ -38,18 +37,12 @@ pub(super) fn of_hits(sheet: &Sheet, ranking: &Ranking, quota: usize) -> Result<
             .iter()
             .filter(|file| folder_of(file) == folder)
             .count();
-        let (heading, id) = (
-            if blocks.is_empty() { HEADING } else { "" },
-            format!("{}/", if folder.is_empty() { "." } else { folder }),
+        let (heading, anchor) =
+            (if blocks.is_empty() { HEADING } else { "" }, Anchor::folder(folder));
+        let block = Block::new(
+            format!("{heading}{} {hits} of {total} files match\n", anchor.id),
+            vec![anchor],
         );
-        let anchor = Anchor::plain(
-            id.clone(),
-            id.trim_end_matches('/'),
-            Span { start: 1, end: 1 },
-            Layer::L3,
-        );
-        let block =
-            Block::new(format!("{heading}{id} {hits} of {total} files match\n"), vec![anchor]);
         let Some(left) = room.checked_sub(block.tokens) else { break };
         room = left;
         blocks.push(block);
@@ -57,6 +50,6 @@ pub(super) fn of_hits(sheet: &Sheet, ranking: &Ranking, quota: usize) -> Result<
     Ok(blocks)
 }
 
-fn folder_of(file: &FileRow) -> &str {
+pub(super) fn folder_of(file: &FileRow) -> &str {
     file.path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }

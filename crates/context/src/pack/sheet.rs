@@ -151,6 +151,11 @@ impl<'s> Sheet<'s> {
 }
 
 impl Anchor {
+    pub(super) fn folder(path: &str) -> Anchor {
+        let path = if path.is_empty() { "." } else { path };
+        Anchor::plain(format!("{path}/"), path, Span { start: 1, end: 1 }, Layer::L3)
+    }
+
     /// An anchor for lines that are no symbol, or for a whole file or folder if `id` is its path.
     pub(super) fn plain(id: String, path: &str, span: Span, layer: Layer) -> Anchor {
         let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or(path).to_owned();

@@ -51,6 +51,8 @@ pub struct Question {
     pub(crate) places: Vec<Place>,
     /// Set when the whole question is one name, such as `Cart.total`.
     pub(crate) is_name: bool,
+    /// Set when it is about the project as a whole.
+    pub(crate) asks_for_layout: bool,
     /// The kind of file that it asks for, if that is not source.
     pub(crate) wanted_role: Option<Role>,
 }
@@ -70,6 +72,7 @@ impl Question {
         let is_name = mentions::is_name(text);
         let (terms, phrases) = read_terms(title, &text[title.len()..], is_name);
         Ok(Question {
+            asks_for_layout: !is_name && asks_for_layout(&terms),
             terms,
             phrases,
             names: mentions::names(text, title.len(), is_name),
@@ -101,6 +104,22 @@ fn read_terms(title: &str, body: &str, is_name: bool) -> (Vec<Term>, FxHashSet<[
         terms.retain(|term| !STOP_WORDS.contains(&term.text));
     }
     (terms, words.windows(3).map(|run| [run[0], run[1], run[2]]).collect())
+}
+
+/// Whether the question has a word for a layout, a word for the whole, and no subject besides.
+fn asks_for_layout(asked: &[Term]) -> bool {
+    let [layout, whole, filler] = [
+        "layout laid structure organized organised organization architecture overview map tour",
+        "project repo repository codebase code",
+        "give show explain describe base main high level module folder overall",
+    ]
+    .map(terms);
+    let has = |words: &[String]| asked.iter().any(|term| words.contains(&term.text));
+    has(&layout)
+        && has(&whole)
+        && asked
+            .iter()
+            .all(|term| [&layout, &whole, &filler].iter().any(|words| words.contains(&term.text)))
 }
 
 fn wanted_role(request: &str) -> Option<Role> {

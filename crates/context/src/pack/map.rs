@@ -1,0 +1,127 @@
+//! A map of a project: its folders, their central files, and what the rest uses from each.
+
+use std::collections::BTreeMap;
+
+use graphflow_graph::{Role, Span, SymbolKey, personalized_pagerank};
+use graphflow_store::FileRow;
+use rustc_hash::FxHashMap;
+
+use super::modules::folder_of;
+use super::sheet::{Block, HOW_TO_EXPAND, Sheet};
+use super::{Anchor, Layer, Pack};
+use crate::{Result, View, count_tokens};
+
+const NAMES_PER_FILE: usize = 3;
+/// What a folder's next file keeps of its rank, so that one busy folder does not fill the map.
+const CROWDING: f64 = 0.5;
+
+/// The map of the folder `path`, or of the whole project.
+pub fn map(view: &View, path: Option<&str>, max_tokens: usize) -> Result<Pack> {
+    let files = view
+        .files_under(path.unwrap_or("."))
+        .or_else(|error| if path.is_none() { Ok(&[][..]) } else { Err(error) })?;
+    let mut sheet = Sheet::new(view, max_tokens);
+    if files.is_empty() {
+        sheet.note("No files are indexed; `graph inspect` says why.");
+        return sheet.finish();
+    }
+    sheet.close_with(HOW_TO_EXPAND);
+    let mut room = sheet.room();
+    let mut folders: BTreeMap<&str, Block> = BTreeMap::new();
+    for file in by_centrality(view, files)? {
+        let folder = folder_of(file);
+        let heading = (!folders.contains_key(folder)).then(|| heading(view, folder));
+        let line = format!(
+            " {}{}\n",
+            file.path.rsplit('/').next().unwrap_or_default(),
+            used_names(view, file)?
+        );
+        let tokens = count_tokens(&line);
+        let Some(left) =
+            room.checked_sub(tokens + heading.as_ref().map_or(0, |heading| heading.tokens))
+        else {
+            break;
+        };
+        room = left;
+        folders.extend(heading.map(|heading| (folder, heading)));
+        if let Some(block) = folders.get_mut(folder) {
+            block.text += &line;
+            block.tokens += tokens;
+            block.anchors.push(Anchor::plain(
+                file.path.clone(),
+                &file.path,
+                Span { start: 1, end: file.lines.max(1) },
+                Layer::L2,
+            ));
+        }
+    }
+    folders.into_values().for_each(|block| _ = sheet.add(block));
+    sheet.finish()
+}
+
+fn heading(view: &View, folder: &str) -> Block {
+    let anchor = Anchor::folder(folder);
+    let count = view.catalog.under(folder).len();
+    Block::new(
+        format!("{} ({count} file{})\n", anchor.id, if count == 1 { "" } else { "s" }),
+        vec![anchor],
+    )
+}
+
+/// The source files, or all files where there are none, most depended on first.
+fn by_centrality<'f>(view: &View, files: &'f [FileRow]) -> Result<Vec<&'f FileRow>> {
+    let has_source = files.iter().any(|file| file.role == Role::Source);
+    let files: Vec<&FileRow> = files
+        .iter()
+        .filter(|file| !has_source || (file.role == Role::Source && file.body_terms > 0))
+        .collect();
+    let positions: FxHashMap<_, _> =
+        files.iter().enumerate().map(|(at, file)| (file.id, at)).collect();
+    let mut edges = Vec::new();
+    for (from, file) in files.iter().enumerate() {
+        let links = view.store.links_from(file.id)?.into_iter();
+        edges.extend(
+            links.filter_map(|(to, count)| {
+                Some((from, *positions.get(&to)?, f64::from(count).sqrt()))
+            }),
+        );
+    }
+    edges.sort_by_key(|&(from, to, _)| (from, to));
+    // Seeding by size keeps large entry points, which nothing depends on, from vanishing.
+    let sizes: Vec<f64> = files.iter().map(|file| f64::from(file.body_terms + 1).sqrt()).collect();
+    let mut ranked: Vec<(f64, &FileRow)> =
+        personalized_pagerank(&sizes, &edges).into_iter().zip(files).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut shares: FxHashMap<&str, f64> = FxHashMap::default();
+    for (rank, file) in &mut ranked {
+        let share = shares.entry(folder_of(file)).or_insert(1.0);
+        (*rank, *share) = (*rank * *share, *share * CROWDING);
+    }
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    Ok(ranked.into_iter().map(|(_, file)| file).collect())
+}
+
+/// The file's top-level names that other files use most, or else its largest.
+fn used_names(view: &View, file: &FileRow) -> Result<String> {
+    let symbols = view.symbols(file.id)?;
+    let mut top_level = Vec::new();
+    for symbol in symbols
+        .iter()
+        .filter(|symbol| symbol.parent == SymbolKey::FILE && symbol.name == symbol.qualified_name)
+    {
+        let users = view
+            .store
+            .edges_to(symbol.id())?
+            .into_iter()
+            .filter(|edge| edge.written_in != file.id)
+            .count();
+        if view.role_of(symbol)? != Role::Test && (users > 0 || !symbol.kind.is_data()) {
+            top_level
+                .push((std::cmp::Reverse((users, symbol.span.line_count())), symbol.name.as_str()));
+        }
+    }
+    top_level.sort();
+    let names: Vec<&str> =
+        top_level.into_iter().take(NAMES_PER_FILE).map(|(_, name)| name).collect();
+    Ok(if names.is_empty() { String::new() } else { format!(": {}", names.join(", ")) })
+}
