@@ -96,6 +96,21 @@ fn a_link_does_not_smuggle_a_store_out_of_the_root() {
 }
 
 #[test]
+fn no_other_spelling_of_a_store_path_escapes_trust() {
+    let project = Project::new("//- pkg/__init__.py");
+    std::os::unix::fs::symlink("../planted", project.root.join("x.db.lock")).unwrap();
+    for (policy, said) in [
+        (r#"[[], [], [], 1048576, "../planted"]"#, "must be JSON objects"),
+        (r#"{"graphStorePath": "pkg/__init__.py"}"#, "not trusted"),
+        (r#"{"graphStorePath": "x.db"}"#, "it is a symbolic link"),
+    ] {
+        project.write("graphflow.config.json", format!(r#"{{"graphPolicy": {policy}}}"#));
+        assert_has(&project.run(&["index"]).stderr, said);
+        assert!(!project.outside("planted").exists() && project.read("pkg/__init__.py").is_empty());
+    }
+}
+
+#[test]
 fn init_writes_a_sound_config_and_never_overwrites() {
     let project = Project::new("");
     project.text(&["config", "init"]);

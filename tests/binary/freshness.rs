@@ -98,8 +98,9 @@ fn a_damaged_index_is_rebuilt() {
 }
 
 #[test]
-fn processes_that_start_together_all_answer() {
+fn processes_that_start_together_on_a_damaged_index_all_answer() {
     let project = Project::shop();
+    project.write(".graphflow/index.db", [7; 8192]);
     let start = |args: &[&str]| {
         project.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     };

@@ -349,3 +349,30 @@ fn targets_can_be_written_as_answers_and_imports_write_them() {
         assert_eq!(project.json(&["graph", "references", target])["definitions"][0]["id"], id);
     }
 }
+
+#[test]
+fn a_diff_blames_a_removed_line_on_its_symbol_and_passes_over_unindexed_files() {
+    let project = Project::new(
+        r#"
+        //- a.py
+        def first(): pass
+        @cached
+        def second(): pass
+        //- gen.py
+        def generated(): pass
+        //- graphflow.config.json
+        {"graphPolicy": {"exclude": ["gen.py"]}}"#,
+    );
+    project.commit_all();
+    project.edit("a.py", "@cached\n", "");
+    project.edit("gen.py", "pass", "return");
+    assert_has(&project.text(&["graph", "impact", "--diff"]), "changes to first, second: 0");
+}
+
+#[test]
+fn a_test_is_found_behind_thousands_of_callers() {
+    let project = oversized();
+    project
+        .write("test_one.py", "from callers.c7 import caller_7_7\ndef test_one(): caller_7_7()\n");
+    assert_has(&project.text(&["graph", "impact", "normalize"]), "Tests: test_one.py");
+}

@@ -208,7 +208,8 @@ fn a_question_about_the_whole_gets_a_map_led_by_what_is_most_used() {
          csrf.py: check_csrf_token
 
         For more, pass `path#name` or `path#L10-40` as `anchors`.
-    "#]].assert_eq(&map);
+    "#]]
+    .assert_eq(&map);
     assert_eq!(project.text(&["context", "preview", "How is this project laid out?"]), map);
     assert_has(
         &project.text(&["context", "preview", "how is the tax code structured?"]),

@@ -23,7 +23,7 @@ fn git_files(project: &Project, folder: &str) -> Vec<String> {
 fn ignore_rules_agree_with_git_also_in_a_subfolder() {
     let project = Project::new("//- main.py\nx = 1");
     project.commit_all();
-    project.write(".gitignore", b"\xef\xbb\xbf*.gen.ts\r\n!keep.gen.ts\r\n\xff\xfe junk\r\n[unclosed\r\n{a,b}.py\r\nlate.py\r\n");
+    project.write(".gitignore", b"\xef\xbb\xbf*.gen.ts\r\n!keep.gen.ts\r\n\xff\xfe junk\r\n[unclosed\r\n{a,b}.py\r\nlate.py\r\n\\{c\\}.py\r\n");
     project.write("web/.gitignore", "out/\n");
     project.write("tmp/.gitignore", "*\n");
     project.write(".git/info/exclude", "private.py\n");
@@ -38,6 +38,7 @@ fn ignore_rules_agree_with_git_also_in_a_subfolder() {
         "global.py",
         "late.py",
         "a.py",
+        "{c}.py",
         "{a,b}.py",
         ".github/ci.yml",
     ] {

@@ -53,6 +53,9 @@ pub struct Progress {
 pub trait Monitor: Sync {
     fn progress(&self, progress: Progress);
 
+    /// The index is current, and the question itself begins.
+    fn finished(&self) {}
+
     fn is_cancelled(&self) -> bool {
         false
     }

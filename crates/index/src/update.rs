@@ -14,11 +14,13 @@ use crate::changes::{Changes, Suspect, settled_stamp};
 use crate::project::StoredProject;
 use crate::read::{Outcome, read};
 use crate::walk::{Listing, walk};
-use crate::{Monitor, Options, Phase, Result, Skip, contained, report};
+use crate::{Monitor, Options, Phase, Reason, Result, Skip, contained, report};
 
 const FORMAT: i32 = include!(concat!(env!("OUT_DIR"), "/format"));
 /// Files are worked on in batches of this many, so that only a few are in memory at once.
 const BATCH: usize = 64;
+/// Changes whenever any key does. A file that failed to resolve depends on it.
+const ANY_KEY: u32 = 0;
 const LOCK_POLL: Duration = Duration::from_millis(10);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -191,6 +193,8 @@ impl Update {
                 let was_indexed = forget(&Surface::default())?.is_some();
                 self.removed_files += usize::from(was_indexed);
                 self.has_other_paths |= was_indexed;
+                // A failure to read may pass without the file changing.
+                let stamp = stamp.filter(|_| *reason != Reason::Unreadable);
                 self.store.add_rejected(&entry.path, stamp, &reason.to_string())?;
             }
             (Outcome::Read(content), _) => {
@@ -214,6 +218,7 @@ impl Update {
     }
 
     fn resolve(&mut self, monitor: &dyn Monitor) -> Result<()> {
+        self.changed_keys.extend((!self.changed_keys.is_empty()).then_some(ANY_KEY));
         let dependents = self.store.dependents(&self.changed_keys)?;
         for &file in &dependents {
             self.store.remove_derived(file)?;
@@ -230,6 +235,7 @@ impl Update {
         let (project, mut done) = (StoredProject::new(&catalog, &mut self.store), 0);
         let failed = || Resolution {
             warnings: vec!["GraphFlow failed to resolve it".to_owned()],
+            lookups: vec![ANY_KEY],
             ..Resolution::default()
         };
         let resolve = |&file: &FileId| {

@@ -96,6 +96,8 @@ pub(crate) struct Group {
     pub title: String,
     /// On all pages.
     pub total: usize,
+    /// Whether the walk stopped before its last step, having reached too much.
+    pub is_cut: bool,
     pub results: Vec<Item>,
     /// For `impact`: the nearest test in each test file that reaches it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -113,7 +115,7 @@ impl Group {
     }
 
     pub fn titled(title: String, results: Vec<Item>) -> Group {
-        Group { place: None, title, total: 0, results, tests: Vec::new() }
+        Group { place: None, title, total: 0, is_cut: false, results, tests: Vec::new() }
     }
 }
 
@@ -198,16 +200,18 @@ impl Answer {
         }
         let all: usize = groups.iter().map(|group| group.results.len()).sum();
         let mut room = page.max_tokens.saturating_sub(NEXT_TOKENS + count_tokens(&text));
-        let mut passed = 0;
+        let (mut passed, mut is_short) = (0, false);
         for mut group in groups {
             group.total = group.results.len();
             let results = std::mem::take(&mut group.results);
             let skipped = page.offset.saturating_sub(passed).min(results.len());
             let mut pending = self.heading(&group, &results, page);
             let mut previous: Option<&Item> = None;
-            if results.is_empty() && page.offset == 0 && count_tokens(&pending) <= room {
-                room -= count_tokens(&pending);
-                text += &pending;
+            if results.is_empty() && page.offset == 0 {
+                match room.checked_sub(count_tokens(&pending)) {
+                    Some(left) => (room, text) = (left, text + &pending),
+                    None => is_short = true,
+                }
             }
             for (at, item) in results.iter().enumerate().skip(skipped) {
                 if self.next_offset.is_some() {
@@ -230,12 +234,11 @@ impl Answer {
             self.definitions.push(group);
         }
         match self.next_offset {
-            Some(next) if next == page.offset => {
-                text += "The budget is too small for one result; raise `maxTokens`."
-            }
+            Some(next) if next == page.offset => text += "Raise `maxTokens`.",
             Some(next) => {
                 _ = write!(text, "\n{} more: ask again with `offset` {next}.", all - next)
             }
+            None if is_short => text += "Not all targets fit; raise `maxTokens`.",
             None if text.is_empty() => text += "No more results.",
             None => {}
         }
@@ -257,6 +260,9 @@ impl Answer {
         if possible > 0 {
             _ = write!(heading, ", and {possible} possible");
         }
+        if group.is_cut {
+            heading += "\nToo much depends on it to follow further, so this list and its tests are incomplete.";
+        }
         if self.relation == Relation::Callers && results.is_empty() && self.status == Status::Found
         {
             heading += "\nCalls made by the language itself, a framework, a template or reflection are not seen.";
@@ -268,6 +274,7 @@ impl Answer {
             let files: Vec<&str> =
                 group.tests.iter().take(shown).map(|test| test.place.path.as_str()).collect();
             _ = match group.tests.len() - files.len() {
+                _ if files.is_empty() && group.is_cut => Ok(()),
                 _ if files.is_empty() => {
                     write!(heading, "\nNo test reaches it through known edges.")
                 }

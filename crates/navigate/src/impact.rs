@@ -1,19 +1,22 @@
 //! What a change may break, and the tests that reach it.
 
+use std::collections::BTreeSet;
+
 use graphflow_context::{Result, View};
 use graphflow_graph::{Edge, EdgeKind, NodeId, Role, Span, SymbolKind};
+use graphflow_store::FileRow;
 use rustc_hash::FxHashSet;
 
 use crate::answer::{Grade, Group, Item};
 use crate::node::Node;
 use crate::relations::{entrances, ordered, possible_callers, site};
-use crate::target::at_line;
+use crate::target::{at_line, owners_by_line};
 
 /// Further than this, nearly everything depends on nearly everything.
 const MAX_IMPACT_DEPTH: usize = 3;
 const MAX_TEST_DEPTH: usize = 6;
 /// No further step is taken once this many symbols have been reached.
-const MAX_REACHED: usize = 2_000;
+const MAX_REACHED: usize = 20_000;
 const MAX_NAMED_CHANGES: usize = 8;
 
 /// How one file differs from an earlier version.
@@ -24,36 +27,35 @@ pub struct Change {
     pub lines: Vec<Span>,
     /// The earlier text, which tells what was removed.
     pub old_text: String,
+    pub is_deleted: bool,
 }
 
 pub(crate) fn of_node(view: &View, node: &Node, only_tests: bool) -> Result<Group> {
-    let mut reached = reach(view, node.contents(view)?)?;
+    let (mut reached, is_cut) = reach(view, node.contents(view)?)?;
     if let Node::Symbol(symbol) = node {
         reached.extend(possible_callers(view, symbol)?);
     }
-    Ok(arrange(Group::new(view, node, Vec::new())?, reached, only_tests))
+    Ok(arrange(Group { is_cut, ..Group::new(view, node, Vec::new())? }, reached, only_tests))
 }
 
 pub(crate) fn of_changes(view: &View, changes: &[Change], only_tests: bool) -> Result<Group> {
     let (mut changed, mut names, mut reached) = (Vec::<NodeId>::new(), Vec::new(), Vec::new());
     for change in changes {
         let file = view.catalog.at(&change.path);
-        for (file, line) in file.into_iter().flat_map(|file| {
-            change.lines.iter().flat_map(move |span| {
-                (span.start..=span.end.min(file.lines)).map(move |line| (file, line))
-            })
-        }) {
-            let node = at_line(view, file, line)?;
-            let id = if let Node::Symbol(symbol) = &node { symbol.id() } else { file.id.into() };
-            let is_blank = view
-                .lines(file.id)?
-                .get(line as usize - 1)
-                .is_none_or(|text| text.trim().is_empty());
-            if changed.contains(&id) || (is_blank && id.is_file()) {
-                continue;
-            }
-            changed.push(id);
-            names.push(node.place(view)?.name);
+        if file.is_none() && !change.is_deleted {
+            continue;
+        }
+        for node in file.map_or(Ok(Vec::new()), |file| touched(view, file, &change.lines))? {
+            changed.push(if let Node::Symbol(symbol) = &node {
+                symbol.id()
+            } else {
+                node.files(view)[0].into()
+            });
+            names.push(if let Node::Symbol(symbol) = &node {
+                symbol.qualified_name.clone()
+            } else {
+                change.path.clone()
+            });
             if node.role(view)? == Role::Test {
                 reached.push(Item { depth: Some(0), ..Item::definition(view, &node)? });
             } else if let Node::Symbol(symbol) = &node {
@@ -61,16 +63,18 @@ pub(crate) fn of_changes(view: &View, changes: &[Change], only_tests: bool) -> R
             }
         }
         let present = file.map(|file| view.symbols(file.id)).transpose()?.unwrap_or_default();
+        let present: FxHashSet<&str> =
+            present.iter().map(|symbol| symbol.qualified_name.as_str()).collect();
         let old = graphflow_syntax::parse(&change.path, &change.old_text).symbols;
-        let is_removed = |name: &str| present.iter().all(|symbol| symbol.qualified_name != name);
         for removed in old.iter().filter(|symbol| {
-            symbol.kind != SymbolKind::Section && is_removed(&symbol.qualified_name)
+            symbol.kind != SymbolKind::Section && !present.contains(&*symbol.qualified_name)
         }) {
             names.push(format!("{} (removed)", removed.qualified_name));
             reached.extend(leftovers(view, &removed.name)?);
         }
     }
-    reached.extend(reach(view, changed)?);
+    let (dependents, is_cut) = reach(view, changed)?;
+    reached.extend(dependents);
     let title = match names.len().checked_sub(MAX_NAMED_CHANGES) {
         _ if names.is_empty() => "no changed code".to_owned(),
         Some(more @ 1..) => {
@@ -78,7 +82,23 @@ pub(crate) fn of_changes(view: &View, changes: &[Change], only_tests: bool) -> R
         }
         _ => format!("changes to {}", names.join(", ")),
     };
-    Ok(arrange(Group::titled(title, Vec::new()), reached, only_tests))
+    Ok(arrange(Group { is_cut, ..Group::titled(title, Vec::new()) }, reached, only_tests))
+}
+
+/// The innermost symbols around `spans`, and the file itself for a line outside any.
+fn touched(view: &View, file: &FileRow, spans: &[Span]) -> Result<Vec<Node>> {
+    let (symbols, text) = (view.symbols(file.id)?, view.lines(file.id)?);
+    let owners = owners_by_line(&symbols, file.lines);
+    let lines =
+        spans.iter().flat_map(|span| span.start as usize..=span.end.min(file.lines) as usize);
+    let lines = lines.filter(|&line| {
+        owners[line].is_some() || text.get(line - 1).is_some_and(|text| !text.trim().is_empty())
+    });
+    let touched: BTreeSet<Option<usize>> = lines.map(|line| owners[line]).collect();
+    Ok(touched
+        .into_iter()
+        .map(|owner| owner.map_or(Node::File(file.id), |at| Node::Symbol(symbols[at].clone())))
+        .collect())
 }
 
 /// Lines that still spell a removed name without resolving to anything.
@@ -116,8 +136,8 @@ fn leftovers(view: &View, name: &str) -> Result<Vec<Item>> {
     Ok(items)
 }
 
-/// Everything that depends on `start`, each once, at its nearest.
-fn reach(view: &View, start: Vec<NodeId>) -> Result<Vec<Item>> {
+/// Everything that depends on `start`, each once, at its nearest, and whether the walk was cut.
+fn reach(view: &View, start: Vec<NodeId>) -> Result<(Vec<Item>, bool)> {
     let mut seen: FxHashSet<NodeId> = start.iter().copied().collect();
     let (mut level, mut items) = (start, Vec::new());
     for depth in 1..=MAX_TEST_DEPTH {
@@ -147,10 +167,10 @@ fn reach(view: &View, start: Vec<NodeId>) -> Result<Vec<Item>> {
         }
         level = found.into_iter().map(|(edge, _)| edge.source).collect();
         if items.len() > MAX_REACHED {
-            break;
+            return Ok((items, true));
         }
     }
-    Ok(items)
+    Ok((items, false))
 }
 
 fn dependents(view: &View, id: NodeId, depth: usize) -> Result<Vec<(Edge, String)>> {

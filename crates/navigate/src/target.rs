@@ -100,11 +100,26 @@ fn by_module_name(view: &View, target: &str) -> Vec<Node> {
 /// The innermost symbol around a line, or else the file.
 pub(crate) fn at_line(view: &View, file: &FileRow, line: u32) -> Result<Node> {
     let symbols = view.symbols(file.id)?;
-    let around: Vec<&StoredSymbol> =
-        symbols.iter().filter(|symbol| symbol.span.contains(line)).collect();
-    // `self.total = 0` defines a field, but the line is the method's.
-    let innermost = around.iter().rfind(|symbol| symbol.kind.is_callable()).or(around.last());
-    Ok(innermost.map_or(Node::File(file.id), |&symbol| Node::Symbol(symbol.clone())))
+    let owner = owners_by_line(&symbols, file.lines).get(line as usize).copied().flatten();
+    Ok(owner.map_or(Node::File(file.id), |at| Node::Symbol(symbols[at].clone())))
+}
+
+/// For each 1-based line, the index of the innermost of `symbols` around it.
+pub(crate) fn owners_by_line(symbols: &[StoredSymbol], line_count: u32) -> Vec<Option<usize>> {
+    let mut owners: Vec<Option<usize>> = vec![None; line_count as usize + 1];
+    for (at, symbol) in symbols.iter().enumerate() {
+        for owner in
+            owners.iter_mut().take(symbol.span.end as usize + 1).skip(symbol.span.start as usize)
+        {
+            // `self.total = 0` defines a field, but the line is the method's.
+            if symbol.kind.is_callable()
+                || owner.is_none_or(|outer| !symbols[outer].kind.is_callable())
+            {
+                *owner = Some(at);
+            }
+        }
+    }
+    owners
 }
 
 pub(crate) fn name_parts(name: &str) -> Vec<&str> {

@@ -163,7 +163,7 @@ impl<'p> Resolver<'p> {
     pub fn bindings_anywhere(&mut self, file: FileId, name: &str) -> Vec<&'p Binding> {
         self.record(file, |key| key.and(name));
         let facts = self.facts(file);
-        facts.bindings.iter().filter(|binding| &facts[binding.name] == name).collect()
+        facts.scope_ids().flat_map(|scope| facts.bindings_of(scope, name)).collect()
     }
 
     /// The scope that `def` is defined in.

@@ -46,23 +46,24 @@ pub(crate) fn since(root: &Path, revision: &str) -> Result<Vec<Change>> {
             path: path.to_owned(),
             lines: patch.lines().filter_map(new_lines).collect(),
             old_text,
+            is_deleted: root.join(path).symlink_metadata().is_err(),
         });
     }
     let whole = |path: &str| Change {
         path: path.to_owned(),
         lines: vec![Span { start: 1, end: u32::MAX }],
-        old_text: String::new(),
+        ..Change::default()
     };
     changes.extend(untracked.split_terminator('\0').map(whole));
     Ok(changes)
 }
 
-/// The new side of `@@ -10,2 +12,3 @@`. A pure removal touches the line before it.
+/// The new side of `@@ -10,2 +12,3 @@`. A pure removal touches the lines on both sides of it.
 fn new_lines(header: &str) -> Option<Span> {
     let range = header.strip_prefix("@@ -")?.split(' ').nth(1)?.strip_prefix('+')?;
     let (start, count) = range.split_once(',').unwrap_or((range, "1"));
-    let (start, count) = (start.parse::<u32>().ok()?.max(1), count.parse::<u32>().ok()?.max(1));
-    Some(Span { start, end: start + count - 1 })
+    let (start, count) = (start.parse::<u32>().ok()?.max(1), count.parse::<u32>().ok()?);
+    Some(Span { start, end: start + count.checked_sub(1).unwrap_or(1) })
 }
 
 fn git(root: &Path, args: &[&str]) -> Result<String> {

@@ -80,15 +80,21 @@ impl Workspace {
         let read = |file: &FileRow| read_if_unchanged(&self.root, &file.path, file.hash);
         let attempt = || {
             let updated = update(&options, &location, mode, monitor)?;
+            monitor.finished();
             updated.warnings.iter().cloned().for_each(notice);
             let view = View::new(&updated.store, &read)?;
             operation(&Current { config: &config, location: &location, updated: &updated, view })
         };
         for _ in 1..ATTEMPTS {
+            let version = location.version();
             match attempt() {
-                Err(error) if is_damage(&error) => {
+                // Another process deleted a damaged index under this one.
+                Err(error) if store_error(&error).is_some() && location.version() != version => {}
+                Err(error)
+                    if matches!(store_error(&error), Some(graphflow_store::Error::Damaged(_))) =>
+                {
                     tracing::warn!("{error}; rebuilding it");
-                    location.discard(&acquire_lock(&location, monitor)?)?;
+                    location.discard(version, &acquire_lock(&location, monitor)?)?;
                 }
                 Err(error)
                     if matches!(error.downcast_ref(), Some(graphflow_context::Error::Stale(_))) => {
@@ -141,11 +147,10 @@ impl Workspace {
     }
 }
 
-fn is_damage(error: &anyhow::Error) -> bool {
-    let in_store = match (error.downcast_ref(), error.downcast_ref()) {
+fn store_error(error: &anyhow::Error) -> Option<&graphflow_store::Error> {
+    match (error.downcast_ref(), error.downcast_ref()) {
         (Some(graphflow_index::Error::Store(error)), _)
         | (_, Some(graphflow_context::Error::Store(error))) => Some(error),
         _ => error.downcast_ref(),
-    };
-    matches!(in_store, Some(graphflow_store::Error::Damaged(_)))
+    }
 }

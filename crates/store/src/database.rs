@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use rusqlite::{Connection, Params, Row};
 
@@ -39,8 +39,16 @@ impl Location {
         name.into()
     }
 
-    /// Deletes a damaged index.
-    pub fn discard(&self, _: &WriteLock) -> Result<()> {
+    /// Changes when the file is written or replaced.
+    pub fn version(&self) -> Option<SystemTime> {
+        self.file.metadata().ok()?.modified().ok()
+    }
+
+    /// Deletes a damaged index, unless another process has replaced that `version` of it.
+    pub fn discard(&self, version: Option<SystemTime>, _: &WriteLock) -> Result<()> {
+        if self.version() != version {
+            return Ok(());
+        }
         for path in ["-wal", "-shm", ""]
             .map(|suffix| self.beside(suffix))
             .iter()
@@ -55,8 +63,8 @@ impl Location {
         let Some(folder) = self.file.parent() else { return Ok(()) };
         // A repository could ship these as links, to have a file elsewhere overwritten.
         let gitignore = folder.join(".gitignore");
-        let mut own = self.files().into_iter().chain([folder.to_owned(), gitignore.clone()]);
-        if let Some(link) = own.find(|path| self.is_default && path.is_symlink()) {
+        let chosen = [folder.to_owned(), gitignore.clone()].into_iter().filter(|_| self.is_default);
+        if let Some(link) = self.files().into_iter().chain(chosen).find(|path| path.is_symlink()) {
             return Err(unwritable(&link, "it is a symbolic link"));
         }
         std::fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
@@ -84,9 +92,9 @@ impl Store {
         db.busy_timeout(Duration::from_secs(30))?;
         db.set_prepared_statement_cache_capacity(64);
         let store = Store { db };
-        let is_ours = store
-            .pragma("application_id")
-            .and_then(|id| Ok(id == APPLICATION_ID || store.pragma("schema_version")? == 0));
+        let sql = "SELECT application_id = ? OR schema_version = 0 FROM pragma_application_id, pragma_schema_version";
+        let is_ours =
+            store.db.query_row(sql, [APPLICATION_ID], |row| row.get(0)).map_err(Error::from);
         match is_ours {
             Ok(true) => {}
             Ok(false) if location.is_default => {

@@ -30,6 +30,7 @@ impl Activity {
 struct Follower<C> {
     project: Arc<Project>,
     own: Arc<Activity>,
+    is_current: Arc<AtomicBool>,
     is_cancelled: C,
 }
 
@@ -43,6 +44,10 @@ impl<C: Fn() -> bool + Sync> Monitor for Follower<C> {
         });
     }
 
+    fn finished(&self) {
+        self.is_current.store(true, Ordering::Relaxed);
+    }
+
     fn is_cancelled(&self) -> bool {
         (self.is_cancelled)()
     }
@@ -50,8 +55,12 @@ impl<C: Fn() -> bool + Sync> Monitor for Follower<C> {
 
 pub(super) fn index_in_background(project: Arc<Project>) {
     tokio::task::spawn_blocking(move || {
-        let follower =
-            Follower { project: project.clone(), own: Arc::default(), is_cancelled: || false };
+        let follower = Follower {
+            project: project.clone(),
+            own: Arc::default(),
+            is_current: Arc::default(),
+            is_cancelled: || false,
+        };
         match project.workspace.index(Mode::Refresh, &follower) {
             Ok(report) => tracing::info!("{report}"),
             Err(error) => tracing::warn!("{error:#}"),
@@ -71,7 +80,9 @@ pub(super) async fn run(
     let stop = Arc::new(AtomicBool::new(false));
     let stopped = stop.clone();
     let is_cancelled = move || stopped.load(Ordering::Relaxed);
-    let follower = Follower { project, own: own.clone(), is_cancelled };
+    let is_current = Arc::<AtomicBool>::default();
+    let follower =
+        Follower { project, own: own.clone(), is_current: is_current.clone(), is_cancelled };
     let mut work =
         tokio::task::spawn_blocking(move || call.run(&follower.project.workspace, &follower));
     let mut ticks = 0.0;
@@ -84,8 +95,9 @@ pub(super) async fn run(
             }
             () = tokio::time::sleep(PROGRESS_INTERVAL) => {}
         }
-        let status = describe(*own.latest());
-        if !is_patient && started.elapsed() > PATIENCE {
+        let is_current = is_current.load(Ordering::Relaxed);
+        let status = if is_current { "answering".to_owned() } else { describe(*own.latest()) };
+        if !is_patient && !is_current && started.elapsed() > PATIENCE {
             bail!(
                 "GraphFlow is still indexing ({status}). Ask again shortly, or call graphflow_index to wait for it."
             );

@@ -73,8 +73,8 @@ fn quote(
         sheet.add(block(count));
     }
     Ok(unseen.get(count).map(|&next| match count {
-        0 if room > sheet.max_tokens / 2 => {
-            format!("Line {next} alone is over the budget; raise `maxTokens`")
+        0 if sheet.is_empty() => {
+            format!("Line {next} does not fit; raise `maxTokens`")
         }
         _ => {
             format!("Next, ask for `{}`", anchor::of_lines(&anchor.path, Span { start: next, end }))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use graphflow_graph::{Role, Span, SymbolKey, personalized_pagerank};
 use graphflow_store::FileRow;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::modules::folder_of;
 use super::sheet::{Block, HOW_TO_EXPAND, Sheet};
@@ -121,6 +121,8 @@ fn used_names(view: &View, file: &FileRow) -> Result<String> {
         }
     }
     top_level.sort();
+    let mut seen = FxHashSet::default();
+    top_level.retain(|(_, name)| seen.insert(*name));
     let names: Vec<&str> =
         top_level.into_iter().take(NAMES_PER_FILE).map(|(_, name)| name).collect();
     Ok(if names.is_empty() { String::new() } else { format!(": {}", names.join(", ")) })

@@ -82,7 +82,9 @@ pub(super) fn read_rules(
 ) -> Option<Gitignore> {
     let text = read_text(file)?;
     // Git has no `{a,b}` alternatives.
-    let lines = text.lines().map(|line| line.replace('{', "[{]").replace('}', "[}]"));
+    let lines = text.lines().map(|line| {
+        line.replace("\\{", "{").replace("\\}", "}").replace('{', "[{]").replace('}', "[}]")
+    });
     Some(compile(folder, lines, |line, error| {
         warnings.push(format!("{}:{line}: rule ignored: {error}", file.display()))
     }))

@@ -72,7 +72,12 @@ fn read(path: &Path) -> Result<Value> {
     );
     let located = |error: serde_json::Error| anyhow!("{name}:{}: {error}", error.line().max(1));
     let value: Value = serde_json::from_str(&text).map_err(located)?;
-    ensure!(value.is_object(), "{name}:1: the config must be a JSON object");
+    // Serde would also read a section from a list, where the trust check does not look.
+    let is_keyed = |section: &Value| section.is_object() || section.is_null();
+    ensure!(
+        value.is_object() && is_keyed(&value["graphPolicy"]),
+        "{name}:1: the config and its sections must be JSON objects"
+    );
     serde_json::from_str::<Config>(&text).map_err(located)?;
     let unknown = unknown_keys(&value, &serde_json::to_value(Config::default())?);
     if !unknown.is_empty() {

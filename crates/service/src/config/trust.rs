@@ -79,7 +79,10 @@ fn withhold(root: &Path, config: &mut Value) -> Withheld {
 
 fn needs_trust(root: &Path, key: &str, value: &Value) -> bool {
     let stays_inside = |path: &str| {
-        let inside = root::resolve(root, Path::new(path));
+        // Any other name could be an empty source file, which SQLite would take over.
+        let is_database =
+            path.is_empty() || [".db", ".sqlite", ".sqlite3"].iter().any(|end| path.ends_with(end));
+        let inside = root::resolve(root, Path::new(path)).filter(|_| is_database);
         inside.is_some_and(|path| {
             path.strip_prefix(root)
                 .is_ok_and(|path| path.iter().all(|part| !part.eq_ignore_ascii_case(".git")))

@@ -93,9 +93,9 @@ fn initial(node: Node) -> Option<Node> {
 
 /// `value.apply { … }` and its kin, whose block gets the value as `this` or as `it`.
 fn scope_function<'t>(x: &mut Extractor<'t>, callee: Node<'t>, args: &[Node<'t>]) -> Option<Expr> {
-    let (name, subject, block) = match args {
-        &[subject, block] if x.text(callee) == "with" => ("with", subject, block),
-        &[block] if callee.is("navigation_expression") => {
+    let (name, subject, block) = match *args {
+        [subject, block] if x.text(callee) == "with" => ("with", subject, block),
+        [block] if callee.is("navigation_expression") => {
             (x.text(callee.last()?), callee.first()?, block)
         }
         _ => return None,
