@@ -246,6 +246,10 @@ fn namesakes_are_kept_apart_and_a_typo_gets_suggestions() {
          1 #run: pub fn run()
     "#]],
     );
+    assert_has(
+        &project.text(&["graph", "source", "run", "--path", "src/cli.rs"]),
+        "## src/cli.rs#run (1-1)",
+    );
     assert_eq!(project.json(&["graph", "callers", "db::run"])["status"], "notFound");
 }
 
@@ -272,6 +276,9 @@ fn pages_cover_every_result_once() {
     }
     assert_eq!(callers.len(), 5_000);
     assert_has(&project.text(&["graph", "callers", "normalize"]), "more: ask again with `offset` ");
+    let first = project.text(&["graph", "source", "Ledger"]);
+    let rest = first.rsplit('`').nth(1).unwrap();
+    assert!(project.text(&["graph", "source", rest]).starts_with(&format!("## {rest} ")), "{rest}");
     assert_lacks(&project.text(&["graph", "outline", "Ledger"]), "secret_sauce");
 }
 

@@ -98,6 +98,7 @@ fn python_receivers() {
             def run(self):
                 super().run()  @@ Right.run
                 self.job.run()  @@ Base.run
+                self.__class__(None).run()  @@ Both.run
         class Box(Generic[T]):
             def get(self) -> T: pass
         def uses(box: Box[Right], jobs: dict[str, Base], other):

@@ -133,7 +133,7 @@ pub struct Answer {
     relation: Relation,
     target: String,
     status: Status,
-    definitions: Vec<Group>,
+    pub(crate) definitions: Vec<Group>,
     suggestions: Vec<String>,
     next_offset: Option<usize>,
     pub text: String,
@@ -181,16 +181,8 @@ impl Answer {
         self.page(view, vec![Group::titled(title, items)], page)
     }
 
-    pub(crate) fn source(mut self, view: &View, nodes: &[Node], page: Page) -> Result<Answer> {
-        self.definitions =
-            nodes.iter().map(|node| Group::new(view, node, Vec::new())).collect::<Result<_>>()?;
-        let ids: Vec<String> = self
-            .definitions
-            .iter()
-            .flat_map(|group| &group.place)
-            .map(|place| place.id.clone())
-            .collect();
-        Ok(self.with_text(expand(view, &ids, page.max_tokens)?.text, page))
+    pub(crate) fn source(self, view: &View, anchors: &[String], page: Page) -> Result<Answer> {
+        Ok(self.with_text(expand(view, anchors, page.max_tokens)?.text, page))
     }
 
     pub(crate) fn page(mut self, view: &View, groups: Vec<Group>, page: Page) -> Result<Answer> {

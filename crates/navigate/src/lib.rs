@@ -9,6 +9,7 @@ mod relations;
 mod route;
 mod target;
 
+use graphflow_context::anchor::{self, Anchored};
 use graphflow_context::{Result, View};
 use graphflow_store::FileRow;
 
@@ -60,14 +61,31 @@ pub struct Walk<'w> {
 
 pub fn navigate(view: &View, walk: &Walk) -> Result<Answer> {
     let mut answer = Answer::new(walk.relation, walk.targets.join(", "));
+    let is_range =
+        |target: &String| matches!(anchor::resolve(view, target), Ok(Anchored::Lines(..)));
+    if walk.relation == Relation::Source && walk.targets.iter().all(is_range) {
+        return answer.source(view, walk.targets, walk.page);
+    }
     let mut each: Vec<Vec<Node>> = Vec::new();
     for target in walk.targets {
         let needs_one = matches!(walk.relation, Relation::Path | Relation::Source);
-        match target::find(view, target)? {
+        let most = if needs_one { 1 } else { MAX_GROUPS };
+        let mut found = target::find(view, target)?;
+        // Where only the candidates would be listed, they are the results that `path` filters.
+        if let (Found::Nodes(nodes), Some(path)) = (&mut found, walk.path)
+            && nodes.len() > most
+        {
+            let files = view.files_under(path)?;
+            nodes.retain(|node| files.iter().any(|file| node.files(view) == [file.id]));
+        }
+        match found {
+            Found::Nodes(nodes) if nodes.is_empty() => {
+                return Ok(answer.not_found(target, Vec::new(), walk.page));
+            }
             Found::Nothing { suggestions } => {
                 return Ok(answer.not_found(target, suggestions, walk.page));
             }
-            Found::Nodes(nodes) if nodes.len() > if needs_one { 1 } else { MAX_GROUPS } => {
+            Found::Nodes(nodes) if nodes.len() > most => {
                 return answer.candidates(view, target, &nodes, walk.page);
             }
             Found::Nodes(nodes) => each.push(nodes),
@@ -76,7 +94,15 @@ pub fn navigate(view: &View, walk: &Walk) -> Result<Answer> {
     answer.set_ambiguous(each.iter().any(|nodes| nodes.len() > 1));
     let nodes: Vec<Node> = each.into_iter().flatten().collect();
     let groups = match (walk.relation, &nodes[..]) {
-        (Relation::Source, _) => return answer.source(view, &nodes, walk.page),
+        (Relation::Source, _) => {
+            let ids =
+                nodes.iter().map(|node| Ok(node.place(view)?.id)).collect::<Result<Vec<_>>>()?;
+            answer.definitions = nodes
+                .iter()
+                .map(|node| Group::new(view, node, Vec::new()))
+                .collect::<Result<_>>()?;
+            return answer.source(view, &ids, walk.page);
+        }
         (Relation::Path, [from, to]) => {
             vec![Group::new(view, from, route::between(view, from, to)?)?]
         }

@@ -20,6 +20,9 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "attribute" if x.place.in_type && x.text(node.field("attribute")?) == "Self" => {
             x.this_type()
         }
+        "attribute" if x.text(node.field("attribute")?) == "__class__" => {
+            Some(Expr::TypeOf(x.value(node.field("object"))))
+        }
         "attribute" => x.member(node.field("object"), node.field("attribute")),
         "member_type" => x.member(node.first(), node.last()),
         "call" => call(x, node),
