@@ -19,51 +19,52 @@ use crate::terminal::Bar;
 pub const ROOT_VARIABLE: &str = "GRAPHFLOW_WORKSPACE_ROOT";
 const LISTED_PATHS: usize = 10;
 
-struct Session {
+struct Invocation {
     global: Global,
     bar: Bar,
 }
 
 pub fn run(Args { global, command }: Args) -> Result<()> {
-    let session = Session { global, bar: Bar::new() };
+    let invocation = Invocation { global, bar: Bar::new() };
     match command {
-        Command::Index(index) => session.index(index),
+        Command::Index(index) => invocation.index(index),
         Command::Search { query, limit, explain, path } => {
-            let found = session.workspace()?.search(
+            let found = invocation.workspace()?.search(
                 &read_query(query)?,
                 path.as_deref(),
                 limit as usize,
                 explain,
-                &session.bar,
+                &invocation.bar,
             )?;
-            session.answer(&found, &found)
+            invocation.answer(&found, &found)
         }
         Command::Context(Context::Preview { query, max_tokens, path, focus, exclude, anchors }) => {
             preload_tokenizer();
             let query = read_query(query.unwrap_or_default())?;
-            session.preview(&PreviewRequest { query, max_tokens, path, focus, exclude, anchors })
+            invocation.preview(&PreviewRequest { query, max_tokens, path, focus, exclude, anchors })
         }
         Command::Context(Context::Map { path, max_tokens }) => {
             preload_tokenizer();
-            let map = session.workspace()?.map(path.as_deref(), max_tokens, &session.bar)?;
-            session.answer(&map, &map.text)
+            let map = invocation.workspace()?.map(path.as_deref(), max_tokens, &invocation.bar)?;
+            invocation.answer(&map, &map.text)
         }
-        Command::Graph(command) => session.graph(command),
-        Command::Config(Config::Schema) => session.print(config::schema()),
+        Command::Graph(command) => invocation.graph(command),
+        Command::Config(Config::Schema) => invocation.print(config::schema()),
         Command::Config(Config::Init) => {
-            let path = config::init(session.workspace()?.root(), session.global.config.as_deref())?;
-            session.answer(&json!({ "path": path }), format_args!("Wrote {}", path.display()))
+            let path =
+                config::init(invocation.workspace()?.root(), invocation.global.config.as_deref())?;
+            invocation.answer(&json!({ "path": path }), format_args!("Wrote {}", path.display()))
         }
         Command::Trust => {
-            let keys = config::trust(session.workspace()?.root())?;
+            let keys = config::trust(invocation.workspace()?.root())?;
             let text = match &keys[..] {
                 [] => "The project's config holds nothing that needs trust.".to_owned(),
                 keys => format!("Trusted, until their values change: {}", keys.join(", ")),
             };
-            session.answer(&json!({ "trusted": keys }), text)
+            invocation.answer(&json!({ "trusted": keys }), text)
         }
         Command::Mcp { all_tools } => {
-            mcp::serve(session.global.root.clone(), session.settings(), all_tools)
+            mcp::serve(invocation.global.root.clone(), invocation.settings(), all_tools)
         }
     }
 }
@@ -81,7 +82,7 @@ fn read_query(query: String) -> Result<String> {
     Ok(graphflow_text::decode(&bytes))
 }
 
-impl Session {
+impl Invocation {
     fn settings(&self) -> Settings {
         Settings { store: self.global.store.clone(), config: self.global.config.clone() }
     }
