@@ -219,3 +219,58 @@ fn a_question_about_the_whole_gets_a_map_led_by_what_is_most_used() {
     assert!(tokens(small.trim_end()) <= 80);
     assert_has(&small, " util.py: normalize\n");
 }
+
+#[test]
+fn a_pack_says_when_it_is_only_the_closest() {
+    let text = |query| string(&preview(&Project::shop(), &[query])["text"]);
+    assert!(text("cart_discount").starts_with("No definition is named `cart_discount`."));
+    assert!(
+        text("kafka consumer for the cart").starts_with("No indexed file says: kafka, consumer.")
+    );
+    assert!(text("the total of the cart").starts_with("## "));
+}
+
+#[test]
+fn a_budget_too_small_for_source_gets_a_map_of_the_best_places() {
+    let project = Project::shop();
+    let text = |budget| {
+        string(&preview(&project, &["cart total with tax", "--max-tokens", budget])["text"])
+    };
+    assert!(text("30").starts_with("shop/cart.py#Cart.total\nshop/tax.py#tax_for"));
+    assert_has(&text("140"), "net = sum(self.prices)");
+}
+
+#[test]
+fn of_two_equal_hits_the_one_joined_to_the_best_is_quoted() {
+    let project = Project::new(
+        "
+        //- graphflow.config.json
+        {\"graphPolicy\": {\"layerQuota\": {\"l1\": 2}}}
+        //- a.py
+        def first(parcel): return parcel.weight
+        //- b.py
+        from main import parcel_weight as f
+        def second(parcel): return f(parcel.weight)
+        //- main.py
+        def parcel_weight(parcel): return parcel.weight",
+    );
+    let pack = preview(&project, &["parcel weight"]);
+    assert_eq!(
+        [0, 1].map(|at| string(&pack["anchors"][at]["id"])),
+        ["main.py#parcel_weight", "b.py#second"]
+    );
+}
+
+#[test]
+fn the_adaptive_budget_follows_the_width_of_the_task() {
+    let project = oversized();
+    project.write(
+        "graphflow.config.json",
+        r#"{"graphPolicy": {"compression": {"enableAdaptiveBudget": true}}}"#,
+    );
+    let budget = |args: &[&str]| preview(&project, args)["maxTokens"].as_u64().unwrap();
+    assert_eq!(budget(&["Ledger"]), 600);
+    assert_eq!(budget(&["a ledger entry"]), 1_500);
+    assert_eq!(budget(&["update each caller"]), 4_500);
+    assert_eq!(budget(&["update each caller", "--max-tokens", "700"]), 700);
+}

@@ -1,4 +1,4 @@
-use crate::support::{Project, assert_has, list, string};
+use crate::support::{Project, assert_has, assert_lacks, list, string};
 
 fn best_file(project: &Project, query: &str) -> String {
     string(&project.json(&["search", query])["files"][0]["path"])
@@ -127,4 +127,79 @@ fn explained_shares_add_up_to_the_score_and_the_limit_holds() {
         }
     }
     assert_has(&project.text(&["search", "cart total with tax", "--explain"]), "pageRank");
+}
+
+/// Two functions with the same words, in an order that only the first puts into its message.
+#[test]
+fn a_quoted_message_leads_to_the_template_that_builds_it() {
+    let project = Project::new(
+        "
+        //- a.py
+        def describe(table):
+            # A required column of a table may be missing: expected, but not found.
+            return table.required.column.missing.expected.found
+        //- b.py
+        def check(self, wanted):
+            raise ValueError(f'{self.kind} is missing the required column {wanted}: expected {a} but found {b}')",
+    );
+    let report = "Crash on load\nValueError: Table is missing the required column 'time': expected 3 but found 2";
+    assert_eq!(project.best_symbol(report), "b.py:1-2 check");
+    assert_has(&project.text(&["search", report, "--explain"]), "message");
+}
+
+#[test]
+fn a_public_name_leads_to_the_code_behind_it() {
+    let project = Project::new(
+        "
+        //- lib/__init__.py
+        from .api import publish
+        //- lib/api.py
+        from .wire import Frame
+        def publish(x): return Frame(x)
+        //- lib/wire.py
+        from .bits import squeeze
+        class Frame:
+            def __init__(self, x): self.x = squeeze(x)
+        //- lib/bits.py
+        def squeeze(x): return x & 255
+        def unrelated(x): return x",
+    );
+    let found = project.text(&["search", "lib.publish() loses data"]);
+    assert_has(&found, "function squeeze");
+    assert_lacks(&found, "unrelated");
+}
+
+#[test]
+fn a_template_does_not_steer_a_report() {
+    let project = Project::shop();
+    project.write(
+        "shop/about.py",
+        "def versions():\n    return platform.system(), numpy, pandas, screenshots\n",
+    );
+    let report = "Wrong rate\n<!-- add screenshots -->\n**Screenshots**\n- [x] I have checked numpy\n\
+                  pandas: 2.1.0\n### Environment\nplatform.system() is Linux\n### Steps\nuse the gateway";
+    let found = project.text(&["search", report]);
+    assert_lacks(&found, "about.py");
+    assert_has(&found, "payment.py");
+}
+
+#[test]
+fn a_chinese_question_finds_comments_and_the_names_in_it() {
+    let project = Project::shop();
+    project.write(
+        "shop/stock.py",
+        "def reserve(item):\n    # 扣减库存，防止超卖\n    item.left -= 1\n",
+    );
+    assert_eq!(project.best_symbol("怎样防止库存超卖？"), "shop/stock.py:1-3 reserve");
+    for query in ["请修复tax_for函数的问题", "为什么在shop/tax.py:6报错"] {
+        assert_eq!(project.best_symbol(query), "shop/tax.py:4-7 tax_for");
+    }
+}
+
+#[test]
+fn built_javascript_ranks_below_its_typescript() {
+    let source = "export function parseLimit(text) { return +text; }";
+    let project =
+        Project::new(&format!("//- p/lib/a/limit.js\n{source}\n//- p/src/a/limit.ts\n{source}"));
+    assert_eq!(best_file(&project, "parse the limit"), "p/src/a/limit.ts");
 }

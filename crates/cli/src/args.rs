@@ -70,7 +70,10 @@ pub enum Command {
     /// Write a config file, or print its schema
     #[command(subcommand)]
     Config(Config),
-    /// Let the project's config use environment variables and paths outside the root
+    /// Fetch a model
+    #[command(subcommand)]
+    Model(Model),
+    /// Let the project's config use models, environment variables and paths outside the root
     Trust,
     /// Serve MCP over stdio
     Mcp {
@@ -193,6 +196,15 @@ pub struct Change {
     /// Start from the uncommitted changes, or from all since the branch left REF
     #[arg(long, value_name = "REF", num_args = 0..=1, default_missing_value = "HEAD")]
     pub diff: Option<String>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Model {
+    /// Download an embedding model from Hugging Face into ~/.graphflow/models
+    Download {
+        /// A model with ONNX weights, such as Xenova/all-MiniLM-L6-v2
+        name: String,
+    },
 }
 
 #[derive(Debug, Subcommand)]

@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use graphflow_service::{
     MAX_QUESTION_BYTES, Mode, NavigateRequest, PreviewRequest, Relation, Settings, Workspace,
-    config, preload_tokenizer, root,
+    config, download_model, preload_tokenizer, root,
 };
 use serde::Serialize;
 use serde_json::json;
 
-use crate::args::{Args, Change, Command, Config, Context, Global, Graph, Index, Walk};
+use crate::args::{Args, Change, Command, Config, Context, Global, Graph, Index, Model, Walk};
 use crate::mcp;
 use crate::terminal::Bar;
 
@@ -54,6 +54,15 @@ pub fn run(Args { global, command }: Args) -> Result<()> {
             let path =
                 config::init(invocation.workspace()?.root(), invocation.global.config.as_deref())?;
             invocation.answer(&json!({ "path": path }), format_args!("Wrote {}", path.display()))
+        }
+        Command::Model(Model::Download { name }) => {
+            let download =
+                download_model(&name, &|done, total| invocation.bar.downloaded(done, total))?;
+            let state = if download.skipped { "is already in" } else { "is now in" };
+            invocation.answer(
+                &download,
+                format_args!("{name} {state} {}", download.target_path.display()),
+            )
         }
         Command::Trust => {
             let keys = config::trust(invocation.workspace()?.root())?;
@@ -109,9 +118,10 @@ impl Invocation {
     }
 
     fn index(&self, Index { path, rebuild }: Index) -> Result<()> {
-        let report = self
-            .workspace_at(path)?
-            .index(if rebuild { Mode::Rebuild } else { Mode::Refresh }, &self.bar)?;
+        let workspace = self.workspace_at(path)?;
+        let mut report =
+            workspace.index(if rebuild { Mode::Rebuild } else { Mode::Refresh }, &self.bar)?;
+        report.embedded_symbols = workspace.embed(&self.bar)?;
         self.answer(&report, &report)
     }
 

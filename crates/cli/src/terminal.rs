@@ -50,11 +50,24 @@ pub struct Bar {
 
 impl Bar {
     pub fn new() -> Bar {
-        let style = ProgressStyle::with_template("{msg:9} {bar:32} {pos}/{len} files")
+        let style = ProgressStyle::with_template("{msg:9} {bar:32} {pos}/{len} {prefix}")
             .expect("the template is valid");
         Bar {
             bar: ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear),
             started: Instant::now(),
+        }
+    }
+
+    pub fn downloaded(&self, bytes: u64, total: u64) {
+        self.show("fetching".to_owned(), bytes >> 20, total >> 20, "MiB");
+    }
+
+    fn show(&self, activity: String, done: u64, total: u64, unit: &'static str) {
+        if !self.bar.is_hidden() && self.started.elapsed() > SHOW_AFTER {
+            self.bar.set_length(total.max(done));
+            self.bar.set_position(done);
+            self.bar.set_prefix(unit);
+            self.bar.set_message(activity);
         }
     }
 
@@ -65,10 +78,6 @@ impl Bar {
 
 impl Monitor for Bar {
     fn progress(&self, Progress { phase, done, total }: Progress) {
-        if !self.bar.is_hidden() && self.started.elapsed() > SHOW_AFTER {
-            self.bar.set_length(total.max(done) as u64);
-            self.bar.set_position(done as u64);
-            self.bar.set_message(phase.to_string());
-        }
+        self.show(phase.to_string(), done as u64, total as u64, "files");
     }
 }

@@ -2,12 +2,14 @@
 //! It knows neither MCP nor plans. Internal to GraphFlow: no stable API.
 
 pub mod anchor;
+mod memo;
 mod pack;
 mod question;
 mod rank;
 mod tokens;
 mod view;
 
+pub use memo::Memo;
 pub use pack::{Anchor, Layer, Pack, PackOptions, Quotas, expand, map, pack};
 pub use question::{MAX_QUESTION_BYTES, Question};
 pub use rank::{Explanation, FileHit, Ranking, Scope, Share, SymbolHit, rank};

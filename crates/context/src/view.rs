@@ -1,11 +1,15 @@
 use std::cell::RefCell;
+use std::hash::BuildHasher;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use graphflow_graph::{FileId, Role, SymbolKind};
-use graphflow_store::{Catalog, FileRow, Store, StoredSymbol};
-use rustc_hash::FxHashMap;
+use graphflow_store::{Catalog, FileRow, Posting, Store, StoredSymbol};
+use graphflow_text::TermSequence;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::{Error, Result};
+use crate::memo::{Generation, Version};
+use crate::{Error, Memo, Result, count_tokens};
 
 /// Gives a file's text if it is still the one that was indexed.
 type ReadFile<'v> = &'v dyn Fn(&FileRow) -> Option<String>;
@@ -13,21 +17,19 @@ type ReadFile<'v> = &'v dyn Fn(&FileRow) -> Option<String>;
 /// One snapshot of the index, and the files that it describes.
 pub struct View<'v> {
     pub store: &'v Store,
-    pub catalog: Catalog,
+    pub catalog: Arc<Catalog>,
+    generation: Generation,
+    memo: &'v Memo,
     read: ReadFile<'v>,
     lines: RefCell<FxHashMap<FileId, Rc<[String]>>>,
-    symbols: RefCell<FxHashMap<FileId, Rc<[StoredSymbol]>>>,
 }
 
 impl<'v> View<'v> {
-    pub fn new(store: &'v Store, read: ReadFile<'v>) -> Result<Self> {
-        Ok(View {
-            store,
-            catalog: store.catalog()?,
-            read,
-            lines: RefCell::default(),
-            symbols: RefCell::default(),
-        })
+    pub fn new(store: &'v Store, memo: &'v Memo, read: ReadFile<'v>) -> Result<Self> {
+        let generation = store.generation()?;
+        let catalog =
+            memo.catalog.get_or_insert_with(&generation, || store.catalog().map(Arc::new))?;
+        Ok(View { store, catalog, generation, memo, read, lines: RefCell::default() })
     }
 
     pub fn file(&self, id: FileId) -> Result<&FileRow> {
@@ -35,16 +37,44 @@ impl<'v> View<'v> {
     }
 
     pub fn lines(&self, id: FileId) -> Result<Rc<[String]>> {
-        cached(&self.lines, id, || {
-            let file = self.file(id)?;
-            let text = (self.read)(file).ok_or_else(|| Error::Stale(file.path.clone()))?;
-            Ok(text.lines().map(str::to_owned).collect())
-        })
+        if let Some(known) = self.lines.borrow().get(&id) {
+            return Ok(known.clone());
+        }
+        let file = self.file(id)?;
+        let text = (self.read)(file).ok_or_else(|| Error::Stale(file.path.clone()))?;
+        let lines: Rc<[String]> = text.lines().map(str::to_owned).collect();
+        self.lines.borrow_mut().insert(id, lines.clone());
+        Ok(lines)
     }
 
     /// In source order, owners first.
-    pub fn symbols(&self, id: FileId) -> Result<Rc<[StoredSymbol]>> {
-        cached(&self.symbols, id, || Ok(self.store.symbols_in(id)?.into()))
+    pub fn symbols(&self, id: FileId) -> Result<Arc<[StoredSymbol]>> {
+        self.memo
+            .symbols
+            .get_or_insert_with(&self.version(id)?, || Ok(self.store.symbols_in(id)?.into()))
+    }
+
+    pub(crate) fn sequence(&self, id: FileId) -> Result<Arc<TermSequence>> {
+        self.memo
+            .sequences
+            .get_or_insert_with(&self.version(id)?, || Ok(self.store.term_sequence(id)?.into()))
+    }
+
+    pub(crate) fn postings(&self, term: &str) -> Result<Arc<[Posting]>> {
+        let key = (self.generation, term.to_owned());
+        self.memo.postings.get_or_insert_with(&key, || Ok(self.store.postings(term)?.into()))
+    }
+
+    /// What reading the whole file would cost.
+    pub(crate) fn tokens(&self, id: FileId) -> Result<usize> {
+        self.memo.tokens.get_or_insert_with(&self.version(id)?, || {
+            Ok(count_tokens(&self.lines(id)?.join("\n")))
+        })
+    }
+
+    fn version(&self, id: FileId) -> Result<Version> {
+        let file = self.file(id)?;
+        Ok(FxBuildHasher.hash_one((id, &file.path, file.hash)))
     }
 
     /// The files at or under a path as a user writes it. Only indexed files can ever be named.
@@ -68,17 +98,4 @@ impl<'v> View<'v> {
             self.file(symbol.file)?.role
         })
     }
-}
-
-fn cached<T: ?Sized>(
-    cache: &RefCell<FxHashMap<FileId, Rc<T>>>,
-    id: FileId,
-    load: impl FnOnce() -> Result<Rc<T>>,
-) -> Result<Rc<T>> {
-    if let Some(known) = cache.borrow().get(&id) {
-        return Ok(known.clone());
-    }
-    let loaded = load()?;
-    cache.borrow_mut().insert(id, loaded.clone());
-    Ok(loaded)
 }

@@ -8,6 +8,10 @@ pub use ids::{FileId, NodeId, SymbolKey};
 pub use kinds::{EdgeKind, Role, SymbolKind};
 pub use pagerank::personalized_pagerank;
 
+/// The methods that run when their class is called, where they do not bear its name.
+pub const CONSTRUCTORS: [&str; 6] =
+    ["__init__", "__new__", "constructor", "initialize", "__construct", "init"];
+
 /// A definition or a document section within one file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Symbol {

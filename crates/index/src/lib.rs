@@ -40,6 +40,7 @@ pub enum Phase {
     Waiting,
     Parsing,
     Resolving,
+    Embedding,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

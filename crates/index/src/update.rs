@@ -52,7 +52,7 @@ pub fn update(
     let store = Store::open(location)?;
     let mut listing = list()?;
     store.begin_read()?;
-    let seen = store.generation(FORMAT)?;
+    let seen = store.generation_in(FORMAT)?;
     if mode == Mode::Refresh
         && seen.is_some()
         && Changes::between(&listing.files, store.known_files()?).is_empty()
@@ -64,7 +64,7 @@ pub fn update(
     let lock = acquire_lock(location, monitor)?;
     let store = Store::open(location)?;
     store.begin_write(&lock)?;
-    let generation = store.generation(FORMAT)?;
+    let generation = store.generation_in(FORMAT)?;
     if generation != seen {
         // Another writer came first, and may have seen a later tree than the listing shows.
         listing = list()?;

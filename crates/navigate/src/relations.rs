@@ -1,7 +1,7 @@
 //! The relations that are one step away.
 
 use graphflow_context::{Result, View};
-use graphflow_graph::{Edge, EdgeKind, FileId, NodeId, OpenUse, SymbolKind};
+use graphflow_graph::{CONSTRUCTORS, Edge, EdgeKind, FileId, NodeId, OpenUse, SymbolKind};
 use graphflow_store::StoredSymbol;
 use graphflow_syntax::Language;
 use rustc_hash::FxHashSet;
@@ -9,9 +9,6 @@ use rustc_hash::FxHashSet;
 use crate::answer::Item;
 use crate::node::Node;
 use crate::target::{can_mean, name_parts};
-
-const CONSTRUCTORS: [&str; 6] =
-    ["__init__", "__new__", "constructor", "initialize", "__construct", "init"];
 
 /// Puts facts before guesses and source before tests and docs, then goes by path and line.
 pub(crate) fn ordered(mut items: Vec<Item>) -> Vec<Item> {

@@ -1,11 +1,13 @@
 //! Config, and one typed method for each operation. It knows nothing of any wire format.
 //! Internal to GraphFlow: no stable API.
 
+mod background;
 pub mod config;
 mod diff;
 mod questions;
 mod reports;
 pub mod root;
+mod vectors;
 mod workspace;
 
 pub use graphflow_context::{MAX_QUESTION_BYTES, Pack, preload_tokenizer};
@@ -13,6 +15,7 @@ pub use graphflow_index::{Mode, Monitor, Phase, Progress};
 pub use graphflow_navigate::{Answer, Format, Relation};
 pub use questions::{NavigateRequest, PreviewRequest, SearchResult};
 pub use reports::{IndexReport, Inspection};
+pub use vectors::download_model;
 pub use workspace::{Settings, Workspace};
 
 /// A request that is wrong whatever the state of the project.

@@ -6,11 +6,11 @@ use anyhow::{Result, ensure};
 use graphflow_context::{
     Explanation, Pack, PackOptions, Question, Quotas, Scope, Share, expand, map, pack, rank,
 };
-use graphflow_index::{Mode, Monitor};
+use graphflow_index::Monitor;
 use graphflow_navigate::{Answer, Format, Page, Relation, Walk, navigate, navigate_changes};
 use serde::Serialize;
 
-use crate::workspace::Current;
+use crate::workspace::{Current, Freshness};
 use crate::{UsageError, Workspace, diff};
 
 const MAX_BUDGET: usize = 200_000;
@@ -94,9 +94,13 @@ impl Workspace {
         monitor: &dyn Monitor,
     ) -> Result<SearchResult> {
         let (question, path) = (Question::parse(query)?, path.map(|path| self.relative(path)));
-        self.with_current(Mode::Refresh, monitor, |Current { view, .. }| {
-            let ranking =
-                rank(view, &question, &Scope { path: path.as_deref(), focus: &[], limit })?;
+        self.with_current(Freshness::AsConfigured, monitor, |current| {
+            let (view, similar) = (&current.view, &self.similar(current, &question));
+            let ranking = rank(
+                view,
+                &question,
+                &Scope { path: path.as_deref(), focus: &[], similar, limit },
+            )?;
             let files = ranking.files.into_iter().map(|hit| {
                 Ok(FileResult {
                     path: view.file(hit.file)?.path.clone(),
@@ -134,19 +138,28 @@ impl Workspace {
         );
         let question = anchors.is_empty().then(|| Question::parse(&request.query)).transpose()?;
         let path = request.path.as_deref().map(|path| self.relative(path));
-        self.with_current(Mode::Refresh, monitor, |current| {
+        self.with_current(Freshness::AsConfigured, monitor, |current| {
             let max_tokens = budget(request.max_tokens, current);
             let Some(question) = &question else {
                 return Ok(expand(&current.view, &anchors, max_tokens)?);
             };
-            let quota = &current.config.graph_policy.layer_quota;
+            let (quota, compression) = (
+                &current.config.graph_policy.layer_quota,
+                &current.config.graph_policy.compression,
+            );
             let [l1, l2, l3] =
                 [quota.l1, quota.l2, quota.l3].map(|quota| quota.unwrap_or(usize::MAX));
             let options = PackOptions {
                 max_tokens,
                 quotas: Quotas { l1, l2, l3 },
-                path: path.as_deref(),
-                focus: &focus,
+                is_adaptive: compression.enable_adaptive_budget && request.max_tokens.is_none(),
+                falls_back_to_map: compression.enable_repo_map_fallback,
+                scope: Scope {
+                    path: path.as_deref(),
+                    focus: &focus,
+                    similar: &self.similar(current, question),
+                    limit: 0,
+                },
                 exclude: &exclude,
             };
             Ok(pack(&current.view, question, &options)?)
@@ -161,7 +174,7 @@ impl Workspace {
     ) -> Result<Pack> {
         check_budget(max_tokens)?;
         let path = path.map(|path| self.relative(path));
-        self.with_current(Mode::Refresh, monitor, |current| {
+        self.with_current(Freshness::AsConfigured, monitor, |current| {
             Ok(map(&current.view, path.as_deref(), budget(max_tokens, current))?)
         })
     }
@@ -186,7 +199,7 @@ impl Workspace {
             );
         }
         let path = request.path.as_deref().map(|path| self.relative(path));
-        self.with_current(Mode::Refresh, monitor, |current| {
+        self.with_current(Freshness::AsConfigured, monitor, |current| {
             let page = Page { max_tokens: budget(request.max_tokens, current), offset };
             let walk = Walk { relation, targets: &targets, path: path.as_deref(), page };
             Ok(match &request.diff {
@@ -207,7 +220,7 @@ impl Workspace {
     ) -> Result<String> {
         let around = around.map(|(target, depth)| (self.relative(target), depth));
         let around = around.as_ref().map(|(target, depth)| (target.as_str(), *depth));
-        self.with_current(Mode::Refresh, monitor, |current| {
+        self.with_current(Freshness::AsConfigured, monitor, |current| {
             Ok(graphflow_navigate::export(&current.view, format, around)?)
         })
     }

@@ -25,6 +25,8 @@ pub struct IndexReport {
     parsed_files: usize,
     removed_files: usize,
     resolved_files: usize,
+    /// Those that were given a new vector.
+    pub embedded_symbols: usize,
     cleared: bool,
     milliseconds: u128,
     store_path: String,
@@ -94,6 +96,7 @@ impl IndexReport {
             parsed_files: updated.parsed_files,
             removed_files: updated.removed_files,
             resolved_files: updated.resolved_files,
+            embedded_symbols: 0,
             cleared: mode == Mode::Rebuild,
             milliseconds: took.as_millis(),
             store_path: current.location.file.display().to_string(),
@@ -199,6 +202,9 @@ impl fmt::Display for IndexReport {
             (0, 0) => write!(out, " (nothing changed).")?,
             (parsed, 0) => write!(out, " ({parsed} read).")?,
             (parsed, removed) => write!(out, " ({parsed} read, {removed} removed).")?,
+        }
+        if self.embedded_symbols > 0 {
+            write!(out, " Embedded {}.", counted(self.embedded_symbols, "symbol"))?;
         }
         self.gaps.write(out, self.indexed_files == 0)
     }

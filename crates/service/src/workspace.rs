@@ -1,17 +1,20 @@
 //! One project, and the step that every operation starts with: making its index current.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use graphflow_context::View;
+use graphflow_context::{Memo, View};
 use graphflow_index::{
     MAX_FILE_BYTES, Mode, Monitor, Options, Updated, acquire_lock, read_if_unchanged, update,
 };
 use graphflow_store::{FileRow, Location};
 
+use crate::background::Background;
 use crate::config::{self, Config};
 use crate::reports::{IndexReport, Inspection};
+use crate::vectors::Vectors;
 use crate::{notice, root};
 
 /// How often an operation starts over when a file changes under it.
@@ -24,11 +27,25 @@ pub struct Settings {
     pub config: Option<PathBuf>,
 }
 
-/// It holds no open file and no cached config, so each operation sees the disk as it is.
-#[derive(Debug, Clone)]
+/// It holds no cached config, so each operation sees the disk as it is.
+#[derive(Clone)]
 pub struct Workspace {
+    pub(crate) shared: Arc<Shared>,
+}
+
+pub(crate) struct Shared {
     root: PathBuf,
     settings: Settings,
+    memo: Memo,
+    pub vectors: Vectors,
+    pub background: OnceLock<Background>,
+}
+
+/// How current the index must be for an operation.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Freshness {
+    AsConfigured,
+    Updated(Mode),
 }
 
 /// What an operation works with.
@@ -42,47 +59,65 @@ pub(crate) struct Current<'c> {
 impl Workspace {
     /// `root` comes from one of the functions in [`root`].
     pub fn new(root: PathBuf, settings: Settings) -> Workspace {
-        Workspace { root, settings }
+        let (memo, vectors, background) = Default::default();
+        Workspace { shared: Arc::new(Shared { root, settings, memo, vectors, background }) }
     }
 
     pub fn root(&self) -> &Path {
-        &self.root
+        &self.shared.root
     }
 
     /// Fails if a config that was asked for by name is broken.
     pub fn config(&self) -> Result<Config> {
-        config::load(&self.root, self.settings.config.as_deref())
+        config::load(&self.shared.root, self.shared.settings.config.as_deref())
     }
 
     pub fn index(&self, mode: Mode, monitor: &dyn Monitor) -> Result<IndexReport> {
         let started = Instant::now();
-        self.with_current(mode, monitor, |current| {
+        self.with_current(Freshness::Updated(mode), monitor, |current| {
             Ok(IndexReport::of(current, mode, started.elapsed())?)
         })
     }
 
     /// Lists at most `limit` paths for each reason, and as many problems.
     pub fn inspect(&self, limit: usize, monitor: &dyn Monitor) -> Result<Inspection> {
-        self.with_current(Mode::Refresh, monitor, |current| {
-            Ok(Inspection::of(current, &self.root, limit)?)
+        self.with_current(Freshness::AsConfigured, monitor, |current| {
+            Ok(Inspection::of(current, &self.shared.root, limit)?)
         })
     }
 
-    /// Runs `operation` on an up-to-date index. A damaged one is rebuilt on the way.
+    /// Runs `operation` on an up-to-date index, and then lets the vectors catch up.
     pub(crate) fn with_current<T>(
         &self,
-        mode: Mode,
+        freshness: Freshness,
+        monitor: &dyn Monitor,
+        operation: impl Fn(&Current) -> Result<T>,
+    ) -> Result<T> {
+        let result = self.with_index(freshness, monitor, operation);
+        self.shared.background.get().inspect(|background| background.embed_soon());
+        result
+    }
+
+    /// A damaged index is rebuilt on the way.
+    pub(crate) fn with_index<T>(
+        &self,
+        freshness: Freshness,
         monitor: &dyn Monitor,
         operation: impl Fn(&Current) -> Result<T>,
     ) -> Result<T> {
         let config = self.config()?;
         let (options, location) = (self.options(&config), self.location(&config)?);
-        let read = |file: &FileRow| read_if_unchanged(&self.root, &file.path, file.hash);
+        let read = |file: &FileRow| read_if_unchanged(&self.shared.root, &file.path, file.hash);
+        let mode = match freshness {
+            Freshness::Updated(mode) => mode,
+            Freshness::AsConfigured => Mode::Refresh,
+        };
         let attempt = || {
             let updated = update(&options, &location, mode, monitor)?;
             monitor.finished();
             updated.warnings.iter().cloned().for_each(notice);
-            let view = View::new(&updated.store, &read)?;
+            let view = View::new(&updated.store, &self.shared.memo, &read)?;
+
             operation(&Current { config: &config, location: &location, updated: &updated, view })
         };
         for _ in 1..ATTEMPTS {
@@ -108,7 +143,7 @@ impl Workspace {
     fn options(&self, config: &Config) -> Options {
         let policy = &config.graph_policy;
         Options {
-            root: self.root.clone(),
+            root: self.shared.root.clone(),
             include: policy.include.clone(),
             exclude: policy.exclude.clone(),
             extensions: policy.include_extensions.clone(),
@@ -116,18 +151,19 @@ impl Workspace {
         }
     }
 
-    fn location(&self, config: &Config) -> Result<Location> {
-        let chosen = match (&self.settings.store, config.graph_policy.graph_store_path.as_str()) {
-            (Some(store), _) => std::path::absolute(store)?,
-            (None, "") => {
-                return Ok(Location {
-                    file: self.root.join(".graphflow/index.db"),
-                    is_default: true,
-                });
-            }
-            (None, configured) => PathBuf::from(configured),
-        };
-        let file = root::resolve(&self.root, &chosen);
+    pub(crate) fn location(&self, config: &Config) -> Result<Location> {
+        let chosen =
+            match (&self.shared.settings.store, config.graph_policy.graph_store_path.as_str()) {
+                (Some(store), _) => std::path::absolute(store)?,
+                (None, "") => {
+                    return Ok(Location {
+                        file: self.shared.root.join(".graphflow/index.db"),
+                        is_default: true,
+                    });
+                }
+                (None, configured) => PathBuf::from(configured),
+            };
+        let file = root::resolve(&self.shared.root, &chosen);
         Ok(Location {
             file: file.with_context(|| {
                 format!("{} cannot hold the index; choose another file", chosen.display())
@@ -138,7 +174,7 @@ impl Workspace {
 
     /// A path or an anchor as the index writes it: an absolute one inside the root is made relative.
     pub(crate) fn relative(&self, path: &str) -> String {
-        match Path::new(path).strip_prefix(&self.root) {
+        match Path::new(path).strip_prefix(&self.shared.root) {
             Ok(inside) => {
                 format!("./{}", inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
             }

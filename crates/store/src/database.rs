@@ -10,6 +10,7 @@ use crate::{Error, Result, WriteLock};
 
 /// `GFix`, in the file's header.
 const APPLICATION_ID: i32 = 0x4746_6978;
+const VECTORS: &str = "-vectors";
 const MAX_WAL_BYTES: i64 = 8 << 20;
 const CACHE_KIB: i64 = 16 << 10;
 
@@ -29,8 +30,17 @@ pub struct Location {
 
 impl Location {
     /// The database and the files that come with it.
-    pub fn files(&self) -> [PathBuf; 5] {
-        ["", "-wal", "-shm", "-journal", ".lock"].map(|suffix| self.beside(suffix))
+    pub fn files(&self) -> Vec<PathBuf> {
+        let companions = |name| {
+            ["", "-wal", "-shm", "-journal", ".lock"]
+                .map(|end| self.beside(&format!("{name}{end}")))
+        };
+        ["", VECTORS].into_iter().flat_map(companions).collect()
+    }
+
+    /// The cache of vectors, which no rebuild touches.
+    pub fn vectors(&self) -> PathBuf {
+        self.beside(VECTORS)
     }
 
     pub(crate) fn beside(&self, suffix: &str) -> PathBuf {
@@ -117,12 +127,14 @@ impl Store {
         Ok(self.db.pragma_query_value(None, name, |row| row.get(0))?)
     }
 
-    /// The number of updates so far, or `None` if the index is empty or has another format.
-    pub fn generation(&self, format: i32) -> Result<Option<i64>> {
-        if self.pragma("user_version")? != format {
-            return Ok(None);
-        }
-        Ok(Some(self.db.query_row("SELECT generation FROM state", [], |row| row.get(0))?))
+    /// Changes with each update.
+    pub fn generation(&self) -> Result<i64> {
+        Ok(self.db.query_row("SELECT generation FROM state", [], |row| row.get(0))?)
+    }
+
+    /// The generation, or `None` if the index is empty or has another format.
+    pub fn generation_in(&self, format: i32) -> Result<Option<i64>> {
+        (self.pragma("user_version")? == format).then(|| self.generation()).transpose()
     }
 
     /// From here on, all reads see one state of the index.

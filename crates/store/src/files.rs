@@ -5,59 +5,7 @@ use rusqlite::Row;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Result, Store};
-
-#[derive(Debug, Clone)]
-pub struct FileRow {
-    pub id: FileId,
-    pub path: String,
-    pub language: String,
-    pub role: Role,
-    pub hash: i64,
-    pub lines: u32,
-    pub body_terms: u32,
-    pub name_terms: u32,
-    pub problem: Option<String>,
-}
-
-/// All indexed files, ordered by path.
-pub struct Catalog {
-    pub files: Vec<FileRow>,
-    positions: FxHashMap<FileId, usize>,
-}
-
-impl Catalog {
-    pub fn position(&self, id: FileId) -> Option<usize> {
-        self.positions.get(&id).copied()
-    }
-
-    pub fn get(&self, id: FileId) -> Result<&FileRow> {
-        let position =
-            self.position(id).ok_or_else(|| Error::Damaged("a row names no file".into()))?;
-        Ok(&self.files[position])
-    }
-
-    pub fn at(&self, path: &str) -> Option<&FileRow> {
-        self.files
-            .binary_search_by(|file| file.path.as_str().cmp(path))
-            .ok()
-            .map(|at| &self.files[at])
-    }
-
-    /// The file at `path`, or all files in the folder at `path`.
-    pub fn under(&self, path: &str) -> &[FileRow] {
-        if let Some(file) = self.at(path) {
-            return std::slice::from_ref(file);
-        }
-        let prefix = if path.is_empty() {
-            String::new()
-        } else {
-            format!("{}/", path.trim_end_matches('/'))
-        };
-        let rest = &self.files[self.files.partition_point(|file| file.path < prefix)..];
-        &rest[..rest.partition_point(|file| file.path.starts_with(&prefix))]
-    }
-}
+use crate::{Catalog, Error, FileRow, Result, Store};
 
 /// What the last update saw of a file.
 #[derive(Debug)]
@@ -92,9 +40,7 @@ impl Store {
                 problem: row.get(8)?,
             })
         })?;
-        let positions =
-            files.iter().enumerate().map(|(position, file)| (file.id, position)).collect();
-        Ok(Catalog { files, positions })
+        Ok(Catalog::of(files))
     }
 
     pub fn known_files(&self) -> Result<FxHashMap<String, Known>> {

@@ -1,6 +1,7 @@
 //! The index in SQLite. It knows neither syntax trees nor ranking.
 //! Internal to GraphFlow: no stable API.
 
+mod catalog;
 mod database;
 mod files;
 mod graph;
@@ -12,8 +13,9 @@ use std::path::PathBuf;
 
 use rusqlite::ErrorCode;
 
+pub use catalog::{Catalog, FileRow};
 pub use database::{Location, Store};
-pub use files::{Catalog, FileRow, Known};
+pub use files::Known;
 pub use graph::{Counts, StoredSymbol};
 pub use lock::WriteLock;
 pub use search::{Posting, TermCounts, Terms};

@@ -6,6 +6,7 @@ use graphflow_graph::{Edge, FileId, NodeId, OpenUse, Role, Symbol, Tally};
 use rusqlite::params;
 use serde::Serialize;
 
+use crate::catalog::parent_folder;
 use crate::graph::{node_range, row_range};
 use crate::{Result, Store};
 
@@ -30,10 +31,6 @@ pub struct Derived<'d> {
     pub tally: Tally,
     pub warnings: &'d [String],
     pub lookups: &'d [u32],
-}
-
-fn parent_folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 impl Store {

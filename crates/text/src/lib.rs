@@ -1,13 +1,15 @@
 //! Text as GraphFlow reads it: decoded, with secrets masked, split into search terms.
 //! Internal to GraphFlow: no stable API.
 
+mod prose;
 mod secrets;
 mod sequence;
 mod terms;
 
+pub use prose::ProseReader;
 pub use secrets::{Syntax, mask_secrets};
-pub use sequence::{TermHash, TermSequence, Token};
-pub use terms::{Part, for_each_term, terms};
+pub use sequence::{Line, TermHash, TermSequence, Token};
+pub use terms::{Part, for_each_term, is_cjk, terms, words};
 
 /// Decodes UTF-8, or UTF-16 if a BOM says so, and ends lines with `\n`. Invalid bytes become U+FFFD.
 pub fn decode(bytes: &[u8]) -> String {

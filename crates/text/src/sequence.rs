@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Part, for_each_term};
+use crate::{Part, ProseReader, for_each_term};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TermHash([u8; 4]);
@@ -17,8 +17,26 @@ impl TermHash {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TermSequence {
     vocabulary: Vec<TermHash>,
-    /// 0 ends a line. Otherwise twice the 1-based index in `vocabulary`, plus 1 for [`Part::Whole`].
+    /// Twice the index in `vocabulary`, plus 1 for [`Part::Whole`].
     codes: Vec<u32>,
+    /// For each line, twice its number of terms, plus 1 if it is prose.
+    lines: Vec<u32>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Line<'s> {
+    /// Whether it is a comment or a docstring.
+    pub is_prose: bool,
+    codes: &'s [u32],
+}
+
+impl Line<'_> {
+    pub fn tokens(&self) -> impl ExactSizeIterator<Item = Token> {
+        self.codes.iter().map(|&code| Token {
+            term: code as usize / 2,
+            part: if code % 2 == 1 { Part::Whole } else { Part::Word },
+        })
+    }
 }
 
 /// One occurrence of a term.
@@ -27,7 +45,6 @@ pub struct Token {
     /// An index in [`TermSequence::vocabulary`].
     pub term: usize,
     pub part: Part,
-    pub line: u32,
 }
 
 impl TermSequence {
@@ -36,7 +53,9 @@ impl TermSequence {
         let mut sequence = TermSequence::default();
         let mut counts: Vec<(String, u32)> = Vec::new();
         let mut indexes: FxHashMap<TermHash, usize> = FxHashMap::default();
+        let mut reader = ProseReader::default();
         for line in text.lines() {
+            let before = sequence.codes.len();
             for_each_term(line, |term, part| {
                 let hash = TermHash::of(term);
                 let index = *indexes.entry(hash).or_insert_with(|| {
@@ -45,23 +64,26 @@ impl TermSequence {
                     counts.len() - 1
                 });
                 counts[index].1 += 1;
-                sequence.codes.push(2 * (index as u32 + 1) + u32::from(part == Part::Whole));
+                sequence.codes.push(2 * index as u32 + u32::from(part == Part::Whole));
             });
-            sequence.codes.push(0);
+            let count = (sequence.codes.len() - before) as u32;
+            sequence.lines.push(2 * count + u32::from(reader.is_prose(line)));
         }
         (sequence, counts)
+    }
+
+    pub fn term_count(&self) -> usize {
+        self.codes.len()
     }
 
     pub fn vocabulary(&self) -> &[TermHash] {
         &self.vocabulary
     }
 
-    pub fn tokens(&self) -> impl Iterator<Item = Token> {
-        let mut line = 1;
-        self.codes.iter().filter_map(move |&code| {
-            line += u32::from(code == 0);
-            let part = if code % 2 == 1 { Part::Whole } else { Part::Word };
-            Some(Token { term: (code as usize / 2).checked_sub(1)?, part, line })
+    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+        let mut rest = &self.codes[..];
+        self.lines.iter().map_while(move |&line| {
+            Some(Line { is_prose: line % 2 == 1, codes: rest.split_off(..line as usize / 2)? })
         })
     }
 }
@@ -72,10 +94,14 @@ mod tests {
 
     #[test]
     fn tokens_keep_their_order_and_lines() {
-        let (sequence, counts) = TermSequence::of("cart\n\ncart_total");
-        let tokens: Vec<_> =
-            sequence.tokens().map(|token| (counts[token.term].0.as_str(), token.line)).collect();
-        assert_eq!(tokens, [("cart", 1), ("cart", 3), ("total", 3), ("carttot", 3)]);
+        let (sequence, counts) = TermSequence::of("# cart\n\ncart_total");
+        let words = |line: &Line| line.tokens().map(|token| &*counts[token.term].0).collect();
+        let lines: Vec<(bool, Vec<&str>)> =
+            sequence.lines().map(|line| (line.is_prose, words(&line))).collect();
+        assert_eq!(
+            lines,
+            [(true, vec!["cart"]), (false, vec![]), (false, vec!["cart", "total", "carttot"])]
+        );
         assert_eq!(counts[0].1, 2);
     }
 }

@@ -51,12 +51,23 @@ pub fn for_each_term(text: &str, mut emit: impl FnMut(&str, Part)) {
     });
 }
 
+/// The words of `text` in lower case, with identifiers split but nothing stemmed.
+pub fn words(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    for word in text.split(|c: char| !is_word_char(c)).filter(|word| word.len() <= MAX_WORD_BYTES) {
+        for_each_word(&Vec::from_iter(word.chars()), |letters| {
+            words.push(String::from_iter(letters).to_lowercase())
+        });
+    }
+    words
+}
+
 fn is_word_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || (!c.is_ascii() && is_combining_mark(c))
 }
 
 /// Scripts that put no spaces between words, or attach particles to them.
-fn is_cjk(c: char) -> bool {
+pub fn is_cjk(c: char) -> bool {
     matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
         || matches!(c, '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3134f}')
 }
@@ -91,16 +102,22 @@ fn split_identifier(letters: &[char], split: &mut Vec<(Box<str>, Part)>) {
         }
     };
     let mut word_count = 0;
-    for piece in letters.split(|&c| c == '_').filter(|piece| !piece.is_empty()) {
-        let mut start = 0;
-        for end in (1..=piece.len()).filter(|&at| at == piece.len() || starts_word(piece, at)) {
-            push(&piece[start..end], Part::Word);
-            word_count += 1;
-            start = end;
-        }
-    }
+    for_each_word(letters, |word| {
+        push(word, Part::Word);
+        word_count += 1;
+    });
     if word_count > 1 {
         push(letters, Part::Whole);
+    }
+}
+
+fn for_each_word(identifier: &[char], mut emit: impl FnMut(&[char])) {
+    for piece in identifier.split(|&c| c == '_').filter(|piece| !piece.is_empty()) {
+        let mut start = 0;
+        for end in (1..=piece.len()).filter(|&at| at == piece.len() || starts_word(piece, at)) {
+            emit(&piece[start..end]);
+            start = end;
+        }
     }
 }
 

@@ -1,3 +1,4 @@
+pub mod endpoint;
 pub mod server;
 
 use std::io::Write;
@@ -198,6 +199,16 @@ pub fn assert_has(text: &str, part: &str) {
 #[track_caller]
 pub fn assert_lacks(text: &str, part: &str) {
     assert!(!text.contains(part), "{part:?} in:\n{text}");
+}
+
+/// Waits for background work.
+#[track_caller]
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let started = std::time::Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < server::HANG, "it never came to hold");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
 }
 
 pub fn list(value: &Value) -> &[Value] {

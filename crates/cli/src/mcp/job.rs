@@ -39,7 +39,7 @@ impl<C: Fn() -> bool + Sync> Monitor for Follower<C> {
         let mut shared = self.project.activity.latest();
         *self.own.latest() = Some(match progress.phase {
             Phase::Waiting => shared.unwrap_or(progress),
-            Phase::Scanning => progress,
+            Phase::Scanning | Phase::Embedding => progress,
             Phase::Parsing | Phase::Resolving => *shared.insert(progress),
         });
     }

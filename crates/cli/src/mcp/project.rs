@@ -57,7 +57,7 @@ impl Projects {
                     })?,
                 };
                 let project = Arc::new(Project {
-                    workspace: Workspace::new(root, self.settings.clone()),
+                    workspace: Workspace::new(root, self.settings.clone()).stay_resident(),
                     activity: Activity::default(),
                 });
                 job::index_in_background(project.clone());

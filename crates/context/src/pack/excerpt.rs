@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use graphflow_graph::{FileId, Span};
+use graphflow_text::ProseReader;
 
 use super::Anchor;
 use super::sheet::Block;
@@ -150,17 +151,9 @@ impl Excerpt {
 
 /// Each line with whether it is prose, less the examples and details of long documentation.
 fn without_long_prose<'t>(numbers: &[u32], source: impl Fn(u32) -> &'t str) -> Vec<(u32, bool)> {
-    let mut in_docstring = false;
-    let classify = |&number: &u32| {
-        let line = source(number);
-        let quotes = line.matches("\"\"\"").count() + line.matches("'''").count();
-        let is_comment =
-            line == "*" || ["# ", "//", "/*", "* ", "*/"].iter().any(|mark| line.starts_with(mark));
-        let is_prose = in_docstring || quotes > 0 || is_comment;
-        in_docstring ^= quotes % 2 == 1;
-        (number, is_prose)
-    };
-    let lines: Vec<(u32, bool)> = numbers.iter().map(classify).collect();
+    let mut reader = ProseReader::default();
+    let lines: Vec<(u32, bool)> =
+        numbers.iter().map(|&number| (number, reader.is_prose(source(number)))).collect();
     let runs = lines.chunk_by(|a, b| a.1 == b.1).flat_map(|run| {
         let is_blank = |&(number, _): &(u32, bool)| !source(number).contains(char::is_alphanumeric);
         let paragraph =

@@ -84,12 +84,7 @@ fn quote(
 
 fn list(sheet: &mut Sheet, files: &[FileRow], reserved: usize) -> Option<String> {
     for (at, file) in files.iter().enumerate() {
-        let anchor = Anchor::plain(
-            file.path.clone(),
-            &file.path,
-            Span { start: 1, end: file.lines.max(1) },
-            Layer::L2,
-        );
+        let anchor = Anchor::file(file);
         let block = Block::new(format!("{} ({} lines)\n", file.path, file.lines), vec![anchor]);
         if block.tokens + reserved > sheet.room() || !sheet.add(block) {
             return Some(format!("For {} more files, ask for a subfolder", files.len() - at));

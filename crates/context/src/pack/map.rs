@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use graphflow_graph::{Role, Span, SymbolKey, personalized_pagerank};
+use graphflow_graph::{Role, SymbolKey, personalized_pagerank};
 use graphflow_store::FileRow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::modules::folder_of;
 use super::sheet::{Block, HOW_TO_EXPAND, Sheet};
-use super::{Anchor, Layer, Pack};
-use crate::{Result, View, count_tokens};
+use super::{Anchor, LISTED_FLOOR, Layer, Pack};
+use crate::{Ranking, Result, View, count_tokens};
 
 const NAMES_PER_FILE: usize = 3;
 /// What a folder's next file keeps of its rank, so that one busy folder does not fill the map.
@@ -29,7 +28,7 @@ pub fn map(view: &View, path: Option<&str>, max_tokens: usize) -> Result<Pack> {
     let mut room = sheet.room();
     let mut folders: BTreeMap<&str, Block> = BTreeMap::new();
     for file in by_centrality(view, files)? {
-        let folder = folder_of(file);
+        let folder = file.folder();
         let heading = (!folders.contains_key(folder)).then(|| heading(view, folder));
         let line = format!(
             " {}{}\n",
@@ -47,16 +46,32 @@ pub fn map(view: &View, path: Option<&str>, max_tokens: usize) -> Result<Pack> {
         if let Some(block) = folders.get_mut(folder) {
             block.text += &line;
             block.tokens += tokens;
-            block.anchors.push(Anchor::plain(
-                file.path.clone(),
-                &file.path,
-                Span { start: 1, end: file.lines.max(1) },
-                Layer::L2,
-            ));
+            block.anchors.push(Anchor::file(file));
         }
     }
     folders.into_values().for_each(|block| _ = sheet.add(block));
     sheet.finish()
+}
+
+/// For a budget too small for source: the best files, each with its best symbol.
+pub(super) fn of_hits(sheet: &mut Sheet, ranking: &Ranking, quota: usize) -> Result<()> {
+    let strong =
+        ranking.files.iter().take_while(|hit| hit.score >= LISTED_FLOOR * ranking.files[0].score);
+    let mut count = 0;
+    for hit in strong {
+        let anchor = match &hit.best_symbol {
+            Some(symbol) => sheet.anchor(symbol, Layer::L2)?,
+            None => Anchor::file(sheet.view.file(hit.file)?),
+        };
+        if sheet.has_seen(hit.file, anchor.start_line) {
+            continue;
+        }
+        if count == quota || !sheet.add(Block::new(format!("{}\n", anchor.id), vec![anchor])) {
+            break;
+        }
+        count += 1;
+    }
+    Ok(())
 }
 
 fn heading(view: &View, folder: &str) -> Block {
@@ -94,7 +109,7 @@ fn by_centrality<'f>(view: &View, files: &'f [FileRow]) -> Result<Vec<&'f FileRo
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut shares: FxHashMap<&str, f64> = FxHashMap::default();
     for (rank, file) in &mut ranked {
-        let share = shares.entry(folder_of(file)).or_insert(1.0);
+        let share = shares.entry(file.folder()).or_insert(1.0);
         (*rank, *share) = (*rank * *share, *share * CROWDING);
     }
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));

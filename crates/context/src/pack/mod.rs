@@ -1,5 +1,7 @@
 //! Spends a token budget in layers: source, then signatures and further places, then modules.
 
+mod budget;
+mod caveat;
 mod excerpt;
 mod expand;
 mod map;
@@ -10,13 +12,15 @@ mod source;
 
 use serde::Serialize;
 
-use crate::{Question, Result, Scope, View, rank};
+use crate::{Question, Ranking, Result, Scope, View, rank};
 pub use expand::expand;
 pub use map::map;
 use sheet::Sheet;
 
 /// The most of a budget that source takes, while there are other places to name.
 const SOURCE_SHARE: f64 = 0.78;
+/// Under this budget, a cut function says less than a list of places does.
+const MIN_SOURCE_BUDGET: usize = 150;
 const RANKED_HITS: usize = 40;
 /// A hit that scores less than this share of the best is padding.
 const QUOTED_FLOOR: f64 = 0.55;
@@ -72,41 +76,58 @@ pub struct Quotas {
 #[derive(Debug)]
 pub struct PackOptions<'o> {
     pub max_tokens: usize,
+    /// Whether `max_tokens` is only the usual budget, to be fitted to the question.
+    pub is_adaptive: bool,
+    /// Whether a budget too small for source gets a map of the best places.
+    pub falls_back_to_map: bool,
     pub quotas: Quotas,
-    /// Search only this file or folder.
-    pub path: Option<&'o str>,
-    /// The files in hand, which rank higher with what they use.
-    pub focus: &'o [String],
+    /// The pack sets its own limit.
+    pub scope: Scope<'o>,
     /// Anchors, files and folders that were already read, and are not shown again.
     pub exclude: &'o [String],
 }
 
 pub fn pack(view: &View, question: &Question, options: &PackOptions) -> Result<Pack> {
     if question.asks_for_layout {
-        return map(view, options.path, options.max_tokens);
+        return map(view, options.scope.path, options.max_tokens);
     }
     let limit = RANKED_HITS.max(options.max_tokens / 100);
-    let ranking = rank(view, question, &Scope { path: options.path, focus: options.focus, limit })?;
-    let mut sheet = Sheet::new(view, options.max_tokens);
+    let ranking = rank(view, question, &Scope { limit, ..options.scope })?;
+    let max_tokens = match options.is_adaptive {
+        true => budget::adapted(options.max_tokens, question, &ranking),
+        false => options.max_tokens,
+    };
+    let mut sheet = Sheet::new(view, max_tokens);
     if ranking.files.is_empty() {
         sheet.note(NO_MATCH);
         return sheet.finish();
     }
     sheet.exclude(options.exclude);
     sheet.close_with(sheet::HOW_TO_EXPAND);
-    let source_budget = (sheet.room() as f64 * SOURCE_SHARE) as usize;
-    let quoted = source::add(&mut sheet, &ranking, source_budget, options.quotas.l1)?;
-    let map = modules::of_hits(&sheet, &ranking, options.quotas.l3)?;
-    related::add(
-        &mut sheet,
-        &ranking,
-        &quoted,
-        map.iter().map(|line| line.tokens).sum(),
-        options.quotas.l2,
-    )?;
+    if max_tokens < MIN_SOURCE_BUDGET
+        && options.falls_back_to_map
+        && !source::best_fits(&sheet, &ranking)?
+    {
+        map::of_hits(&mut sheet, &ranking, options.quotas.l2)?;
+    } else {
+        if let Some(caveat) = caveat::of(question, &ranking) {
+            sheet.note(&caveat);
+        }
+        add_layers(&mut sheet, &ranking, options.quotas)?;
+    }
     if sheet.is_empty() && !options.exclude.is_empty() {
         sheet.note(ALL_READ);
     }
-    map.into_iter().for_each(|line| _ = sheet.add(line));
     sheet.finish()
+}
+
+fn add_layers(sheet: &mut Sheet, ranking: &Ranking, quotas: Quotas) -> Result<()> {
+    let source_budget = (sheet.room() as f64 * SOURCE_SHARE) as usize;
+    let quoted = source::add(sheet, ranking, source_budget, quotas.l1)?;
+    let modules = modules::of_hits(sheet, ranking, quotas.l3)?;
+    related::add(sheet, ranking, &quoted, modules.iter().map(|line| line.tokens).sum(), quotas.l2)?;
+    if !sheet.is_empty() {
+        modules.into_iter().for_each(|line| _ = sheet.add(line));
+    }
+    Ok(())
 }

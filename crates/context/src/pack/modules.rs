@@ -1,7 +1,5 @@
 //! L3: the modules that the best hits are in.
 
-use graphflow_store::FileRow;
-
 use super::sheet::{Block, Sheet};
 use super::{Anchor, LISTED_FLOOR};
 use crate::{Ranking, Result};
@@ -22,7 +20,7 @@ pub(super) fn of_hits(sheet: &Sheet, ranking: &Ranking, quota: usize) -> Result<
     for hit in
         ranking.files.iter().take_while(|hit| hit.score >= LISTED_FLOOR * ranking.files[0].score)
     {
-        let folder = folder_of(sheet.view.file(hit.file)?);
+        let folder = sheet.view.file(hit.file)?.folder();
         match folders.iter_mut().find(|(known, _)| *known == folder) {
             Some((_, hits)) => *hits += 1,
             None => folders.push((folder, 1)),
@@ -30,13 +28,8 @@ pub(super) fn of_hits(sheet: &Sheet, ranking: &Ranking, quota: usize) -> Result<
     }
     let mut blocks = Vec::new();
     for (folder, hits) in folders.into_iter().take(quota) {
-        let total = sheet
-            .view
-            .catalog
-            .under(folder)
-            .iter()
-            .filter(|file| folder_of(file) == folder)
-            .count();
+        let total =
+            sheet.view.catalog.under(folder).iter().filter(|file| file.folder() == folder).count();
         let (heading, anchor) =
             (if blocks.is_empty() { HEADING } else { "" }, Anchor::folder(folder));
         let block = Block::new(
@@ -48,8 +41,4 @@ pub(super) fn of_hits(sheet: &Sheet, ranking: &Ranking, quota: usize) -> Result<
         blocks.push(block);
     }
     Ok(blocks)
-}
-
-pub(super) fn folder_of(file: &FileRow) -> &str {
-    file.path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }

@@ -1,6 +1,6 @@
 //! L2: the next best places, and the neighbours of what was quoted, a line each.
 
-use graphflow_graph::{EdgeKind, FileId, Role, Span, SymbolKind};
+use graphflow_graph::{EdgeKind, FileId, Role, SymbolKind};
 use graphflow_store::StoredSymbol;
 use graphflow_text::shorten;
 
@@ -159,15 +159,7 @@ fn neighbours(sheet: &Sheet, ranking: &Ranking, symbol: &StoredSymbol) -> Result
 fn describe(sheet: &Sheet, entry: &Entry) -> Result<(String, Anchor)> {
     let Some(symbol) = &entry.symbol else {
         let file = sheet.view.file(entry.file)?;
-        return Ok((
-            String::new(),
-            Anchor::plain(
-                file.path.clone(),
-                &file.path,
-                Span { start: 1, end: file.lines.max(1) },
-                Layer::L2,
-            ),
-        ));
+        return Ok((String::new(), Anchor::file(file)));
     };
     let line = format!(
         " #{}{} {}-{}{}\n",

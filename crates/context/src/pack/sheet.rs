@@ -1,7 +1,7 @@
 //! The text of a pack while it is being filled. It alone answers for the budget.
 
 use graphflow_graph::{FileId, Span};
-use graphflow_store::StoredSymbol;
+use graphflow_store::{FileRow, StoredSymbol};
 use rustc_hash::FxHashMap;
 
 use super::{Anchor, Layer, Pack};
@@ -54,7 +54,7 @@ impl<'s> Sheet<'s> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.blocks.is_empty()
+        self.blocks.iter().all(|block| block.anchors.is_empty())
     }
 
     /// Returns whether it fitted.
@@ -135,8 +135,7 @@ impl<'s> Sheet<'s> {
             self.blocks.iter().filter_map(|block| Some(block.quotes.as_ref()?.0)).collect();
         quoted.sort_unstable();
         quoted.dedup();
-        let whole =
-            quoted.into_iter().map(|file| Ok(count_tokens(&self.view.lines(file)?.join("\n"))));
+        let whole = quoted.into_iter().map(|file| self.view.tokens(file));
         let whole_file_tokens: usize = whole.sum::<Result<usize>>()?;
         Ok(Pack {
             text,
@@ -151,6 +150,15 @@ impl<'s> Sheet<'s> {
 }
 
 impl Anchor {
+    pub(super) fn file(file: &FileRow) -> Anchor {
+        Anchor::plain(
+            file.path.clone(),
+            &file.path,
+            Span { start: 1, end: file.lines.max(1) },
+            Layer::L2,
+        )
+    }
+
     pub(super) fn folder(path: &str) -> Anchor {
         let path = if path.is_empty() { "." } else { path };
         Anchor::plain(format!("{path}/"), path, Span { start: 1, end: 1 }, Layer::L3)

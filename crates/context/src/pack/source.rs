@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::excerpt::{Excerpt, render};
 use super::sheet::Sheet;
-use super::{Anchor, Layer, QUOTED_FLOOR};
+use super::{Anchor, Layer, QUOTED_FLOOR, SOURCE_SHARE};
 use crate::rank::{FileHit, own_spans, spans_between};
 use crate::{Ranking, Result, anchor, count_tokens};
 
@@ -18,6 +18,9 @@ const FALL_OFF: i32 = 6;
 const LOOSE_REACH: u32 = 12;
 /// How many of the best files such text is taken from.
 const LOOSE_FILES: usize = 8;
+/// What a hit keeps of its place when it neither uses nor is used by a better one.
+const SCATTERED: f64 = 0.93;
+const CONNECTED_PIECES: usize = 8;
 /// What a heading costs besides its anchor id.
 const HEADING_TOKENS: usize = 10;
 
@@ -28,6 +31,13 @@ struct Piece<'r> {
     spans: Vec<Span>,
     /// From 0 to 1, beside the best.
     strength: f64,
+}
+
+/// Whether the sheet has room for all of the best hit.
+pub(super) fn best_fits(sheet: &Sheet, ranking: &Ranking) -> Result<bool> {
+    let cost =
+        pieces(sheet, ranking)?.first().map(|piece| piece.cost(sheet, ranking)).transpose()?;
+    Ok(cost.is_some_and(|cost| cost as f64 <= SOURCE_SHARE * sheet.room() as f64))
 }
 
 /// Returns the symbols that were quoted.
@@ -43,14 +53,9 @@ pub(super) fn add<'r>(
     pieces.retain(|piece| piece.strength >= QUOTED_FLOOR * best);
     let mut quoted = Vec::new();
     let floor = sheet.room().saturating_sub(budget);
-    let mut costs = Vec::new();
-    for piece in pieces.iter().take(budget / MIN_QUOTE_TOKENS + 1) {
-        costs.push(
-            piece.excerpt(sheet, ranking)?.tokens()
-                + count_tokens(&piece.anchor(sheet)?.id)
-                + HEADING_TOKENS,
-        );
-    }
+    let costs =
+        pieces.iter().take(budget / MIN_QUOTE_TOKENS + 1).map(|piece| piece.cost(sheet, ranking));
+    let costs = costs.collect::<Result<Vec<_>>>()?;
     for (at, piece) in pieces.iter().enumerate().take(costs.len()) {
         let weights = pieces[at..].iter().map(|piece| piece.strength.powi(FALL_OFF));
         let allowance = first_share(
@@ -144,7 +149,26 @@ fn pieces<'r>(sheet: &Sheet, ranking: &'r Ranking) -> Result<Vec<Piece<'r>>> {
     }
     pieces.retain(|piece| !piece.unseen_lines(sheet).is_empty());
     pieces.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+    prefer_connected(sheet, &mut pieces)?;
     Ok(pieces)
+}
+
+/// Picks the first pieces one by one, and sets back those that no edge joins to any picked so far.
+fn prefer_connected(sheet: &Sheet, pieces: &mut [Piece]) -> Result<()> {
+    let (store, mut joined) = (sheet.view.store, FxHashSet::default());
+    for at in 0..pieces.len().min(CONNECTED_PIECES) {
+        let strength = |piece: &Piece| {
+            let is_joined =
+                at == 0 || piece.symbol.is_some_and(|symbol| joined.contains(&symbol.id()));
+            piece.strength * if is_joined { 1.0 } else { SCATTERED }
+        };
+        pieces[at..].sort_by(|a, b| strength(b).total_cmp(&strength(a)));
+        if let Some(symbol) = pieces[at].symbol {
+            joined.extend(store.edges_from(symbol.id())?.into_iter().map(|edge| edge.target));
+            joined.extend(store.edges_to(symbol.id())?.into_iter().map(|edge| edge.source));
+        }
+    }
+    Ok(())
 }
 
 fn around_best_line(hit: &FileHit, ranking: &Ranking, spans: &[Span]) -> Option<Span> {
@@ -178,6 +202,13 @@ impl Piece<'_> {
         lines.sort_unstable();
         lines.dedup();
         lines
+    }
+
+    /// The tokens that it takes whole.
+    fn cost(&self, sheet: &Sheet, ranking: &Ranking) -> Result<usize> {
+        Ok(self.excerpt(sheet, ranking)?.tokens()
+            + count_tokens(&self.anchor(sheet)?.id)
+            + HEADING_TOKENS)
     }
 
     fn excerpt(&self, sheet: &Sheet, ranking: &Ranking) -> Result<Excerpt> {

@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
+use graphflow_text::is_cjk;
 use regex::Regex;
 
-use super::pattern;
+use super::{MAX_TITLE_BYTES, pattern};
 
 const MAX_NAMES: usize = 80;
 const MAX_PLACES: usize = 200;
@@ -15,9 +16,12 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(DOTTED));
 /// A path, with the line and function that stack traces of any language put around it.
 static PLACE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r#"(?x) (?: at\ (?:async\ |new\ )? (?<before>[\w$.<>]+) (?:\([^)\n]*\)\ in\ |\ ?\() )?
+        r#"(?x)
+           (?: at\ (?:async\ |new\ )? (?<before>[\w$.<>]+) (?:\([^)\n]*\)\ in\ |\ ?\()  # JavaScript, JVM, .NET
+             | (?<native>[\w:.]+) (?:\ ?\([^\n]*\))? (?:\s+at\ |\n\t)                  # Rust, gdb, Go
+             | 0x[0-9a-f]+\ in\ (?<sanitized>[\w:]+) (?:\([^\n]*\))?\ )?
            (?<path> [\w@./\\-]* \w \. [a-zA-Z]{1,6} ) (?-u:\b)
-           (?: (?: ",\ line\ | :line\ | \ on\ line\ | \#L | [:(] ) (?<line>\d+) \)? )?
+           (?: (?: "?[,:]?\ line\ | :line\ | \ on\ line\ | \#L | [:(] ) (?<line>\d+) \)? )?
            (?: [,:]?\ ?in\ [`']? (?<after>[\w.\#]+) )?"#,
     )
 });
@@ -48,7 +52,8 @@ pub(super) fn is_name(text: &str) -> bool {
     NAME.find(text).is_some_and(|found| found.len() == text.len())
 }
 
-pub(super) fn names(text: &str, title_length: usize, is_name: bool) -> Vec<Name> {
+pub(super) fn names(text: &str, is_name: bool) -> Vec<Name> {
+    let title_length = text.find('\n').unwrap_or(text.len()).min(MAX_TITLE_BYTES);
     let mut names: Vec<Name> = Vec::new();
     for found in NAME.find_iter(text) {
         let (word, before, after) = (found.as_str(), &text[..found.start()], &text[found.end()..]);
@@ -56,7 +61,10 @@ pub(super) fn names(text: &str, title_length: usize, is_name: bool) -> Vec<Name>
         let starts_sentence =
             before.trim_end_matches(' ').chars().next_back().is_none_or(|c| ".!?\n#".contains(c));
         let has_capital = word.chars().skip(usize::from(starts_sentence)).any(char::is_uppercase);
-        let is_shaped = has_capital || word.contains(['_', '.', ':', '#', '>']);
+        // In a Chinese sentence, any Latin word is the code's.
+        let is_foreign = word.is_ascii()
+            && (before.trim_end().ends_with(is_cjk) || after.trim_start().starts_with(is_cjk));
+        let is_shaped = has_capital || is_foreign || word.contains(['_', '.', ':', '#', '>']);
         let (in_title, is_plain_word) =
             (found.start() < title_length, !(is_name || is_marked || is_shaped));
         if (is_plain_word && !in_title) || word.starts_with(char::is_numeric) {
@@ -79,12 +87,18 @@ pub(super) fn names(text: &str, title_length: usize, is_name: bool) -> Vec<Name>
 
 pub(super) fn places(text: &str) -> Vec<Place> {
     let places = PLACE.captures_iter(text).map(|found| {
-        let function = found.name("before").or(found.name("after"));
+        // Prose says "in" and "at" too, but then gives no line, and no arguments after a name.
+        let is_frame =
+            found.name("line").is_some() || text[found.get_match().end()..].starts_with('(');
+        let function = ["before", "native", "sanitized", "after"]
+            .into_iter()
+            .find_map(|group| found.name(group))
+            .filter(|_| is_frame);
         Place {
             path: found["path"].replace('\\', "/"),
             line: found.name("line").and_then(|line| line.as_str().parse().ok()),
             function: function
-                .and_then(|name| name.as_str().rsplit(['.', '#']).next())
+                .and_then(|name| name.as_str().rsplit(['.', '#', ':']).next())
                 .map(str::to_owned),
             is_innermost_last: found["path"].ends_with(".py"),
             is_whole_question: found[0].len() == text.len(),
@@ -106,6 +120,11 @@ mod tests {
             ("\tat shop.Cart.total(Cart.java:12)", "Cart.java"),
             ("   at Shop.Cart.total(Int32 n) in /srv/Cart.cs:line 12", "/srv/Cart.cs"),
             ("lib/cart.rb:12:in `total'", "lib/cart.rb"),
+            ("   4: shop::Cart::total\n             at ./src/cart.rs:12:5", "./src/cart.rs"),
+            ("shop.(*Cart).total(0xc000, {0x1, 0x2})\n\t/srv/cart.go:12 +0x1d", "/srv/cart.go"),
+            ("#1  0x0040 in total (cart=0x0) at src/cart.c:12", "src/cart.c"),
+            ("#0 0x4f5a in shop::Cart::total(int) /srv/cart.cc:12:5", "/srv/cart.cc"),
+            ("shop/cart.py:12: in total", "shop/cart.py"),
         ] {
             let found = places(frame).pop().unwrap();
             assert_eq!(
@@ -115,7 +134,8 @@ mod tests {
         }
         for frame in [
             "panicked at src/cart.rs:12:5:",
-            "\t/srv/cart.go:12 +0x1d",
+            "./cart.sh: line 12: total: command not found",
+            "Fatal error: no rate: file Shop/Cart.swift, line 12",
             "#0 /srv/Cart.php(12): total()",
         ] {
             assert_eq!(places(frame)[0].line, Some(12));
@@ -126,7 +146,7 @@ mod tests {
     fn only_words_written_like_code_are_names() {
         let text = "Calling total() on a Cart breaks `price` and tax_rate via shop.Cart::add";
         let found: Vec<String> =
-            names(text, 0, false).iter().map(|name| name.parts.join(" ")).collect();
+            names(&format!("\n{text}"), false).iter().map(|name| name.parts.join(" ")).collect();
         assert_eq!(found, ["total", "Cart", "price", "tax_rate", "shop Cart add"]);
     }
 }

@@ -1,30 +1,25 @@
 //! Reads a name, a few words or a whole bug report into what can be looked for.
 
 mod mentions;
-
-use std::sync::LazyLock;
+mod messages;
+mod template;
+mod words;
 
 use graphflow_graph::Role;
-use graphflow_text::{Part, TermHash, for_each_term, terms};
+use graphflow_text::{Part, TermHash, is_cjk, terms};
 use regex::Regex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::{Error, Result};
 pub(crate) use mentions::{Name, Place};
+pub(crate) use messages::MIN_WORDS as MIN_MESSAGE_WORDS;
+pub(crate) use words::Term;
 
 pub const MAX_QUESTION_BYTES: usize = 1 << 20;
-/// A pasted log has thousands of distinct terms; the first ones say what it is about.
-const MAX_TERMS: usize = 400;
 const MAX_TITLE_BYTES: usize = 400;
+const MAX_GIST_CHARS: usize = 600;
 /// A title this short is a request in itself, rather than the subject of a report.
 const MAX_REQUEST_TERMS: usize = 12;
-
-static STOP_WORDS: LazyLock<FxHashSet<String>> =
-    LazyLock::new(|| terms(include_str!("stop-words.txt")).into_iter().collect());
-
-/// An issue template's hidden instructions, and the host part of links.
-static BOILERPLATE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s:<!--.*?-->)|https?://[\w.-]+|(?m:^\s*[-*] \[[ xX]\] I .*$)"));
 
 fn pattern(source: &str) -> Regex {
     // Unicode classes take milliseconds to compile, so `\w` is ASCII plus everything beyond it.
@@ -35,18 +30,14 @@ fn pattern(source: &str) -> Regex {
 }
 
 #[derive(Debug)]
-pub(crate) struct Term {
-    pub text: String,
-    pub hash: TermHash,
-    pub count: u32,
-    pub in_title: bool,
-}
-
-#[derive(Debug)]
 pub struct Question {
+    /// Without what a template put there.
+    pub(crate) text: String,
     pub(crate) terms: Vec<Term>,
     /// Its runs of three words, stop words included.
     pub(crate) phrases: FxHashSet<[TermHash; 3]>,
+    /// The error messages that it may quote, as their words.
+    pub(crate) messages: Vec<Vec<TermHash>>,
     pub(crate) names: Vec<Name>,
     pub(crate) places: Vec<Place>,
     /// Set when the whole question is one name, such as `Cart.total`.
@@ -65,45 +56,62 @@ impl Question {
         if text.trim().is_empty() {
             return Err(Error::EmptyQuestion);
         }
-        let cleaned = BOILERPLATE.replace_all(text, " ");
+        let cleaned = template::strip(text);
         let text = Some(cleaned.trim()).filter(|text| !text.is_empty()).unwrap_or(text.trim());
+        let (whole, spaced) = (text, space_scripts(text));
+        let text = spaced.as_str();
+        let is_name = mentions::is_name(text);
+        let mut names = mentions::names(text, is_name);
+        if !is_name && mentions::is_name(whole) {
+            // It may also be one identifier that mixes scripts.
+            names.extend(mentions::names(whole, true));
+        }
         let title = text.lines().next().unwrap_or(text);
         let title = &title[..title.floor_char_boundary(MAX_TITLE_BYTES)];
-        let is_name = mentions::is_name(text);
-        let (terms, phrases) = read_terms(title, &text[title.len()..], is_name);
+
+        let (terms, phrases) = words::read(title, &text[title.len()..], is_name);
         Ok(Question {
             asks_for_layout: !is_name && asks_for_layout(&terms),
             terms,
             phrases,
-            names: mentions::names(text, title.len(), is_name),
+            text: text.to_owned(),
+            messages: messages::messages(title, text),
+            names,
             places: mentions::places(text),
             is_name,
             wanted_role: if title == text && !is_name { wanted_role(title) } else { None },
         })
     }
+
+    /// Its words as they were typed, less the stop words.
+    pub(crate) fn subject_words(&self) -> Vec<String> {
+        let is_asked = |word: &String| {
+            terms(word).last().is_some_and(|term| self.terms.iter().any(|own| own.text == *term))
+        };
+        graphflow_text::words(&graphflow_text::shorten(&self.text, MAX_GIST_CHARS))
+            .into_iter()
+            .filter(is_asked)
+            .collect()
+    }
+
+    /// The text to embed. A name has no meaning beyond what it names.
+    pub fn gist(&self) -> Option<String> {
+        (!self.is_name).then(|| graphflow_text::shorten(&self.text, MAX_GIST_CHARS))
+    }
 }
 
-fn read_terms(title: &str, body: &str, is_name: bool) -> (Vec<Term>, FxHashSet<[TermHash; 3]>) {
-    let mut terms: Vec<Term> = Vec::new();
-    let mut positions: FxHashMap<TermHash, usize> = FxHashMap::default();
-    let mut words = Vec::new();
-    for (text, in_title) in [(title, true), (body, false)] {
-        for_each_term(text, |term, part| {
-            let hash = TermHash::of(term);
-            if terms.len() < MAX_TERMS && !positions.contains_key(&hash) {
-                positions.insert(hash, terms.len());
-                terms.push(Term { text: term.to_owned(), hash, count: 0, in_title });
-            }
-            if let Some(&position) = positions.get(&hash) {
-                terms[position].count += 1;
-            }
-            words.extend((part == Part::Word).then_some(hash));
-        });
+/// Chinese puts no spaces around the names and paths in a sentence.
+fn space_scripts(text: &str) -> String {
+    let (mut spaced, mut before) = (String::with_capacity(text.len()), ' ');
+    let meet = |a: char, b: char| is_cjk(a) && (b.is_ascii_alphabetic() || b == '_');
+    for c in text.chars() {
+        if meet(before, c) || meet(c, before) {
+            spaced.push(' ');
+        }
+        spaced.push(c);
+        before = c;
     }
-    if !is_name && terms.iter().any(|term| !STOP_WORDS.contains(&term.text)) {
-        terms.retain(|term| !STOP_WORDS.contains(&term.text));
-    }
-    (terms, words.windows(3).map(|run| [run[0], run[1], run[2]]).collect())
+    spaced
 }
 
 /// Whether the question has a word for a layout, a word for the whole, and no subject besides.
@@ -119,6 +127,7 @@ fn asks_for_layout(asked: &[Term]) -> bool {
         && has(&whole)
         && asked
             .iter()
+            .filter(|term| term.part == Part::Word)
             .all(|term| [&layout, &whole, &filler].iter().any(|words| words.contains(&term.text)))
 }
 

@@ -1,19 +1,58 @@
-//! PageRank, personalised on the best text hits.
+//! The signals that come from edges: PageRank on the best hits, and what lies behind a name.
 
 use std::hash::Hash;
 
-use graphflow_graph::{EdgeKind, NodeId, personalized_pagerank};
-use rustc_hash::FxHashMap;
+use graphflow_graph::{CONSTRUCTORS, EdgeKind, NodeId, Role, personalized_pagerank};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Result, View};
 
 /// What a caller gets from a strong callee, beside the other way round.
 const BACKWARD: f64 = 0.3;
 
-/// The rank that flows into each file from the others, in the catalog's order.
+/// How far a name is followed, from how many symbols at each step, and what each step keeps.
+const BEHIND_STEPS: usize = 3;
+const BEHIND_BREADTH: usize = 24;
+const BEHIND_DECAY: f64 = 0.6;
+
+/// What the `named` symbols of the source call, build or inherit, a few steps deep.
+pub(super) fn behind(view: &View, named: Vec<(NodeId, f64)>) -> Result<FxHashMap<NodeId, f64>> {
+    let (mut reached, mut level) = (FxHashMap::<NodeId, f64>::default(), named);
+    for _ in 0..BEHIND_STEPS {
+        level
+            .retain(|(node, _)| view.file(node.file()).is_ok_and(|file| file.role == Role::Source));
+        let place = |node: NodeId| (view.catalog.position(node.file()), node.key());
+        level.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| place(a.0).cmp(&place(b.0))));
+        let mut next: FxHashMap<NodeId, f64> = FxHashMap::default();
+        for &(node, weight) in level.iter().take(BEHIND_BREADTH) {
+            let edges = view.store.edges_from(node)?.into_iter();
+            let mut targets: FxHashSet<NodeId> = edges
+                .filter(|edge| edge.kind != EdgeKind::Imports)
+                .map(|edge| edge.target)
+                .collect();
+            let symbols = view.symbols(node.file())?;
+            let members = symbols.iter().filter(|member| member.parent == node.key());
+            targets.extend(
+                members
+                    .filter(|member| CONSTRUCTORS.contains(&&*member.name))
+                    .map(|member| member.id()),
+            );
+            for &target in &targets {
+                *next.entry(target).or_default() +=
+                    BEHIND_DECAY * weight / (targets.len() as f64).sqrt();
+            }
+        }
+        next.iter().for_each(|(node, weight)| *reached.entry(*node).or_default() += weight);
+        level = next.into_iter().collect();
+    }
+    reached.values_mut().for_each(|weight| *weight = weight.powf(0.25));
+    Ok(reached)
+}
+
+/// The rank that flows into each file from the others, by catalog position.
 ///
 /// `seeds` are catalog positions with their weights.
-pub(super) fn among_files(view: &View, seeds: &[(usize, f64)]) -> Result<Vec<f64>> {
+pub(super) fn among_files(view: &View, seeds: &[(usize, f64)]) -> Result<FxHashMap<usize, f64>> {
     let mut edges = Vec::new();
     for &(from, _) in seeds {
         let links = view.store.links_from(view.catalog.files[from].id)?.into_iter();
@@ -21,10 +60,9 @@ pub(super) fn among_files(view: &View, seeds: &[(usize, f64)]) -> Result<Vec<f64
             Some((from, view.catalog.position(to)?, f64::from(count).sqrt()))
         }));
     }
-    let mut inflows = vec![0.0; view.catalog.files.len()];
+
     edges.sort_by_key(|&(from, to, _)| (from, to));
-    inflow(seeds, &edges).into_iter().for_each(|(position, rank)| inflows[position] = rank);
-    Ok(inflows)
+    Ok(inflow(seeds, &edges))
 }
 
 /// The rank that flows into each symbol from `seeds`, among those for which `order` gives a place.

@@ -1,13 +1,22 @@
 //! BM25 of the question against every file, from the full-text index.
 
-use graphflow_text::TermHash;
+use graphflow_graph::Role;
+use graphflow_store::{Catalog, Posting};
+use graphflow_text::{Part, TermHash};
 use rustc_hash::FxHashMap;
 
-use super::signals::FileSignals;
+use crate::question::Term;
 use crate::{Question, Result, View};
 
-const K1: f64 = 1.2;
-const B: f64 = 0.75;
+const K1: f64 = 1.8;
+const B: f64 = 0.65;
+/// A whole identifier counts less, because each of its words has counted already.
+const WHOLE_IDENTIFIER: f64 = 0.6;
+/// How much it counts that the project names things after a term, and does not merely say it.
+const NAMING_POWER: f64 = 0.2;
+/// A report comes to its point first: its first words count this much more, fading over as many.
+const EARLY_BONUS: f64 = 1.5;
+const EARLY_WORDS: f64 = 40.0;
 
 /// A term of the question, weighted for this project.
 #[derive(Debug, Clone, Copy)]
@@ -30,10 +39,20 @@ pub(crate) struct Vocabulary {
 
 impl Vocabulary {
     /// The weight of a whole name: its last term is all of its words run together.
-    pub(super) fn of_name(&self, name: &str) -> Option<Weighted> {
+    pub(crate) fn of_name(&self, name: &str) -> Option<Weighted> {
         let term = graphflow_text::terms(name).pop()?;
         self.positions.get(&TermHash::of(&term)).map(|&position| self.terms[position])
     }
+}
+
+/// The signals that every file has. They mean what their namesakes in `FileSignals` do.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct TextScores {
+    pub body: f64,
+    pub prose: f64,
+    pub title: f64,
+    pub names: f64,
+    pub path: f64,
 }
 
 /// BM25's term frequency part, for a text that is `relative_length` times the usual length.
@@ -42,51 +61,85 @@ pub(super) fn saturate(count: u32, relative_length: f64) -> f64 {
     count * (K1 + 1.0) / (count + K1 * (1.0 - B + B * relative_length))
 }
 
-/// Returns the text signals of each file, in the catalog's order.
+fn idf(holders: usize, total: usize) -> f64 {
+    ((total as f64 + 1.0) / (holders as f64 + 0.5)).ln()
+}
+
+/// How a term is spread over the project.
+#[derive(Default)]
+struct Spread {
+    in_names: usize,
+    in_paths: usize,
+    in_source: usize,
+    naming_source: usize,
+}
+
+impl Spread {
+    fn of(postings: &[Posting], catalog: &Catalog) -> Spread {
+        let mut spread = Spread::default();
+        for Posting { file, counts } in postings {
+            let is_source = catalog.get(*file).is_ok_and(|file| file.role == Role::Source);
+            spread.in_names += usize::from(counts.names > 0);
+            spread.in_paths += usize::from(counts.path > 0);
+            spread.in_source += usize::from(is_source);
+            spread.naming_source += usize::from(is_source && counts.names + counts.path > 0);
+        }
+        spread
+    }
+
+    fn importance(&self, term: &Term) -> f64 {
+        let naming = (self.naming_source as f64 + 0.1) / (self.in_source as f64 + 2.0);
+        naming.powf(NAMING_POWER) * if term.part == Part::Whole { WHOLE_IDENTIFIER } else { 1.0 }
+    }
+}
+
+/// Returns the scores of each file, in the catalog's order.
 pub(super) fn score_files(
     view: &View,
     question: &Question,
-) -> Result<(Vocabulary, Vec<FileSignals>)> {
-    let files = &view.catalog.files;
-    let total = files.len() as f64;
-    let mean = |count: fn(&graphflow_store::FileRow) -> u32| {
-        (files.iter().map(|file| f64::from(count(file))).sum::<f64>() / total).max(1.0)
-    };
-    let (mean_body, mean_names) = (mean(|file| file.body_terms), mean(|file| file.name_terms));
-    let idf = |holders: usize| (1.0 + (total - holders as f64 + 0.5) / (holders as f64 + 0.5)).ln();
+) -> Result<(Vocabulary, Vec<TextScores>)> {
+    let (catalog, total) = (&view.catalog, view.catalog.files.len());
     let mut vocabulary = Vocabulary::default();
-    let mut signals = vec![FileSignals::default(); files.len()];
+    let mut scores = vec![TextScores::default(); total];
     for term in &question.terms {
-        let postings = view.store.postings(&term.text)?;
+        let postings = view.postings(&term.text)?;
         if postings.is_empty() {
             continue;
         }
-        let (emphasis, in_title) =
-            (1.0 + f64::from(term.count).ln(), f64::from(u8::from(term.in_title)));
-        let in_body = idf(postings.len());
-        let in_names = idf(postings.iter().filter(|posting| posting.counts.names > 0).count());
-        let in_paths = idf(postings.iter().filter(|posting| posting.counts.path > 0).count());
+        let spread = Spread::of(&postings, catalog);
+        let importance = spread.importance(term);
+        let early = 1.0 + EARLY_BONUS / (1.0 + term.words_before as f64 / EARLY_WORDS);
+        let emphasis = |count: u32| match count {
+            0 => 0.0,
+            _ => importance * early * (1.0 + f64::from(count).ln()),
+        };
+        let (whole, prose) = (emphasis(term.count), emphasis(term.count_in_prose));
+        let title = if term.in_title { importance } else { 0.0 };
+        // Docs and tests make a word of the language look common, and source alone makes it look rare.
+        let in_body =
+            idf(postings.len(), total).midpoint(idf(spread.in_source, catalog.source_files));
+        let (in_names, in_paths) = (idf(spread.in_names, total), idf(spread.in_paths, total));
         vocabulary.positions.insert(term.hash, vocabulary.terms.len());
         vocabulary.terms.push(Weighted {
             idf: in_body,
-            whole: in_body * emphasis,
-            title: in_body * in_title,
+            whole: in_body * whole,
+            title: in_body * title,
         });
-        vocabulary.title_weight += in_body * in_title;
-        for posting in postings {
-            let Some(position) = view.catalog.position(posting.file) else { continue };
-            let (file, signals) = (&files[position], &mut signals[position]);
-            let body =
-                in_body * saturate(posting.counts.body, f64::from(file.body_terms) / mean_body);
-            let path = in_paths * saturate(posting.counts.path, 1.0);
-            signals.body += emphasis * body;
-            signals.title += in_title * body;
-            signals.names += emphasis
-                * in_names
-                * saturate(posting.counts.names, f64::from(file.name_terms) / mean_names);
-            signals.path += emphasis * path;
-            signals.title_path += in_title * path;
+        vocabulary.title_weight += in_body * title;
+        for Posting { file, counts } in postings.iter() {
+            let Some(position) = catalog.position(*file) else { continue };
+            let (file, scores) = (&catalog.files[position], &mut scores[position]);
+            let body = in_body
+                * saturate(counts.body, f64::from(file.body_terms) / catalog.mean_body_terms);
+            scores.body += whole * body;
+            scores.prose += prose * body;
+            scores.title += title * body;
+            if counts.names + counts.path > 0 {
+                let length = f64::from(file.name_terms) / catalog.mean_name_terms;
+                scores.names += title * in_names * saturate(counts.names, length);
+                scores.path += whole * in_paths * saturate(counts.path, 1.0);
+            }
         }
     }
-    Ok((vocabulary, signals))
+    Ok((vocabulary, scores))
 }

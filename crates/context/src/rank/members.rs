@@ -1,17 +1,18 @@
 //! Ranks the symbols of all candidate files against one another.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use graphflow_graph::NodeId;
 use graphflow_store::StoredSymbol;
 use rustc_hash::FxHashMap;
 
-use super::mentions::Mentions;
 use super::signals::{FileSignals, SymbolSignals, role_factor};
-use super::{Candidate, SymbolHit, best, graph};
+use super::{Candidate, Evidence, SymbolHit, best, graph};
 use crate::{Question, Result, View};
 
 const SEED_SYMBOLS: usize = 16;
+/// The larger, the closer to the best a symbol must come to count for its file.
+const SHARPNESS: f64 = 8.0;
 
 struct Member<'m> {
     symbol: &'m StoredSymbol,
@@ -29,93 +30,118 @@ impl<'m> Members<'m> {
     pub fn score(
         view: &View,
         question: &Question,
-        mentions: &Mentions,
+        evidence: &Evidence,
         files: &[Candidate],
-        tables: &'m [Rc<[StoredSymbol]>],
+        tables: &'m [Arc<[StoredSymbol]>],
     ) -> Result<Self> {
-        let mention_of = |id: NodeId| mentions.symbols.get(&id).copied().unwrap_or_default();
+        let mention_of =
+            |id: NodeId| evidence.mentions.symbols.get(&id).copied().unwrap_or_default();
         let mut members = Members(Vec::new());
         for (file, (candidate, symbols)) in files.iter().zip(tables).enumerate() {
             for (symbol, text) in symbols.iter().zip(&candidate.symbols) {
                 let (own, owner) =
                     (mention_of(symbol.id()), mention_of(NodeId::new(symbol.file, symbol.parent)));
-                let frame = mentions.frame_weight(symbol);
                 let signals = SymbolSignals {
-                    mention: own.weight,
-                    title_mention: own.in_title,
+                    mention: own.weight.sqrt(),
+                    title_mention: own.in_title.sqrt(),
                     exact: own.exact,
-                    frame,
+                    frame: evidence.mentions.frame_weight(symbol, symbols),
+                    behind: evidence.behind.get(&symbol.id()).copied().unwrap_or_default(),
+                    meaning: evidence.meaning.get(&symbol.id()).copied().unwrap_or_default(),
                     ..*text
                 };
-                if signals.score() > 0.0 {
-                    let signals =
-                        SymbolSignals { owner_mention: owner.weight + owner.in_title, ..signals };
+                if (SymbolSignals { lines: 0.0, callable: 0.0, ..signals }).score() > 0.0 {
                     members.0.push(Member {
                         symbol,
                         file,
                         factor: role_factor(view.role_of(symbol)?, question.wanted_role),
-                        signals,
+                        signals: SymbolSignals {
+                            owner_mention: owner.weight + owner.in_title,
+                            ..signals
+                        },
                     });
                 }
             }
         }
         members.normalize();
-        let seeds = members.best(SEED_SYMBOLS, |member| {
-            member.factor * member.signals.score() * files[member.file].score()
-        });
-        let seeds: Vec<_> =
-            seeds.into_iter().map(|(member, score)| (member.symbol.id(), score.powi(2))).collect();
-        let order: FxHashMap<_, _> =
-            members.0.iter().enumerate().map(|(at, member)| (member.symbol.id(), at)).collect();
-        for (at, rank) in graph::among_symbols(view, &seeds, &order)? {
-            members.0[at].signals.page_rank = rank;
-        }
+        members.spread(view, files)?;
         members.normalize();
         Ok(members)
     }
 
-    /// For each file, its best symbol and that one's strength beside the best of all.
-    pub fn leaders(&self, file_count: usize) -> Vec<Option<(&'m StoredSymbol, f64)>> {
-        let top = self.0.iter().map(Member::own_score).fold(f64::MIN_POSITIVE, f64::max);
-        let mut leaders: Vec<Option<(&StoredSymbol, f64)>> = vec![None; file_count];
-        for member in &self.0 {
-            let strength = member.own_score() / top;
-            if leaders[member.file].is_none_or(|(_, best)| strength > best) {
-                leaders[member.file] = Some((member.symbol, strength));
+    /// Lets strong symbols speak for those that they are linked to, and those beside them.
+    fn spread(&mut self, view: &View, files: &[Candidate]) -> Result<()> {
+        let file_scores: Vec<f64> = files.iter().map(Candidate::score).collect();
+        let strengths: Vec<f64> =
+            self.0.iter().map(|member| member.own_score() * file_scores[member.file]).collect();
+        let seeds = best(0..strengths.len(), SEED_SYMBOLS, |at| strengths[at]).into_iter();
+        let seeds: Vec<_> =
+            seeds.map(|(at, score)| (self.0[at].symbol.id(), score.powi(2))).collect();
+        let order: FxHashMap<_, _> =
+            self.0.iter().enumerate().map(|(at, member)| (member.symbol.id(), at)).collect();
+        for (at, rank) in graph::among_symbols(view, &seeds, &order)? {
+            self.0[at].signals.page_rank = rank.sqrt();
+        }
+        for second in 1..self.0.len() {
+            if self.0[second - 1].file == self.0[second].file {
+                for (to, from) in [(second - 1, second), (second, second - 1)] {
+                    let signals = &mut self.0[to].signals;
+                    signals.neighbour = signals.neighbour.max(strengths[from]);
+                }
             }
         }
+        Ok(())
+    }
+
+    /// Gives each file the signals that come from its symbols, and returns the best one of each.
+    pub fn lift(&self, files: &mut [Candidate]) -> Vec<Option<&'m StoredSymbol>> {
+        let (top, mut leaders) = (self.top_score(), vec![None; files.len()]);
+        for member in &self.0 {
+            let (strength, file) = (member.own_score() / top, &mut files[member.file]);
+            file.signals.symbols += (SHARPNESS * strength).exp();
+            if strength > file.signals.best_symbol {
+                file.signals.best_symbol = strength;
+                leaders[member.file] = Some(member.symbol);
+            }
+        }
+        for (file, leader) in files.iter_mut().zip(&leaders) {
+            let function = leader.filter(|leader| leader.kind.is_callable());
+            let branches =
+                function.map_or(0, |function| file.matches.size(&[function.span]).branches);
+            file.signals.logic = f64::from(branches).ln_1p();
+            file.signals.symbols = file.signals.symbols.ln_1p();
+        }
+        FileSignals::normalize(files.iter_mut().map(|file| (file.factor, &mut file.signals)));
         leaders
     }
 
     pub fn rank(mut self, files: &[Candidate], limit: usize) -> Vec<SymbolHit> {
-        let top = self.0.iter().map(Member::own_score).fold(f64::MIN_POSITIVE, f64::max);
-        for member in &mut self.0 {
-            let file = &files[member.file].signals;
-            member.signals.lead = (member.own_score() / top / file.best_symbol).powi(2);
-            member.signals.file = FileSignals { exact: 0.0, ..*file }.score();
+        for members in self.0.chunk_by_mut(|a, b| a.file == b.file) {
+            let top = members.iter().map(Member::own_score).fold(f64::MIN_POSITIVE, f64::max);
+            let file = FileSignals { exact: 0.0, ..files[members[0].file].signals }.score();
+            for member in members {
+                member.signals.lead = (member.own_score() / top).powi(2);
+                member.signals.file = file.powi(2);
+            }
         }
         self.normalize();
-        let hits = self.best(limit, |member| member.factor * member.signals.score()).into_iter();
-        hits.map(|(member, score)| SymbolHit {
-            symbol: member.symbol.clone(),
+        let hits = best(0..self.0.len(), limit, |at| self.0[at].own_score()).into_iter();
+        hits.map(|(at, score)| SymbolHit {
+            symbol: self.0[at].symbol.clone(),
             score,
-            explanation: member.signals.explain(member.factor),
+            explanation: self.0[at].signals.explain(self.0[at].factor),
         })
         .collect()
+    }
+
+    fn top_score(&self) -> f64 {
+        self.0.iter().map(Member::own_score).fold(f64::MIN_POSITIVE, f64::max)
     }
 
     fn normalize(&mut self) {
         SymbolSignals::normalize(
             self.0.iter_mut().map(|member| (member.factor, &mut member.signals)),
         );
-    }
-
-    fn best(&self, count: usize, score: impl Fn(&Member) -> f64) -> Vec<(&Member<'m>, f64)> {
-        let all: Vec<usize> = (0..self.0.len()).collect();
-        best(&all, count, |at| score(&self.0[at]))
-            .into_iter()
-            .map(|(at, score)| (&self.0[at], score))
-            .collect()
     }
 }
 

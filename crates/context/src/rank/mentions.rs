@@ -1,11 +1,11 @@
 //! Finds the symbols and files that a question names outright.
 
 use graphflow_graph::{FileId, NodeId, Role, SymbolKind};
-use graphflow_store::{FileRow, StoredSymbol};
+use graphflow_store::{Catalog, FileRow, StoredSymbol};
 use rustc_hash::FxHashMap;
 
+use super::gather::Pool;
 use super::lexical::Vocabulary;
-use super::signals::FileSignals;
 use crate::question::{Name, Place};
 use crate::{Question, Result, View};
 
@@ -35,38 +35,39 @@ pub(super) struct Mentions<'q> {
     pub frames: Vec<(FileId, &'q Place, f64)>,
 }
 
-/// Also fills in the mention signals of `files`, which are in the catalog's order.
+/// Also fills in the mention signals of the files in `pool`.
 pub(super) fn find<'q>(
     view: &View,
     question: &'q Question,
     vocabulary: &Vocabulary,
-    files: &mut [FileSignals],
+    pool: &mut Pool,
 ) -> Result<Mentions<'q>> {
     let mut mentions = Mentions::default();
-    let by_stem = Stems::of(&view.catalog.files);
     for name in &question.names {
-        mentions.add_symbols(view, name, question.is_name, vocabulary, files)?;
+        mentions.add_symbols(view, name, question.is_name, vocabulary, pool)?;
         // `shop.cart.Cart` also names the module `shop/cart`.
-        let modules =
-            (2..=name.parts.len()).rev().map(|length| by_stem.files_at(&name.parts[..length], 2));
+        let modules = (2..=name.parts.len())
+            .rev()
+            .map(|length| files_at(&view.catalog, &name.parts[..length], 2));
         let named = modules.into_iter().find(|found| !found.is_empty()).unwrap_or_default();
-        named.iter().for_each(|&position| files[position].named += 0.5 / named.len() as f64);
+        named.iter().for_each(|&position| pool.add(position).named += 0.5 / named.len() as f64);
     }
     for place in &question.places {
         let (without_extension, extension) =
             place.path.rsplit_once('.').unwrap_or((&place.path, ""));
-        let mut named = by_stem.files_at(&without_extension.split('/').collect::<Vec<_>>(), 1);
+        let mut named =
+            files_at(&view.catalog, &without_extension.split('/').collect::<Vec<_>>(), 1);
         named.retain(|&position| view.catalog.files[position].path.ends_with(extension));
         for &position in &named {
             let weight = 1.0 / named.len() as f64;
-            if place.line.is_some() {
+            if place.line.is_some() || place.function.is_some() {
                 mentions.frames.push((view.catalog.files[position].id, place, weight));
             }
             if place.function.is_none() {
-                files[position].named += weight;
+                pool.add(position).named += weight;
             }
             if place.is_whole_question {
-                files[position].exact = 1.0;
+                pool.add(position).exact = 1.0;
             }
         }
     }
@@ -75,18 +76,30 @@ pub(super) fn find<'q>(
         *weight *= FRAME_DECAY
             .powi(if place.is_innermost_last { count - 1 - order } else { order } as i32);
         if let Some(position) = view.catalog.position(*file) {
-            files[position].frame = files[position].frame.max(*weight);
+            let file = pool.add(position);
+            file.frame = file.frame.max(*weight);
         }
     }
     Ok(mentions)
 }
 
 impl Mentions<'_> {
+    /// Each named symbol, weighted towards the title's.
+    pub fn weights(&self) -> Vec<(NodeId, f64)> {
+        let weight = |mention: &Mention| (mention.weight + 2.0 * mention.in_title).powi(2);
+        self.symbols
+            .iter()
+            .map(|(symbol, mention)| (*symbol, weight(mention)))
+            .filter(|(_, weight)| *weight > 0.0)
+            .collect()
+    }
+
     /// A frame's function counts before its line, which shifts between versions.
-    pub fn frame_weight(&self, symbol: &StoredSymbol) -> f64 {
-        let passes_through = |place: &Place| match &place.function {
-            Some(function) => *function == symbol.name,
-            None => place.line.is_some_and(|line| symbol.span.contains(line)),
+    pub fn frame_weight(&self, symbol: &StoredSymbol, in_file: &[StoredSymbol]) -> f64 {
+        let passes_through = |place: &Place| {
+            let is_named = |symbol: &StoredSymbol| place.function.as_ref() == Some(&symbol.name);
+            let holds_line = place.line.is_some_and(|line| symbol.span.contains(line));
+            is_named(symbol) || (holds_line && !in_file.iter().any(is_named))
         };
         let frames = self
             .frames
@@ -101,7 +114,7 @@ impl Mentions<'_> {
         name: &Name,
         is_whole_question: bool,
         vocabulary: &Vocabulary,
-        files: &mut [FileSignals],
+        pool: &mut Pool,
     ) -> Result<()> {
         for (at, part) in name.parts.iter().enumerate() {
             let is_exact = is_whole_question && at + 1 == name.parts.len();
@@ -153,9 +166,8 @@ impl Mentions<'_> {
                     .raise_to(own);
             }
             for (position, Mention { weight, in_title, exact }) in by_file {
-                let file = &mut files[position];
-                file.mention += weight;
-                file.title_mention += in_title;
+                let file = pool.add(position);
+                file.mention += weight + in_title;
                 file.exact = file.exact.max(exact);
             }
         }
@@ -172,54 +184,26 @@ fn is_within(qualifier: &str, symbol: &StoredSymbol, file: &FileRow) -> bool {
     }
 }
 
-/// Files by the last part of their module path.
-struct Stems<'c> {
-    files: &'c [FileRow],
-    positions: FxHashMap<&'c str, Vec<usize>>,
-}
-
-fn without_extension(path: &str) -> &str {
-    path.rsplit_once('.')
-        .filter(|(_, extension)| !extension.contains('/'))
-        .map_or(path, |(stem, _)| stem)
-}
-
-impl<'c> Stems<'c> {
-    fn of(files: &'c [FileRow]) -> Self {
-        let mut positions: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
-        for (position, file) in files.iter().enumerate() {
-            positions
-                .entry(without_extension(&file.path).rsplit('/').next().unwrap_or_default())
-                .or_default()
-                .push(position);
-        }
-        Stems { files, positions }
-    }
-
-    /// The files whose paths end most like `parts`, and in at least `min_shared` of them.
-    fn files_at(&self, parts: &[impl AsRef<str>], min_shared: usize) -> Vec<usize> {
-        let candidates = parts
-            .last()
-            .and_then(|stem| self.positions.get(stem.as_ref()))
-            .map_or(&[][..], Vec::as_slice);
-        let shared = |position: usize| {
-            let own = without_extension(&self.files[position].path);
-            let count = own
-                .rsplit('/')
-                .zip(parts.iter().rev())
-                .take_while(|(own, part)| *own == part.as_ref())
-                .count();
-            // `/usr/lib/json/decoder.py` is not `shop/decoder.py`.
-            let is_elsewhere = count == 1 && parts.len() > 1 && own.contains('/');
-            if is_elsewhere { 0 } else { count }
-        };
-        let most = candidates
-            .iter()
-            .map(|&position| shared(position))
-            .max()
-            .filter(|&most| most >= min_shared);
-        let best: Vec<usize> =
-            candidates.iter().copied().filter(|&position| Some(shared(position)) == most).collect();
-        if best.len() > MAX_NAMESAKE_FILES { Vec::new() } else { best }
-    }
+/// The files whose paths end most like `parts`, and in at least `min_shared` of them.
+fn files_at(catalog: &Catalog, parts: &[impl AsRef<str>], min_shared: usize) -> Vec<usize> {
+    let candidates = parts.last().map_or(&[][..], |stem| catalog.with_stem(stem.as_ref()));
+    let shared = |position: usize| {
+        let own = catalog.files[position].without_extension();
+        let count = own
+            .rsplit('/')
+            .zip(parts.iter().rev())
+            .take_while(|(own, part)| *own == part.as_ref())
+            .count();
+        // `/usr/lib/json/decoder.py` is not `shop/decoder.py`.
+        let is_elsewhere = count == 1 && parts.len() > 1 && own.contains('/');
+        if is_elsewhere { 0 } else { count }
+    };
+    let most = candidates
+        .iter()
+        .map(|&position| shared(position))
+        .max()
+        .filter(|&most| most >= min_shared);
+    let best: Vec<usize> =
+        candidates.iter().copied().filter(|&position| Some(shared(position)) == most).collect();
+    if best.len() > MAX_NAMESAKE_FILES { Vec::new() } else { best }
 }

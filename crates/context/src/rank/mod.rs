@@ -3,38 +3,42 @@
 //! Cheap rankings of all files are fused by RRF to pick the candidates. Only those are read symbol
 //! by symbol, and scored by a weighted sum of signals. Ties go by path and line, never by id.
 
+mod gather;
 mod graph;
 mod lexical;
+mod matches;
 mod members;
 mod mentions;
+mod messages;
 mod signals;
 mod symbols;
 
-use graphflow_graph::{FileId, Role, Span};
+use std::sync::Arc;
+
+use graphflow_graph::{FileId, NodeId, Span};
 use graphflow_store::StoredSymbol;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::{Question, Result, View};
+use gather::{FUSION_K, Pool};
 pub(crate) use lexical::Vocabulary;
+pub(crate) use matches::Matches;
 use members::Members;
+use mentions::Mentions;
 pub use signals::{Explanation, Share};
 use signals::{FileSignals, SymbolSignals, role_factor};
-pub(crate) use symbols::{Matches, own_spans, spans_between};
-
-const CANDIDATE_FILES: usize = 40;
-/// For a search that asks for more hits than there are candidates.
-const MAX_CANDIDATE_FILES: usize = 1_000;
-/// RRF's constant: the larger, the less a first place outweighs a tenth.
-const FUSION_K: f64 = 10.0;
-const SEED_FILES: usize = 12;
+pub(crate) use symbols::{own_spans, spans_between};
 
 /// Where to look, and for how many hits.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone, Copy)]
 pub struct Scope<'s> {
     /// Only this file or folder.
     pub path: Option<&'s str>,
     /// Files and folders in hand, which rank higher with what they use.
     pub focus: &'s [String],
+    /// The symbols whose vectors are nearest to the question's, nearest first, with their cosines.
+    pub similar: &'s [(NodeId, f64)],
     pub limit: usize,
 }
 
@@ -73,28 +77,64 @@ impl Candidate {
     }
 }
 
+/// What speaks for symbols, apart from their own text.
+struct Evidence<'q> {
+    mentions: Mentions<'q>,
+    behind: FxHashMap<NodeId, f64>,
+    meaning: FxHashMap<NodeId, f64>,
+}
+
+impl<'q> Evidence<'q> {
+    /// Also adds it to the symbols' files in `pool`.
+    fn find(
+        view: &View,
+        question: &'q Question,
+        vocabulary: &Vocabulary,
+        scope: &Scope,
+        pool: &mut Pool,
+    ) -> Result<Self> {
+        let mentions = mentions::find(view, question, vocabulary, pool)?;
+        let behind = graph::behind(view, mentions.weights())?;
+        // Places alone would make a distant second nearly as good as the first.
+        let nearness = |(place, &(symbol, cosine)): (usize, &(NodeId, f64))| {
+            let share = (cosine / scope.similar[0].1).clamp(0.0, 1.0);
+            (symbol, share.powi(2) * FUSION_K / (FUSION_K + place as f64))
+        };
+        let meaning: FxHashMap<_, _> = scope.similar.iter().enumerate().map(nearness).collect();
+        let mut raise = |symbols: &FxHashMap<NodeId, f64>,
+                         signal: fn(&mut FileSignals) -> &mut f64| {
+            for (symbol, strength) in symbols {
+                if let Some(position) = view.catalog.position(symbol.file()) {
+                    let signal = signal(pool.add(position));
+                    *signal = signal.max(*strength);
+                }
+            }
+        };
+        raise(&behind, |file| &mut file.behind);
+        raise(&meaning, |file| &mut file.meaning);
+        Ok(Evidence { mentions, behind, meaning })
+    }
+}
+
 pub fn rank(view: &View, question: &Question, scope: &Scope) -> Result<Ranking> {
-    let (vocabulary, mut signals) = lexical::score_files(view, question)?;
-    let mentions = mentions::find(view, question, &vocabulary, &mut signals)?;
-    let positions = gather(view, question, scope, &mut signals)?;
-    let mut candidates = examine(view, question, &vocabulary, &positions, &signals)?;
+    let (vocabulary, text) = lexical::score_files(view, question)?;
+    let mut pool = Pool::new(text);
+    let evidence = Evidence::find(view, question, &vocabulary, scope, &mut pool)?;
+    let chosen = pool.choose(view, question, scope)?;
+    let tables = chosen.iter().map(|&(at, _)| view.symbols(view.catalog.files[at].id));
+    let tables = tables.collect::<Result<Vec<_>>>()?;
+    let mut candidates = examine(view, question, &vocabulary, &chosen, &tables)?;
     FileSignals::normalize(
         candidates.iter_mut().map(|candidate| (candidate.factor, &mut candidate.signals)),
     );
 
-    let tables = positions
-        .iter()
-        .map(|&at| view.symbols(view.catalog.files[at].id))
-        .collect::<Result<Vec<_>>>()?;
-    let members = Members::score(view, question, &mentions, &candidates, &tables)?;
-    let leaders = members.leaders(candidates.len());
-    for (candidate, leader) in candidates.iter_mut().zip(&leaders) {
-        let signals = &mut candidate.signals;
-        signals.best_symbol = leader.map_or(0.0, |(_, strength)| strength);
+    let members = Members::score(view, question, &evidence, &candidates, &tables)?;
+    let leaders = members.lift(&mut candidates);
+    for candidate in &mut candidates {
         // Plain text has no symbols, and counts as one.
         if view.catalog.files[candidate.position].language == "text" {
-            (signals.best_symbol, signals.best_body, signals.best_title) =
-                (signals.body, signals.body, signals.title);
+            let signals = &mut candidate.signals;
+            (signals.best_symbol, signals.symbols) = (signals.body, signals.body);
         }
     }
     let symbols = members.rank(&candidates, scope.limit);
@@ -107,15 +147,19 @@ pub fn rank(view: &View, question: &Question, scope: &Scope) -> Result<Ranking> 
         score: candidate.score(),
         explanation: candidate.signals.explain(candidate.factor),
         matches: candidate.matches,
-        best_symbol: leader.map(|(symbol, _)| symbol.clone()),
+        best_symbol: leader.cloned(),
     });
     Ok(Ranking { files: files.collect(), symbols, vocabulary })
 }
 
 /// The `count` best of `items`, best first, without those that score nothing.
-fn best(items: &[usize], count: usize, score: impl Fn(usize) -> f64) -> Vec<(usize, f64)> {
+fn best(
+    items: impl Iterator<Item = usize>,
+    count: usize,
+    score: impl Fn(usize) -> f64,
+) -> Vec<(usize, f64)> {
     let mut scored: Vec<_> =
-        items.iter().map(|&item| (item, score(item))).filter(|(_, score)| *score > 0.0).collect();
+        items.map(|item| (item, score(item))).filter(|(_, score)| *score > 0.0).collect();
     let order = |a: &(usize, f64), b: &(usize, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
     if scored.len() > count {
         scored.select_nth_unstable_by(count, order);
@@ -125,112 +169,39 @@ fn best(items: &[usize], count: usize, score: impl Fn(usize) -> f64) -> Vec<(usi
     scored
 }
 
-/// Adds the graph signals, and returns the catalog positions of the files worth a closer look.
-fn gather(
-    view: &View,
-    question: &Question,
-    scope: &Scope,
-    signals: &mut [FileSignals],
-) -> Result<Vec<usize>> {
-    let files = &view.catalog.files;
-    let allowed = scope.path.map_or(Ok(&files[..]), |path| view.files_under(path))?;
-    let mut hits: Vec<usize> =
-        allowed.iter().filter_map(|file| view.catalog.position(file.id)).collect();
-    hits.retain(|&position| signals[position].score() > 0.0);
-    let factor = |position: usize| role_factor(files[position].role, question.wanted_role);
-    FileSignals::normalize(
-        signals.iter_mut().enumerate().map(|(position, signals)| (factor(position), signals)),
-    );
-
-    let seeds =
-        |role: Role| {
-            let seeds = best(&hits, SEED_FILES, |at| {
-                if files[at].role == role { signals[at].score() } else { 0.0 }
-            });
-            seeds.into_iter().map(|(position, score)| (position, score.powi(3))).collect::<Vec<_>>()
-        };
-    let (from_source, from_tests) = (
-        graph::among_files(view, &seeds(Role::Source))?,
-        graph::among_files(view, &seeds(Role::Test))?,
-    );
-    for &position in &hits {
-        (signals[position].page_rank, signals[position].tested) =
-            (from_source[position], from_tests[position]);
-    }
-
-    if !scope.focus.is_empty() {
-        let in_hand =
-            scope.focus.iter().map(|path| view.files_under(path)).collect::<Result<Vec<_>>>()?;
-        let in_hand = in_hand
-            .into_iter()
-            .flatten()
-            .filter_map(|file| Some((view.catalog.position(file.id)?, 1.0)));
-        let mut in_hand: Vec<_> = in_hand.collect();
-        in_hand.sort_by_key(|&(position, _)| position);
-        in_hand.dedup();
-        let used = graph::among_files(view, &in_hand)?;
-        hits.iter().filter(|&&at| used[at] > 0.0).for_each(|&at| signals[at].focus = 0.4);
-        in_hand.iter().for_each(|&(at, weight)| signals[at].focus = weight);
-    }
-
-    let count = CANDIDATE_FILES.max(scope.limit.min(MAX_CANDIDATE_FILES));
-    let rankings: [fn(&FileSignals) -> f64; 6] = [
-        |file| file.body,
-        |file| file.title,
-        |file| file.names + file.path + file.title_path,
-        |file| file.mention + file.title_mention + file.named + file.frame + file.focus,
-        |file| file.page_rank + file.tested,
-        |file| FileSignals { page_rank: 0.0, tested: 0.0, ..*file }.score(),
-    ];
-    let mut fused = vec![0.0; files.len()];
-    for ranking in rankings {
-        for (place, (position, _)) in
-            best(&hits, 2 * count, |at| factor(at) * ranking(&signals[at])).into_iter().enumerate()
-        {
-            fused[position] += factor(position) / (FUSION_K + place as f64);
-        }
-    }
-    let chosen = best(&hits, count, |at| fused[at] + factor(at) * signals[at].exact);
-    let mut positions: Vec<usize> = chosen.into_iter().map(|(position, _)| position).collect();
-    positions.sort_unstable();
-    Ok(positions)
-}
-
 fn examine(
     view: &View,
     question: &Question,
     vocabulary: &Vocabulary,
-    positions: &[usize],
-    signals: &[FileSignals],
+    chosen: &[(usize, FileSignals)],
+    tables: &[Arc<[StoredSymbol]>],
 ) -> Result<Vec<Candidate>> {
     let files = &view.catalog.files;
-    let symbols =
-        positions.iter().map(|&at| view.symbols(files[at].id)).collect::<Result<Vec<_>>>()?;
-    let loaded = positions
-        .iter()
-        .zip(&symbols)
-        .map(|(&at, symbols)| Ok((at, &**symbols, view.store.term_sequence(files[at].id)?)));
-    let examined =
-        loaded.collect::<Result<Vec<_>>>()?.into_par_iter().map(|(position, symbols, sequence)| {
-            let matches = Matches::find(&sequence, question, vocabulary);
-            let symbols = symbols::score(symbols, &matches, vocabulary);
-            let strongest =
-                |signal: fn(&SymbolSignals) -> f64| symbols.iter().map(signal).fold(0.0, f64::max);
-            let signals = FileSignals {
-                best_name: strongest(|symbol| symbol.name),
-                best_body: strongest(|symbol| symbol.body),
-                best_title: strongest(|symbol| symbol.title),
-                phrases: matches.phrase_weight(&[Span { start: 1, end: u32::MAX }]),
-                size: f64::from(files[position].body_terms).ln_1p(),
-                ..signals[position]
-            };
-            Candidate {
-                position,
-                factor: role_factor(files[position].role, question.wanted_role),
-                signals,
-                matches,
-                symbols,
-            }
-        });
+    let sequences = chosen.iter().map(|&(at, _)| view.sequence(files[at].id));
+    let sequences = sequences.collect::<Result<Vec<_>>>()?;
+    let mut by_folder: FxHashMap<&str, Vec<(usize, f64)>> = FxHashMap::default();
+    for (at, signals) in chosen {
+        by_folder.entry(files[*at].folder()).or_default().push((*at, signals.score()));
+    }
+    let examined = (chosen, tables, sequences).into_par_iter().with_max_len(1);
+    let examined = examined.map(|(&(position, signals), symbols, sequence)| {
+        let matches = Matches::find(&sequence, question, vocabulary);
+        let whole = [Span { start: 1, end: u32::MAX }];
+        let beside = by_folder[files[position].folder()].iter().filter(|(at, _)| *at != position);
+        let signals = FileSignals {
+            phrases: matches.phrase_weight(&whole),
+            proximity: matches.proximity(vocabulary),
+            message: matches.message(&whole),
+            folder: beside.map(|(_, score)| *score).fold(0.0, f64::max),
+            ..signals
+        };
+        Candidate {
+            position,
+            factor: role_factor(files[position].role, question.wanted_role),
+            signals,
+            symbols: symbols::score(symbols, &matches, vocabulary),
+            matches,
+        }
+    });
     Ok(examined.collect())
 }

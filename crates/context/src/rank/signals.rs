@@ -1,4 +1,4 @@
-//! The signals that scores are sums of. `docs/search.md` says how the weights were chosen.
+//! The signals that scores are sums of. `docs/benchmarks.md` says how the weights were chosen.
 
 use graphflow_graph::Role;
 use serde::Serialize;
@@ -57,33 +57,41 @@ macro_rules! signals {
 signals! {
     /// Why a file may hold the answer. The title is the question's first line.
     FileSignals {
-        /// BM25 of the question against the file's text.
-        body "body" = 0.052,
-        title "title" = 0.154,
-        /// BM25 of the question against the names of its symbols.
-        names "names" = 0.070,
-        path "path" = 0.062,
-        title_path "titlePath" = 0.039,
-        /// The best of its symbols, by name, by body and by body against the title.
-        best_name "bestName" = 0.023,
-        best_body "bestBody" = 0.021,
-        best_title "bestTitle" = 0.027,
+        /// BM25 against its text: of the question, of its sentences without its code, of the title.
+        body "body" = 0.049,
+        prose "prose" = 0.098,
+        title "title" = 0.028,
+        /// BM25 of the title against the names of its symbols.
+        names "names" = 0.076,
+        path "path" = 0.070,
         /// The best of its symbols, by all that is known of them but their file.
-        best_symbol "bestSymbol" = 0.192,
+        best_symbol "bestSymbol" = 0.142,
+        /// How many of its symbols come close to that.
+        symbols "symbols" = 0.099,
+        /// The decisions that its best symbol makes. A wrapper makes none.
+        logic "logic" = 0.042,
         /// Runs of three words that the question shares with it.
-        phrases "phrases" = 0.032,
+        phrases "phrases" = 0.025,
+        /// Words of the title that stand close together in it.
+        proximity "proximity" = 0.055,
+        /// It builds a message that the question quotes.
+        message "message" = 0.019 of 1.0,
         /// The question names one of its symbols.
         mention "mention" = 0.034,
-        title_mention "titleMention" = 0.021,
         /// The question names its path or module.
-        named "named" = 0.058,
+        named "named" = 0.060,
         /// A stack trace passes through it, the deeper the better.
-        frame "frame" = 0.043,
+        frame "frame" = 0.048,
         /// What PageRank, personalised on the best hits, brings to it from other files.
-        page_rank "pageRank" = 0.054,
+        page_rank "pageRank" = 0.049,
+        /// It is behind a name in the question: called by it, or its base.
+        behind "behind" = 0.035,
         /// Matching tests call it.
-        tested "tested" = 0.046,
-        size "size" = 0.071,
+        tested "tested" = 0.036,
+        /// Another hit is in its folder.
+        folder "folder" = 0.033,
+        /// The vector of one of its symbols is near the question's.
+        meaning "meaning" = 0.3 of 1.0,
         /// The caller has it in hand, or has a file that uses it.
         focus "focus" = 0.3,
         /// The question is nothing but the name of one of its symbols, or its path.
@@ -94,26 +102,34 @@ signals! {
 signals! {
     /// Why a symbol may be the answer.
     SymbolSignals {
-        file "file" = 0.278,
-        name "name" = 0.029,
+        file "file" = 0.215,
+        name "name" = 0.031,
         /// Its qualified name says all that the title does. Being the best at that is not enough.
-        coverage "coverage" = 0.058 of 1.0,
+        coverage "coverage" = 0.034 of 1.0,
         /// The question against the name of its class.
-        owner "owner" = 0.044,
-        body "body" = 0.066,
-        title "title" = 0.043,
-        phrases "phrases" = 0.033,
-        mention "mention" = 0.020,
-        title_mention "titleMention" = 0.035,
+        owner "owner" = 0.035,
+        /// BM25 of the question against its text, by the terms that set it apart within its file.
+        body "body" = 0.095,
+        /// How much of the title is in its text at all.
+        title "title" = 0.037,
+        phrases "phrases" = 0.029,
+        message "message" = 0.027 of 1.0,
+        mention "mention" = 0.021,
+        title_mention "titleMention" = 0.038,
         /// The question names its class.
-        owner_mention "ownerMention" = 0.020,
+        owner_mention "ownerMention" = 0.028,
         /// It is the best of its file, or close to it.
-        lead "lead" = 0.100,
-        lines "lines" = 0.079,
-        frame "frame" = 0.086,
-        page_rank "pageRank" = 0.036,
+        lead "lead" = 0.105,
+        /// A strong symbol stands just before or after it.
+        neighbour "neighbour" = 0.025,
+        /// Its lines of code.
+        lines "lines" = 0.074,
+        frame "frame" = 0.085,
+        page_rank "pageRank" = 0.034,
+        behind "behind" = 0.024,
         /// Behaviour lives in functions, so they outrank the classes and data around them.
-        callable "callable" = 0.071,
+        callable "callable" = 0.061,
+        meaning "meaning" = 0.3 of 1.0,
         exact "exact" = 4.0,
     }
 }

@@ -5,11 +5,14 @@ use std::num::NonZeroUsize;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::embedding::EmbeddingPolicy;
+
 /// GraphFlow's settings. A string that is wholly `${NAME}` is read from the environment.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", expecting = "an object")]
 pub struct Config {
     pub graph_policy: GraphPolicy,
+    pub embedding_policy: EmbeddingPolicy,
 }
 
 /// What is indexed, and how much an answer holds.
@@ -29,6 +32,29 @@ pub struct GraphPolicy {
     /// An answer's budget in o200k_base tokens, when a question gives none.
     pub max_context_tokens: NonZeroUsize,
     pub layer_quota: LayerQuota,
+    pub compression: Compression,
+}
+
+/// How packs are sized, and how vectors are searched.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", expecting = "an object")]
+pub struct Compression {
+    /// When a question gives no budget, spend less than `maxContextTokens` on a name and up to three times as much on a wide task.
+    pub enable_adaptive_budget: bool,
+    /// Answer with a map of the best places when the budget is too small for their source.
+    pub enable_repo_map_fallback: bool,
+    /// Let a server search 200 vectors or more through an HNSW graph, rather than scan them.
+    pub enable_hnsw: bool,
+}
+
+impl Default for Compression {
+    fn default() -> Self {
+        Compression {
+            enable_adaptive_budget: false,
+            enable_repo_map_fallback: true,
+            enable_hnsw: true,
+        }
+    }
 }
 
 /// The most anchors of each layer in a pack. With no value, only the budget limits a layer.
@@ -53,6 +79,7 @@ impl Default for GraphPolicy {
             graph_store_path: String::new(),
             max_context_tokens: const { NonZeroUsize::new(1_500).unwrap() },
             layer_quota: LayerQuota::default(),
+            compression: Compression::default(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Reads the config's layers into one checked value.
 
+mod embedding;
 mod keys;
 mod trust;
 
@@ -10,6 +11,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 
 use crate::{notice, root};
+pub(crate) use embedding::models_folder;
 pub use keys::Config;
 pub use trust::grant as trust;
 
@@ -75,7 +77,8 @@ fn read(path: &Path) -> Result<Value> {
     // Serde would also read a section from a list, where the trust check does not look.
     let is_keyed = |section: &Value| section.is_object() || section.is_null();
     ensure!(
-        value.is_object() && is_keyed(&value["graphPolicy"]),
+        value.is_object()
+            && ["graphPolicy", "embeddingPolicy"].iter().all(|name| is_keyed(&value[name])),
         "{name}:1: the config and its sections must be JSON objects"
     );
     serde_json::from_str::<Config>(&text).map_err(located)?;
@@ -97,14 +100,14 @@ fn unknown_keys(given: &Value, known: &Value) -> Vec<String> {
     unknown.collect()
 }
 
-/// Objects merge key by key. Anything else replaces what was there.
+/// Objects merge key by key. Anything else but null replaces what was there.
 fn merge(base: &mut Value, over: Value) {
     match (base, over) {
         (Value::Object(base), Value::Object(over)) => {
             over.into_iter()
                 .for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
         }
-        (Value::Object(_), Value::Null) => {}
+        (_, Value::Null) => {}
         (base, over) => *base = over,
     }
 }

@@ -65,8 +65,11 @@ fn withhold(root: &Path, config: &mut Value) -> Withheld {
     let mut pending = vec![(String::new(), config)];
     while let Some((prefix, value)) = pending.pop() {
         let Value::Object(fields) = value else { continue };
+        let runs_a_model = prefix == "embeddingPolicy."
+            && fields.get("provider").is_none_or(|name| name != "hash");
         fields.retain(|key, value| {
-            let is_safe = !needs_trust(root, key, value);
+            let is_safe =
+                !(needs_trust(root, key, value) || (runs_a_model && starts_a_model(key, value)));
             if !is_safe {
                 withheld.insert(format!("{prefix}{key}"), value.clone());
             }
@@ -75,6 +78,14 @@ fn withhold(root: &Path, config: &mut Value) -> Withheld {
         pending.extend(fields.iter_mut().map(|(key, value)| (format!("{prefix}{key}."), value)));
     }
     withheld
+}
+
+/// A model is code to run, or a server that is sent the project.
+fn starts_a_model(key: &str, value: &Value) -> bool {
+    matches!(
+        (key, value),
+        ("enabled", Value::Bool(true)) | ("provider" | "model" | "apiKey", Value::String(_))
+    )
 }
 
 fn needs_trust(root: &Path, key: &str, value: &Value) -> bool {
@@ -90,6 +101,6 @@ fn needs_trust(root: &Path, key: &str, value: &Value) -> bool {
     };
     let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     values.iter().any(|value| variable(value).is_some())
-        || REACHING_KEYS.contains(&key)
+        || (REACHING_KEYS.contains(&key) && !value.is_null())
         || (PATH_KEYS.contains(&key) && !value.as_str().is_none_or(stays_inside))
 }

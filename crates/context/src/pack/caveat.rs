@@ -1,0 +1,29 @@
+//! Says when the hits are only the closest there is, so that no reader takes them for the answer.
+
+use graphflow_text::{shorten, words};
+
+use crate::{Question, Ranking};
+
+/// A report is bound to have words that the code lacks. A request this short is not.
+const MAX_REQUEST_WORDS: usize = 6;
+
+pub(super) fn of(question: &Question, ranking: &Ranking) -> Option<String> {
+    let has =
+        |signal: &str| ranking.files[0].explanation.signals.iter().any(|one| one.signal == signal);
+    if question.is_name && words(&question.text).len() > 1 && !has("exact") {
+        return Some(format!(
+            "No definition is named `{}`. The closest matches:\n",
+            shorten(&question.text, 80)
+        ));
+    }
+    let asked = question.subject_words();
+    let absent: Vec<&str> = asked
+        .iter()
+        .filter(|word| ranking.vocabulary.of_name(word).is_none())
+        .map(String::as_str)
+        .collect();
+    let is_telling = asked.len() <= MAX_REQUEST_WORDS && 2 * absent.len() >= asked.len().max(1);
+    (is_telling && absent.iter().all(|word| word.is_ascii()) && !has("meaning")).then(|| {
+        format!("No indexed file says: {}. Matches for the other words:\n", absent.join(", "))
+    })
+}

@@ -1,0 +1,137 @@
+//! Search by meaning. Whatever goes wrong here, a question is still answered by its words.
+
+use std::sync::Arc;
+use std::sync::mpsc::channel;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use graphflow_context::Question;
+use graphflow_graph::NodeId;
+use graphflow_index::{Monitor, Phase, Progress};
+use graphflow_models::{Provider, hub};
+use graphflow_recall::Recall;
+use graphflow_store::Location;
+use parking_lot::Mutex;
+
+use crate::config::models_folder;
+use crate::workspace::{Current, Freshness};
+use crate::{Workspace, notice};
+
+const MAX_NEAREST: usize = 1_000;
+/// How long a provider that failed is left alone.
+const REST: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub(crate) struct Vectors {
+    loaded: Mutex<Option<(Provider, Location, Arc<Recall>)>>,
+    failure: Mutex<Option<(Provider, Instant)>>,
+}
+
+impl Vectors {
+    fn if_loaded(&self, provider: &Provider, location: &Location) -> Option<Arc<Recall>> {
+        let loaded = self.loaded.lock();
+        let (own, place, recall) = loaded.as_ref()?;
+        (own == provider && place.file == location.file).then(|| recall.clone())
+    }
+
+    fn load(&self, provider: &Provider, location: &Location) -> Result<Arc<Recall>> {
+        if let Some(recall) = self.if_loaded(provider, location) {
+            return Ok(recall);
+        }
+        let recall = Arc::new(Recall::open(provider, location.vectors())?);
+        *self.loaded.lock() = Some((provider.clone(), location.clone(), recall.clone()));
+        Ok(recall)
+    }
+
+    /// Runs `work` with the configured provider, unless there is none or it has just failed.
+    fn attempt<T>(
+        &self,
+        provider: Result<Option<Provider>>,
+        work: impl FnOnce(&Provider) -> Result<T>,
+    ) -> Option<T> {
+        let warn = |error: anyhow::Error| notice(format!("searching by words alone: {error:#}"));
+        let provider = provider.map_err(warn).ok()??;
+        if self
+            .failure
+            .lock()
+            .as_ref()
+            .is_some_and(|(own, when)| *own == provider && when.elapsed() < REST)
+        {
+            return None;
+        }
+        let done = work(&provider).map_err(warn).ok();
+        if done.is_none() {
+            *self.failure.lock() = Some((provider, Instant::now()));
+        }
+        done
+    }
+}
+
+pub fn download_model(name: &str, progress: &dyn Fn(u64, u64)) -> Result<hub::Download> {
+    hub::download(name, &models_folder()?, progress)
+}
+
+impl Workspace {
+    /// Gives a vector to each function and type that lacks one. Returns how many were computed.
+    pub fn embed(&self, monitor: &dyn Monitor) -> Result<usize> {
+        let (config, vectors) = (self.config()?, &self.shared.vectors);
+        let location = self.location(&config)?;
+        let embedded = vectors.attempt(config.embedding_policy.provider(self.root()), |provider| {
+            let (recall, mut embedded, mut total) = (vectors.load(provider, &location)?, 0, 0);
+            // The user may turn vectors off meanwhile, and no more code must leave then.
+            while self.config()?.embedding_policy.provider(self.root())?.as_ref() == Some(provider)
+            {
+                let batch = self.with_index(Freshness::AsConfigured, monitor, |current| {
+                    Ok(recall.next_batch(&current.view)?)
+                })?;
+                if batch.is_empty() || monitor.is_cancelled() {
+                    break;
+                }
+                total = batch.pending_files.max(total);
+                monitor.progress(Progress {
+                    phase: Phase::Embedding,
+                    done: total - batch.pending_files,
+                    total,
+                });
+                embedded += recall.embed(batch)?;
+            }
+            if embedded > 0 {
+                recall.prune()?;
+            }
+            if self.is_resident() && config.graph_policy.compression.enable_hnsw {
+                recall.link();
+            }
+            Ok(embedded)
+        });
+        Ok(embedded.unwrap_or_default())
+    }
+
+    /// The symbols nearest to `question`, among those that have a vector by now.
+    pub(crate) fn similar(&self, current: &Current, question: &Question) -> Vec<(NodeId, f64)> {
+        let (policy, vectors) = (&current.config.embedding_policy, &self.shared.vectors);
+        let found = vectors.attempt(policy.provider(self.root()), |provider| {
+            let Some(gist) = question.gist() else { return Ok(Vec::new()) };
+            let recall = match self.is_resident() {
+                true => vectors.if_loaded(provider, current.location),
+                false => Some(vectors.load(provider, current.location)?),
+            };
+            let Some(recall) = recall.filter(|recall| !recall.is_empty()) else {
+                if !self.is_resident() {
+                    notice("there are no vectors yet; `graphflow index` makes them".to_owned());
+                }
+                return Ok(Vec::new());
+            };
+            let ((sender, receiver), embedder) = (channel(), recall.clone());
+            std::thread::spawn(move || sender.send(embedder.embed_question(&gist)));
+            let vector = receiver.recv_timeout(Duration::from_millis(policy.timeout_ms)).ok();
+            let vector =
+                vector.context("the question's vector took over embeddingPolicy.timeoutMs")??;
+            let nearest =
+                recall.nearest(&current.view, &vector, policy.top_k.get().min(MAX_NEAREST))?;
+            let near =
+                nearest.into_iter().filter(|(_, cosine)| *cosine > policy.min_similarity.max(0.0));
+            Ok(near.collect())
+        });
+        found.unwrap_or_default()
+    }
+}

@@ -1,0 +1,134 @@
+//! The list of indexed files, and the ways to look one up.
+
+use std::sync::OnceLock;
+
+use graphflow_graph::{FileId, Role};
+use rustc_hash::FxHashMap;
+
+use crate::{Error, Result};
+
+#[derive(Debug, Clone)]
+pub struct FileRow {
+    pub id: FileId,
+    pub path: String,
+    pub language: String,
+    pub role: Role,
+    pub hash: i64,
+    pub lines: u32,
+    pub body_terms: u32,
+    pub name_terms: u32,
+    pub problem: Option<String>,
+}
+
+impl FileRow {
+    pub fn folder(&self) -> &str {
+        parent_folder(&self.path)
+    }
+
+    pub fn without_extension(&self) -> &str {
+        let split = self.path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/'));
+        split.map_or(&self.path, |(rest, _)| rest)
+    }
+}
+
+pub(crate) fn parent_folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// All indexed files, ordered by path.
+pub struct Catalog {
+    pub files: Vec<FileRow>,
+    pub source_files: usize,
+    pub mean_body_terms: f64,
+    pub mean_name_terms: f64,
+    positions: FxHashMap<FileId, usize>,
+    stems: OnceLock<FxHashMap<String, Vec<usize>>>,
+}
+
+impl Catalog {
+    pub(crate) fn of(files: Vec<FileRow>) -> Catalog {
+        let mean = |count: fn(&FileRow) -> u32| {
+            (files.iter().map(|file| f64::from(count(file))).sum::<f64>() / files.len() as f64)
+                .max(1.0)
+        };
+        let mut catalog = Catalog {
+            source_files: 0,
+            mean_body_terms: mean(|file| file.body_terms),
+            mean_name_terms: mean(|file| file.name_terms),
+            positions: files
+                .iter()
+                .enumerate()
+                .map(|(position, file)| (file.id, position))
+                .collect(),
+            stems: OnceLock::new(),
+            files,
+        };
+        for position in 0..catalog.files.len() {
+            if catalog.is_compiled(&catalog.files[position]) {
+                catalog.files[position].role = Role::Vendored;
+            }
+        }
+        catalog.source_files =
+            catalog.files.iter().filter(|file| file.role == Role::Source).count();
+        catalog
+    }
+
+    /// Whether it is JavaScript that was built from TypeScript beside it, or under a nearby `src`.
+    fn is_compiled(&self, file: &FileRow) -> bool {
+        let base = file.without_extension();
+        let under_src = base.match_indices('/').map(|(end, _)| {
+            let start = base[..end].rfind('/').map_or(0, |slash| slash + 1);
+            format!("{}src{}", &base[..start], &base[end..])
+        });
+        file.language == "javascript"
+            && under_src.chain([base.to_owned()]).any(|base| {
+                ["ts", "tsx"]
+                    .iter()
+                    .any(|extension| self.at(&format!("{base}.{extension}")).is_some())
+            })
+    }
+
+    /// The positions of the files whose name is `stem` and an extension.
+    pub fn with_stem(&self, stem: &str) -> &[usize] {
+        let stems = self.stems.get_or_init(|| {
+            let mut stems: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+            for (position, file) in self.files.iter().enumerate() {
+                let stem = file.without_extension().rsplit('/').next().unwrap_or_default();
+                stems.entry(stem.to_owned()).or_default().push(position);
+            }
+            stems
+        });
+        stems.get(stem).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn position(&self, id: FileId) -> Option<usize> {
+        self.positions.get(&id).copied()
+    }
+
+    pub fn get(&self, id: FileId) -> Result<&FileRow> {
+        let position =
+            self.position(id).ok_or_else(|| Error::Damaged("a row names no file".into()))?;
+        Ok(&self.files[position])
+    }
+
+    pub fn at(&self, path: &str) -> Option<&FileRow> {
+        self.files
+            .binary_search_by(|file| file.path.as_str().cmp(path))
+            .ok()
+            .map(|at| &self.files[at])
+    }
+
+    /// The file at `path`, or all files in the folder at `path`.
+    pub fn under(&self, path: &str) -> &[FileRow] {
+        if let Some(file) = self.at(path) {
+            return std::slice::from_ref(file);
+        }
+        let prefix = if path.is_empty() {
+            String::new()
+        } else {
+            format!("{}/", path.trim_end_matches('/'))
+        };
+        let rest = &self.files[self.files.partition_point(|file| file.path < prefix)..];
+        &rest[..rest.partition_point(|file| file.path.starts_with(&prefix))]
+    }
+}
