@@ -1,32 +1,29 @@
 #!/usr/bin/env python3
 """Fit the ranking's weights to a question set, and score them on repositories left out of the fit.
 
-Each line of the set is {"id", "repo", "corpus", "query", "gold": [{"path", "spans"}]}, where
-`corpus` names a folder inside CORPORA. Every question is asked whole, and by its first line.
+Every question is asked whole, and by its first line.
 """
 
 from __future__ import annotations
 
-import argparse
-import json
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
+
+import questions
+from questions import Json
 
 Vector = NDArray[np.float64]
-Json = dict[str, Any]
 
 # These express rules, such as "an exact name comes first", which bug reports cannot teach.
-NOT_FITTED = {"exact", "focus"}
+NOT_FITTED = {"exact", "focus", "meaning"}
 HITS = {"files": 40, "symbols": 80}
 CUTOFFS = {"files": (1, 5), "symbols": (5, 10)}
 SPAN_SLACK = 10
-STEPS, STEP_SIZE, SHRINKAGE = 300, 0.1, 0.002
+SHRINKAGE = 0.002
 
 
 @dataclass
@@ -38,16 +35,6 @@ class Case:
     signals: Vector
     is_gold: NDArray[np.bool_]
     gold_count: int
-
-
-def ask(binary: str, corpora: Path, stores: Path, row: Json, query: str) -> Json:
-    place = ["--root", str(corpora / row["corpus"]), "--store", str(stores / f"{row['corpus']}.db")]
-    search = ["search", "-", "--explain", "--json", "--limit", str(max(HITS.values()))]
-    done = subprocess.run(
-        [binary, *place, *search], input=query.encode(), capture_output=True, check=True
-    )
-    answer: Json = json.loads(done.stdout)
-    return answer
 
 
 def is_gold(hit: Json, row: Json) -> bool:
@@ -76,14 +63,18 @@ def fit(cases: list[Case]) -> Vector:
     sizes = [len(case.is_gold) for case in cases]
     starts = np.cumsum([0, *sizes[:-1]])
     wanted = np.concatenate([case.is_gold / case.is_gold.sum() for case in cases])
-    weights, mean, square = np.ones(signals.shape[1]), 0.0, 0.0
-    for _ in range(STEPS):
-        odds = np.exp(signals @ weights)
-        chances = odds / np.repeat(np.add.reduceat(odds, starts), sizes)
-        gradient = signals.T @ (chances - wanted) / len(cases) + SHRINKAGE * weights
-        mean, square = 0.8 * mean + 0.2 * gradient, 0.99 * square + 0.01 * gradient**2
-        weights = np.maximum(weights - STEP_SIZE * 0.3 * mean / (np.sqrt(square) + 1e-9), 0)
-    return weights
+
+    def loss(weights: Vector) -> tuple[float, Vector]:
+        scores = signals @ weights
+        totals = np.add.reduceat(np.exp(scores), starts)
+        chances = np.exp(scores) / np.repeat(totals, sizes)
+        value = (np.log(totals).sum() - wanted @ scores) / len(cases)
+        gradient = signals.T @ (chances - wanted) / len(cases)
+        return value + SHRINKAGE / 2 * weights @ weights, gradient + SHRINKAGE * weights
+
+    start = np.ones(signals.shape[1])
+    best = minimize(loss, start, jac=True, bounds=[(0, None)] * len(start), tol=1e-6)
+    return np.asarray(best.x)
 
 
 def is_hit(case: Case, weights: Vector, cutoff: int) -> bool:
@@ -109,20 +100,17 @@ def cross_validate(cases: list[Case], level: str, without: int | None = None) ->
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("questions", type=Path, metavar="SET.jsonl")
-    parser.add_argument("corpora", type=Path, metavar="CORPORA")
-    parser.add_argument("--bin", default="graphflow", help="the binary to ask")
-    parser.add_argument("--stores", type=Path, default=Path("target/stores"), help="for indexes")
+    parser = questions.parser(__doc__)
     parser.add_argument("--ablate", action="store_true", help="also score without each signal")
     args = parser.parse_args()
 
-    rows = [json.loads(line) for line in args.questions.read_text("utf-8").split("\n") if line]
+    rows = questions.read(args.questions)
     asked = [(row, is_title) for row in rows for is_title in (False, True)]
 
     def answer(row: Json, is_title: bool) -> Json:
         query = row["query"].strip().split("\n")[0] if is_title else row["query"]
-        return ask(args.bin, args.corpora, args.stores, row, query)
+        search = ["search", "-", "--explain", "--limit", str(max(HITS.values()))]
+        return questions.ask(args, row, search, query)
 
     with ThreadPoolExecutor(2) as pool:
         answers = list(pool.map(answer, *zip(*asked, strict=True)))
