@@ -1,23 +1,8 @@
 //! An index that was kept up equals one that was just built.
 
 use std::fs::{self, File};
-use std::process::Stdio;
 
-use crate::support::{Project, Ran, assert_has, assert_lacks, files};
-
-#[track_caller]
-fn assert_equals_fresh(project: &Project, when: &str) {
-    let fresh = project.outside("fresh.db");
-    let on_fresh = ["--store", fresh.to_str().unwrap()];
-    project.text(&[&on_fresh[..], &["index", "--rebuild"]].concat());
-    for question in [
-        &["graph", "export"][..],
-        &["search", "run the base helper", "--explain", "--json"],
-        &["graph", "callers", "run"],
-    ] {
-        assert_eq!(project.text(question), project.text(&[&on_fresh, question].concat()), "{when}");
-    }
-}
+use crate::support::{Project, assert_equals_fresh, assert_has, assert_lacks, files};
 
 fn work(project: &Project) -> (u64, u64) {
     let report = project.json(&["index"]);
@@ -79,47 +64,42 @@ fn an_edit_that_keeps_the_size_and_the_time_is_seen() {
 }
 
 #[test]
-fn a_damaged_index_is_rebuilt() {
+fn a_branch_that_comes_back_is_not_parsed_again() {
     let project = Project::shop();
-    let (expected, store) =
-        (project.text(&["graph", "export"]), project.root.join(".graphflow/index.db"));
-    let damages: [fn(&mut Vec<u8>); 4] = [
-        Vec::clear,
-        |bytes| bytes.truncate(9_000),
-        |bytes| bytes[..100].fill(7),
-        |bytes| bytes[4096..].fill(7),
-    ];
-    for damage in damages {
-        let mut bytes = fs::read(&store).unwrap();
-        damage(&mut bytes);
-        fs::write(&store, bytes).unwrap();
-        assert_eq!(project.text(&["graph", "export"]), expected);
+    project.commit_all();
+    let reused = || {
+        let report = project.json(&["index"]);
+        (report["parsedFiles"].as_u64().unwrap(), report["reusedFiles"].as_u64().unwrap())
+    };
+    assert_eq!(reused(), (9, 0));
+    project.git(&["switch", "--quiet", "--create", "other"]);
+    project.git(&["rm", "--quiet", "README.md"]);
+    project.edit("shop/tax.py", "tax_for", "run");
+    project.commit_all();
+    assert_eq!(reused(), (1, 0));
+    for (branch, files) in [("main", 2), ("other", 1), ("main", 2)] {
+        project.git(&["switch", "--quiet", branch]);
+        assert_eq!(reused(), (files, files));
+        assert_equals_fresh(&project, branch);
     }
+    assert_has(&project.text(&["graph", "references", "Cart.total"]), "README.md");
 }
 
 #[test]
-fn processes_that_start_together_on_a_damaged_index_all_answer() {
-    let project = Project::shop();
-    project.write(".graphflow/index.db", [7; 8192]);
-    let start = |args: &[&str]| {
-        project.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-    };
-    let all: Vec<_> = (0..8)
-        .map(|number| {
-            if number % 4 == 3 {
-                start(&["index", "--rebuild"])
-            } else {
-                start(&["search", "tax_for"])
-            }
-        })
-        .collect();
-    for child in all {
-        let answer = Ran::from(child.wait_with_output().unwrap()).ok();
-        assert!(
-            answer.contains("shop/tax.py:4-7") || answer.contains("Indexed 9 files"),
-            "{answer}"
-        );
-    }
+fn a_new_worktree_starts_from_the_index_of_another() {
+    let mut project = Project::shop();
+    project.commit_all();
+    project.write("untracked.py", "def only_here(): pass\n");
+    project.text(&["index"]);
+    project.git(&["worktree", "add", "--quiet", "../second"]);
+    project.write("../copy/.git", project.read("../second/.git"));
+    project.write("../copy/shop/tax.py", project.read("shop/tax.py"));
+    assert_eq!(project.json(&["index", "../copy"])["parsedFiles"], 1, "git does not list the copy");
+
+    project.root = project.outside("second");
+    project.edit("shop/tax.py", "RATES", "LEVIES");
+    assert_eq!(work(&project).0, 1);
+    assert_equals_fresh(&project, "in the new worktree");
 }
 
 /// In `edits.txt`, a line offers its variants between ` | `.

@@ -90,6 +90,9 @@ pub struct Index {
     /// Start from nothing
     #[arg(long)]
     pub rebuild: bool,
+    /// Stay, and index each change
+    #[arg(long)]
+    pub watch: bool,
 }
 
 #[derive(Debug, Subcommand)]

@@ -117,10 +117,18 @@ impl Invocation {
         if self.global.json { self.print(serde_json::to_string(data)?) } else { self.print(text) }
     }
 
-    fn index(&self, Index { path, rebuild }: Index) -> Result<()> {
+    fn index(&self, Index { path, rebuild, watch }: Index) -> Result<()> {
         let workspace = self.workspace_at(path)?;
-        let mut report =
-            workspace.index(if rebuild { Mode::Rebuild } else { Mode::Refresh }, &self.bar)?;
+        let (mode, mut is_first) = (if rebuild { Mode::Rebuild } else { Mode::Refresh }, true);
+        if watch {
+            return workspace.watch(mode, &self.bar, |report| {
+                match std::mem::take(&mut is_first) {
+                    true => self.answer(&report, &report),
+                    false => self.answer(&report, report.headline()),
+                }
+            });
+        }
+        let mut report = workspace.index(mode, &self.bar)?;
         report.embedded_symbols = workspace.embed(&self.bar)?;
         self.answer(&report, &report)
     }
@@ -151,7 +159,9 @@ impl Invocation {
             Graph::Path(walk) => (Relation::Path, walk, None),
             Graph::Source(walk) => (Relation::Source, walk, None),
             Graph::Index(index) => return self.index(index),
-            Graph::Rebuild { path } => return self.index(Index { path, rebuild: true }),
+            Graph::Rebuild { path } => {
+                return self.index(Index { path, rebuild: true, watch: false });
+            }
             Graph::Inspect { limit } => {
                 let limit =
                     limit.unwrap_or(if self.global.json { usize::MAX } else { LISTED_PATHS });

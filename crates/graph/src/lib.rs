@@ -4,6 +4,8 @@ mod ids;
 mod kinds;
 mod pagerank;
 
+use serde::{Deserialize, Serialize};
+
 pub use ids::{FileId, NodeId, SymbolKey};
 pub use kinds::{EdgeKind, Role, SymbolKind};
 pub use pagerank::personalized_pagerank;
@@ -13,7 +15,7 @@ pub const CONSTRUCTORS: [&str; 6] =
     ["__init__", "__new__", "constructor", "initialize", "__construct", "init"];
 
 /// A definition or a document section within one file.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Symbol {
     pub key: SymbolKey,
     /// The symbol that contains this one, or [`SymbolKey::FILE`].
@@ -31,7 +33,7 @@ pub struct Symbol {
 }
 
 /// A range of lines, 1-based and inclusive.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Span {
     pub start: u32,
     pub end: u32,
@@ -77,7 +79,7 @@ pub struct OpenUse {
 }
 
 /// What became of one file's calls and imports.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Tally {
     /// Calls with an asserted edge.

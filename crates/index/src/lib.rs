@@ -2,25 +2,69 @@
 //! Internal to GraphFlow: no stable API.
 
 mod changes;
+mod indexer;
 mod project;
 mod read;
+mod reading;
 mod role;
 mod skip;
+mod stamp;
+mod tree;
 mod update;
 mod walk;
+mod watch;
 
 use std::path::PathBuf;
+use std::sync::mpsc::SyncSender;
 
+use graphflow_store::Location;
+
+pub use indexer::{Indexer, Updated, acquire_lock};
 pub use read::read_if_unchanged;
-pub use skip::{Reason, Skip};
-pub use update::{Mode, Updated, acquire_lock, update};
+pub use skip::Reason;
+pub use update::Work;
 pub use walk::git::Repository;
 
 /// No setting has a larger file read.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
+/// One update.
+#[derive(Clone, Copy)]
+pub struct Job<'j> {
+    pub options: &'j Options,
+    pub location: &'j Location,
+    pub mode: Mode,
+    /// If there is one, the tree is watched from now on, and it rings on each change.
+    pub bell: Option<&'j SyncSender<()>>,
+    pub monitor: &'j dyn Monitor,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// Builds an index only if there is none.
+    Keep,
+    /// Looks at what the watcher saw, and at every file if there is no watcher.
+    Follow,
+    /// Looks at every file.
+    Refresh,
+    Rebuild,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(tag = "state", rename_all = "lowercase")]
+pub enum Watching {
+    #[default]
+    Off,
+    On {
+        folders: usize,
+    },
+    Failed {
+        cause: String,
+    },
+}
+
 /// Which files to index.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Options {
     /// Absolute, with no links in it.
     pub root: PathBuf,

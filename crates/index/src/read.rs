@@ -6,13 +6,14 @@ use std::path::Path;
 use graphflow_graph::Symbol;
 use graphflow_resolve::{Surface, published_keys};
 use graphflow_store::{NewFile, Store, TermCounts, Terms};
-use graphflow_syntax::{Language, Mention, Parsed, Problem};
+use graphflow_syntax::{Language, Mention};
 use graphflow_text::{Syntax, TermSequence, content_hash, decode, for_each_term, mask_secrets};
 use rustc_hash::FxHashMap;
 
 use crate::changes::Suspect;
+use crate::reading::Reading;
 use crate::skip::{self, Reason};
-use crate::{MAX_FILE_BYTES, contained, role};
+use crate::{MAX_FILE_BYTES, role};
 
 /// Languages with no grammar here, whose files are still code rather than config.
 const OTHER_CODE: &str =
@@ -28,10 +29,16 @@ pub(crate) struct Content {
     pub file: NewFile,
     pub mentions: Vec<Mention>,
     pub surface: Surface,
+    pub is_reused: bool,
 }
 
-/// `with_surface` is for when other files may already depend on this one.
-pub(crate) fn read(root: &Path, suspect: &Suspect, with_surface: bool) -> Outcome {
+/// `earlier` finds a version by its path and hash. An index that is new has none, and nothing in it
+/// depends on this file's surface.
+pub(crate) fn read(
+    root: &Path,
+    suspect: &Suspect,
+    earlier: Option<impl Fn(&str, i64) -> Option<Reading>>,
+) -> Outcome {
     let path = &suspect.entry.path;
     let Some(bytes) = read_regular(&root.join(path)) else {
         return Outcome::Rejected(Reason::Unreadable);
@@ -49,23 +56,24 @@ pub(crate) fn read(root: &Path, suspect: &Suspect, with_surface: bool) -> Outcom
         return Outcome::Unchanged;
     }
     let text = mask_secrets(&text, syntax_of(path));
-    let parsed = contained(|| graphflow_syntax::parse(path, &text))
-        .unwrap_or_else(|| Parsed { problem: Some(Problem::Internal), ..Parsed::default() });
+    let reused = earlier.as_ref().and_then(|find| find(path, hash));
+    let (is_reused, parsed) =
+        (reused.is_some(), reused.unwrap_or_else(|| Reading::of(path, &text)));
     let (sequence, counts) = TermSequence::of(&text);
     let file = NewFile {
         language: Language::of(path).map_or("text", |language| language.name),
         role: role::role(path, &text),
         hash,
         lines: text.lines().count() as u32,
-        problem: parsed.problem.map(|problem| problem.to_string()),
+        problem: parsed.problem,
         encoded_facts: Store::encode(&parsed.facts),
         encoded_sequence: Store::encode(&sequence),
         terms: count_terms(path, counts, &parsed.symbols),
         published: published_keys(path, &parsed.facts).into_iter().map(|key| key.0).collect(),
         symbols: parsed.symbols,
     };
-    let surface = if with_surface { Surface::of(path, &parsed.facts) } else { Surface::default() };
-    Outcome::Read(Box::new(Content { file, mentions: parsed.mentions, surface }))
+    let surface = earlier.map_or_else(Surface::default, |_| Surface::of(path, &parsed.facts));
+    Outcome::Read(Box::new(Content { file, mentions: parsed.mentions, surface, is_reused }))
 }
 
 /// The text of an indexed file as the index saw it, or `None` if it is no longer that.

@@ -1,12 +1,5 @@
 //! Why a file is left out. Code is never left out for its folder's name.
 
-/// A file, or a whole folder if `path` ends in `/`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Skip {
-    pub reason: Reason,
-    pub path: String,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Reason {

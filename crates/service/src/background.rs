@@ -1,15 +1,26 @@
 //! The work that a process which stays does between questions.
 
-use std::sync::mpsc::{SyncSender, sync_channel};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::time::{Duration, Instant};
 
-use graphflow_index::{Monitor, Progress};
+use anyhow::Result;
+use graphflow_index::{Mode, Monitor, Progress, Watching};
 
-use crate::workspace::Shared;
-use crate::{Workspace, notice};
+use crate::workspace::Purpose;
+use crate::{IndexReport, Workspace, notice};
 
-/// Its thread ends when this is dropped.
+/// A burst of changes is over after this long without one. A question never waits for that.
+const QUIET: Duration = Duration::from_millis(250);
+const LONGEST_BURST: Duration = Duration::from_secs(5);
+/// How often `index --watch` lists a tree that it cannot watch.
+const POLL: Duration = Duration::from_secs(2);
+
+/// Its threads end when this is dropped.
 pub(crate) struct Background {
+    pub bell: SyncSender<()>,
+    /// Whether the user asked to watch, whatever the config says.
+    pub must_watch: bool,
     embed: SyncSender<()>,
 }
 
@@ -25,28 +36,64 @@ impl Background {
     }
 }
 
-/// Runs `job` once for each time that it is woken while idle, for as long as the workspace lives.
-fn worker(shared: Weak<Shared>, job: fn(&Workspace) -> anyhow::Result<()>) -> SyncSender<()> {
-    let (sender, receiver) = sync_channel(1);
-    std::thread::spawn(move || {
-        for shared in receiver.iter().map_while(|()| shared.upgrade()) {
-            job(&Workspace { shared }).unwrap_or_else(|error| notice(format!("{error:#}")));
-        }
-    });
-    sender
+fn wait_for_quiet(rings: &Receiver<()>) {
+    let started = Instant::now();
+    while started.elapsed() < LONGEST_BURST && rings.recv_timeout(QUIET).is_ok() {}
 }
 
 impl Workspace {
-    /// For a server: from now on, vectors are made in the background and no question waits for them.
+    /// For a server: from now on it follows saves and makes vectors in the background.
     pub fn stay_resident(self) -> Workspace {
-        let embed = |workspace: &Workspace| workspace.embed(&Silent).map(drop);
-        self.shared
-            .background
-            .get_or_init(|| Background { embed: worker(Arc::downgrade(&self.shared), embed) });
+        self.on_each(self.start_background(false), |workspace, rings| {
+            wait_for_quiet(rings);
+            workspace.with_current(Purpose::Index(Mode::Follow), &Silent, |_| Ok(()))
+        });
         self
+    }
+
+    /// Indexes, and then follows changes for ever. `show` gets the first update and each that did work.
+    pub fn watch(
+        &self,
+        mode: Mode,
+        monitor: &dyn Monitor,
+        mut show: impl FnMut(IndexReport) -> Result<()>,
+    ) -> Result<()> {
+        let rings = self.start_background(true);
+        let first = self.index(mode, monitor)?;
+        let mut is_watching = matches!(first.watcher, Watching::On { .. });
+        show(first)?;
+        loop {
+            if rings.recv_timeout(if is_watching { Duration::MAX } else { POLL }).is_ok() {
+                wait_for_quiet(&rings);
+            }
+            let report = self.index(Mode::Follow, &Silent);
+            let report = report.map_err(|error| notice(format!("{error:#}"))).ok();
+            is_watching =
+                report.as_ref().is_some_and(|report| matches!(report.watcher, Watching::On { .. }));
+            report.filter(IndexReport::did_work).map_or(Ok(()), &mut show)?;
+        }
     }
 
     pub(crate) fn is_resident(&self) -> bool {
         self.shared.background.get().is_some()
+    }
+
+    /// Returns the rings of the watcher's bell.
+    fn start_background(&self, must_watch: bool) -> Receiver<()> {
+        let [(bell, rings), (embed, requests)] = [(); 2].map(|()| sync_channel(1));
+        self.on_each(requests, |workspace, _| workspace.embed(&Silent).map(drop));
+        self.shared.background.get_or_init(|| Background { bell, must_watch, embed });
+        rings
+    }
+
+    /// Runs `job` on a thread each time that it is woken, for as long as the workspace lives.
+    fn on_each(&self, wakes: Receiver<()>, job: fn(&Workspace, &Receiver<()>) -> Result<()>) {
+        let shared = Arc::downgrade(&self.shared);
+        std::thread::spawn(move || {
+            for shared in wakes.iter().map_while(|()| shared.upgrade()) {
+                job(&Workspace { shared }, &wakes)
+                    .unwrap_or_else(|error| notice(format!("{error:#}")));
+            }
+        });
     }
 }

@@ -10,7 +10,7 @@ use graphflow_index::Monitor;
 use graphflow_navigate::{Answer, Format, Page, Relation, Walk, navigate, navigate_changes};
 use serde::Serialize;
 
-use crate::workspace::{Current, Freshness};
+use crate::workspace::{Current, Purpose};
 use crate::{UsageError, Workspace, diff};
 
 const MAX_BUDGET: usize = 200_000;
@@ -94,7 +94,7 @@ impl Workspace {
         monitor: &dyn Monitor,
     ) -> Result<SearchResult> {
         let (question, path) = (Question::parse(query)?, path.map(|path| self.relative(path)));
-        self.with_current(Freshness::AsConfigured, monitor, |current| {
+        self.with_current(Purpose::Question, monitor, |current| {
             let (view, similar) = (&current.view, &self.similar(current, &question));
             let ranking = rank(
                 view,
@@ -138,7 +138,7 @@ impl Workspace {
         );
         let question = anchors.is_empty().then(|| Question::parse(&request.query)).transpose()?;
         let path = request.path.as_deref().map(|path| self.relative(path));
-        self.with_current(Freshness::AsConfigured, monitor, |current| {
+        self.with_current(Purpose::Question, monitor, |current| {
             let max_tokens = budget(request.max_tokens, current);
             let Some(question) = &question else {
                 return Ok(expand(&current.view, &anchors, max_tokens)?);
@@ -174,7 +174,7 @@ impl Workspace {
     ) -> Result<Pack> {
         check_budget(max_tokens)?;
         let path = path.map(|path| self.relative(path));
-        self.with_current(Freshness::AsConfigured, monitor, |current| {
+        self.with_current(Purpose::Question, monitor, |current| {
             Ok(map(&current.view, path.as_deref(), budget(max_tokens, current))?)
         })
     }
@@ -199,7 +199,7 @@ impl Workspace {
             );
         }
         let path = request.path.as_deref().map(|path| self.relative(path));
-        self.with_current(Freshness::AsConfigured, monitor, |current| {
+        self.with_current(Purpose::Question, monitor, |current| {
             let page = Page { max_tokens: budget(request.max_tokens, current), offset };
             let walk = Walk { relation, targets: &targets, path: path.as_deref(), page };
             Ok(match &request.diff {
@@ -220,7 +220,7 @@ impl Workspace {
     ) -> Result<String> {
         let around = around.map(|(target, depth)| (self.relative(target), depth));
         let around = around.as_ref().map(|(target, depth)| (target.as_str(), *depth));
-        self.with_current(Freshness::AsConfigured, monitor, |current| {
+        self.with_current(Purpose::Question, monitor, |current| {
             Ok(graphflow_navigate::export(&current.view, format, around)?)
         })
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use graphflow_context::Result;
 use graphflow_graph::{EdgeKind, Tally};
-use graphflow_index::Mode;
+use graphflow_index::{Mode, Watching};
 use serde::Serialize;
 
 use crate::workspace::Current;
@@ -23,6 +23,8 @@ pub struct IndexReport {
     /// Asserted edges, other than contains.
     indexed_references: u64,
     parsed_files: usize,
+    /// Those of `parsed_files` whose content had been parsed before, and was not again.
+    reused_files: usize,
     removed_files: usize,
     resolved_files: usize,
     /// Those that were given a new vector.
@@ -30,6 +32,7 @@ pub struct IndexReport {
     cleared: bool,
     milliseconds: u128,
     store_path: String,
+    pub(crate) watcher: Watching,
     #[serde(flatten)]
     gaps: Gaps,
 }
@@ -39,6 +42,7 @@ pub struct IndexReport {
 pub struct Inspection {
     root: String,
     store_path: String,
+    watcher: Watching,
     node_count: u64,
     edge_count: u64,
     node_type_count: BTreeMap<&'static str, u64>,
@@ -93,15 +97,35 @@ impl IndexReport {
             indexed_files: current.view.catalog.files.len(),
             indexed_symbols: counts.symbols,
             indexed_references: counts.edges,
-            parsed_files: updated.parsed_files,
-            removed_files: updated.removed_files,
-            resolved_files: updated.resolved_files,
+            parsed_files: updated.work.read,
+            reused_files: updated.work.reused,
+            removed_files: updated.work.removed,
+            resolved_files: updated.work.resolved,
             embedded_symbols: 0,
             cleared: mode == Mode::Rebuild,
             milliseconds: took.as_millis(),
             store_path: current.location.file.display().to_string(),
+            watcher: updated.watching.clone(),
             gaps: Gaps::of(current, SUMMARY_LIMIT)?,
         })
+    }
+
+    pub(crate) fn did_work(&self) -> bool {
+        self.parsed_files + self.removed_files > 0
+    }
+
+    /// One line, without what was skipped.
+    pub fn headline(&self) -> String {
+        let (files, symbols) =
+            (counted(self.indexed_files, "file"), counted(self.indexed_symbols, "symbol"));
+        let (edges, seconds) =
+            (counted(self.indexed_references, "edge"), self.milliseconds as f64 / 1000.0);
+        let work = match (self.parsed_files, self.removed_files) {
+            (0, 0) => "nothing changed".to_owned(),
+            (parsed, 0) => format!("{parsed} read"),
+            (parsed, removed) => format!("{parsed} read, {removed} removed"),
+        };
+        format!("Indexed {files}, {symbols} and {edges} in {seconds:.2} s ({work}).")
     }
 }
 
@@ -140,6 +164,7 @@ impl Inspection {
         Ok(Inspection {
             root: root.display().to_string(),
             store_path: current.location.file.display().to_string(),
+            watcher: current.updated.watching.clone(),
             node_count,
             edge_count: top_relations.iter().map(|one| one.count).sum(),
             node_type_count,
@@ -154,7 +179,7 @@ impl Gaps {
     fn of(Current { view, updated, .. }: &Current, limit: usize) -> Result<Gaps> {
         let mut by_reason: BTreeMap<String, Vec<String>> = BTreeMap::new();
         let passed_over =
-            updated.skips.iter().map(|skip| (skip.path.clone(), skip.reason.to_string()));
+            updated.skips.iter().map(|(path, reason)| (path.clone(), reason.to_string()));
         for (path, reason) in passed_over.chain(view.store.rejected_files()?) {
             by_reason.entry(reason).or_default().push(path);
         }
@@ -193,16 +218,7 @@ fn counted(count: impl TryInto<u64>, noun: &str) -> String {
 
 impl fmt::Display for IndexReport {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (files, symbols) =
-            (counted(self.indexed_files, "file"), counted(self.indexed_symbols, "symbol"));
-        let (edges, seconds) =
-            (counted(self.indexed_references, "edge"), self.milliseconds as f64 / 1000.0);
-        write!(out, "Indexed {files}, {symbols} and {edges} in {seconds:.2} s")?;
-        match (self.parsed_files, self.removed_files) {
-            (0, 0) => write!(out, " (nothing changed).")?,
-            (parsed, 0) => write!(out, " ({parsed} read).")?,
-            (parsed, removed) => write!(out, " ({parsed} read, {removed} removed).")?,
-        }
+        write!(out, "{}", self.headline())?;
         if self.embedded_symbols > 0 {
             write!(out, " Embedded {}.", counted(self.embedded_symbols, "symbol"))?;
         }
@@ -250,6 +266,13 @@ impl fmt::Display for Inspection {
             }
             if tally.unresolved_imports > 0 {
                 write!(out, "; {}", counted(tally.unresolved_imports, "unresolved import"))?;
+            }
+        }
+        match &self.watcher {
+            Watching::Off => {}
+            Watching::On { folders } => write!(out, "\nWatching {}.", counted(*folders, "folder"))?,
+            Watching::Failed { cause } => {
+                write!(out, "\nNot watching ({cause}), so each question lists the files.")?
             }
         }
         self.gaps.write(out, self.languages.is_empty())

@@ -14,7 +14,7 @@ use graphflow_store::Location;
 use parking_lot::Mutex;
 
 use crate::config::models_folder;
-use crate::workspace::{Current, Freshness};
+use crate::workspace::{Current, Purpose};
 use crate::{Workspace, notice};
 
 const MAX_NEAREST: usize = 1_000;
@@ -81,7 +81,7 @@ impl Workspace {
             // The user may turn vectors off meanwhile, and no more code must leave then.
             while self.config()?.embedding_policy.provider(self.root())?.as_ref() == Some(provider)
             {
-                let batch = self.with_index(Freshness::AsConfigured, monitor, |current| {
+                let batch = self.with_index(Purpose::Question, monitor, |current| {
                     Ok(recall.next_batch(&current.view)?)
                 })?;
                 if batch.is_empty() || monitor.is_cancelled() {

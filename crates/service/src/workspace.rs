@@ -7,7 +7,8 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use graphflow_context::{Memo, View};
 use graphflow_index::{
-    MAX_FILE_BYTES, Mode, Monitor, Options, Updated, acquire_lock, read_if_unchanged, update,
+    Indexer, Job, MAX_FILE_BYTES, Mode, Monitor, Options, Updated, Watching, acquire_lock,
+    read_if_unchanged,
 };
 use graphflow_store::{FileRow, Location};
 
@@ -18,7 +19,7 @@ use crate::vectors::Vectors;
 use crate::{notice, root};
 
 /// How often an operation starts over when a file changes under it.
-const ATTEMPTS: usize = 4;
+const ATTEMPTS: usize = 8;
 
 /// The flags that apply to any project.
 #[derive(Debug, Clone, Default)]
@@ -36,16 +37,18 @@ pub struct Workspace {
 pub(crate) struct Shared {
     root: PathBuf,
     settings: Settings,
+    indexer: Indexer,
     memo: Memo,
     pub vectors: Vectors,
     pub background: OnceLock<Background>,
 }
 
-/// How current the index must be for an operation.
+/// What an operation needs the index for, which decides how current it must be.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Freshness {
-    AsConfigured,
-    Updated(Mode),
+pub(crate) enum Purpose {
+    Question,
+    Inspection,
+    Index(Mode),
 }
 
 /// What an operation works with.
@@ -59,8 +62,10 @@ pub(crate) struct Current<'c> {
 impl Workspace {
     /// `root` comes from one of the functions in [`root`].
     pub fn new(root: PathBuf, settings: Settings) -> Workspace {
-        let (memo, vectors, background) = Default::default();
-        Workspace { shared: Arc::new(Shared { root, settings, memo, vectors, background }) }
+        let (indexer, memo, vectors, background) = Default::default();
+        Workspace {
+            shared: Arc::new(Shared { root, settings, indexer, memo, vectors, background }),
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -74,14 +79,14 @@ impl Workspace {
 
     pub fn index(&self, mode: Mode, monitor: &dyn Monitor) -> Result<IndexReport> {
         let started = Instant::now();
-        self.with_current(Freshness::Updated(mode), monitor, |current| {
+        self.with_current(Purpose::Index(mode), monitor, |current| {
             Ok(IndexReport::of(current, mode, started.elapsed())?)
         })
     }
 
     /// Lists at most `limit` paths for each reason, and as many problems.
     pub fn inspect(&self, limit: usize, monitor: &dyn Monitor) -> Result<Inspection> {
-        self.with_current(Freshness::AsConfigured, monitor, |current| {
+        self.with_current(Purpose::Inspection, monitor, |current| {
             Ok(Inspection::of(current, &self.shared.root, limit)?)
         })
     }
@@ -89,11 +94,11 @@ impl Workspace {
     /// Runs `operation` on an up-to-date index, and then lets the vectors catch up.
     pub(crate) fn with_current<T>(
         &self,
-        freshness: Freshness,
+        purpose: Purpose,
         monitor: &dyn Monitor,
         operation: impl Fn(&Current) -> Result<T>,
     ) -> Result<T> {
-        let result = self.with_index(freshness, monitor, operation);
+        let result = self.with_index(purpose, monitor, operation);
         self.shared.background.get().inspect(|background| background.embed_soon());
         result
     }
@@ -101,43 +106,75 @@ impl Workspace {
     /// A damaged index is rebuilt on the way.
     pub(crate) fn with_index<T>(
         &self,
-        freshness: Freshness,
+        purpose: Purpose,
         monitor: &dyn Monitor,
         operation: impl Fn(&Current) -> Result<T>,
     ) -> Result<T> {
         let config = self.config()?;
         let (options, location) = (self.options(&config), self.location(&config)?);
-        let read = |file: &FileRow| read_if_unchanged(&self.shared.root, &file.path, file.hash);
-        let mode = match freshness {
-            Freshness::Updated(mode) => mode,
-            Freshness::AsConfigured => Mode::Refresh,
+        let (policy, background) = (&config.graph_policy, self.shared.background.get());
+        let watcher = background.filter(|one| one.must_watch || policy.auto_index_on_save);
+        let mode = match purpose {
+            Purpose::Index(mode) => mode,
+            Purpose::Question if !policy.auto_index_on_preview => Mode::Keep,
+            Purpose::Question | Purpose::Inspection => Mode::Follow,
         };
-        let attempt = || {
-            let updated = update(&options, &location, mode, monitor)?;
+        let bell = watcher.map(|background| &background.bell);
+        let mut job = Job { options: &options, location: &location, mode, bell, monitor };
+        let read = |file: &FileRow| read_if_unchanged(&self.shared.root, &file.path, file.hash);
+        let attempt = |job: &Job| {
+            let updated = self.update(job, purpose)?;
             monitor.finished();
-            updated.warnings.iter().cloned().for_each(notice);
             let view = View::new(&updated.store, &self.shared.memo, &read)?;
-
-            operation(&Current { config: &config, location: &location, updated: &updated, view })
+            let done = operation(&Current {
+                config: &config,
+                location: &location,
+                updated: &updated,
+                view,
+            })?;
+            self.shared.indexer.keep(updated.store);
+            Ok(done)
         };
         for _ in 1..ATTEMPTS {
             let version = location.version();
-            match attempt() {
+            let error: anyhow::Error = match attempt(&job) {
+                Err(error) => error,
+                done => return done,
+            };
+            match store_error(&error) {
                 // Another process deleted a damaged index under this one.
-                Err(error) if store_error(&error).is_some() && location.version() != version => {}
-                Err(error)
-                    if matches!(store_error(&error), Some(graphflow_store::Error::Damaged(_))) =>
-                {
-                    tracing::warn!("{error}; rebuilding it");
+                Some(_) if location.version() != version => {}
+                Some(graphflow_store::Error::Damaged(_)) => {
                     location.discard(version, &acquire_lock(&location, monitor)?)?;
+                    tracing::warn!("{error}; rebuilding it");
                 }
-                Err(error)
-                    if matches!(error.downcast_ref(), Some(graphflow_context::Error::Stale(_))) => {
+                _ if matches!(error.downcast_ref(), Some(graphflow_context::Error::Stale(_))) => {
+                    job.mode = Mode::Refresh;
                 }
-                result => return result,
+                _ => return Err(error),
             }
         }
-        attempt()
+        attempt(&job)
+    }
+
+    /// Where the index cannot be written, it still answers questions.
+    fn update(&self, job: &Job, purpose: Purpose) -> Result<Updated> {
+        let indexer = &self.shared.indexer;
+        let updated = match indexer.update(job) {
+            Err(graphflow_index::Error::Store(error))
+                if error.stops_only_writing() && !matches!(purpose, Purpose::Index(_)) =>
+            {
+                let Some(copy) = indexer.update_copy(job)? else { return Err(error.into()) };
+                notice(format!("{error}. Until then, each question updates a copy in memory"));
+                copy
+            }
+            updated => updated?,
+        };
+        updated.warnings.iter().cloned().for_each(notice);
+        if let Watching::Failed { cause } = &updated.watching {
+            notice(format!("changes cannot be watched, so the files are listed instead: {cause}"));
+        }
+        Ok(updated)
     }
 
     fn options(&self, config: &Config) -> Options {
@@ -155,12 +192,7 @@ impl Workspace {
         let chosen =
             match (&self.shared.settings.store, config.graph_policy.graph_store_path.as_str()) {
                 (Some(store), _) => std::path::absolute(store)?,
-                (None, "") => {
-                    return Ok(Location {
-                        file: self.shared.root.join(".graphflow/index.db"),
-                        is_default: true,
-                    });
-                }
+                (None, "") => return Ok(Location::default_in(&self.shared.root)),
                 (None, configured) => PathBuf::from(configured),
             };
         let file = root::resolve(&self.shared.root, &chosen);

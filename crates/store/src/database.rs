@@ -1,18 +1,22 @@
 //! Opening the database, and its transactions.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use rusqlite::{Connection, Params, Row};
+use rusqlite::backup::{Backup, StepResult};
+use rusqlite::config::DbConfig;
+use rusqlite::{CachedStatement, Connection, OpenFlags, Params, Row};
 
-use crate::{Error, Result, WriteLock};
+use crate::location::{LOG, unwritable};
+use crate::{Error, Location, Result, Seal, WriteLock};
 
 /// `GFix`, in the file's header.
-const APPLICATION_ID: i32 = 0x4746_6978;
-const VECTORS: &str = "-vectors";
-const MAX_WAL_BYTES: i64 = 8 << 20;
+pub(crate) const APPLICATION_ID: i32 = 0x4746_6978;
+/// A longer log is moved into the database. Each process that starts alone reads all of it.
+const MAX_LOG_BYTES: u64 = 1 << 20;
 const CACHE_KIB: i64 = 16 << 10;
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long emptying a log waits for its readers, for each MiB of it.
+const WAIT_PER_MIB: Duration = Duration::from_millis(10);
 
 const INDEXES: &str = "
     CREATE INDEX IF NOT EXISTS symbols_by_name ON symbols (name COLLATE NOCASE);
@@ -20,121 +24,81 @@ const INDEXES: &str = "
     CREATE INDEX IF NOT EXISTS edges_by_target ON edges (target);
     CREATE INDEX IF NOT EXISTS open_uses_by_name ON open_uses (name);";
 
-/// Where an index lives.
-#[derive(Debug, Clone)]
-pub struct Location {
-    pub file: PathBuf,
-    /// Whether GraphFlow chose the place. Only then may it delete a file that it cannot recognise.
-    pub is_default: bool,
-}
-
-impl Location {
-    /// The database and the files that come with it.
-    pub fn files(&self) -> Vec<PathBuf> {
-        let companions = |name| {
-            ["", "-wal", "-shm", "-journal", ".lock"]
-                .map(|end| self.beside(&format!("{name}{end}")))
-        };
-        ["", VECTORS].into_iter().flat_map(companions).collect()
-    }
-
-    /// The cache of vectors, which no rebuild touches.
-    pub fn vectors(&self) -> PathBuf {
-        self.beside(VECTORS)
-    }
-
-    pub(crate) fn beside(&self, suffix: &str) -> PathBuf {
-        let mut name = OsString::from(&self.file);
-        name.push(suffix);
-        name.into()
-    }
-
-    /// Changes when the file is written or replaced.
-    pub fn version(&self) -> Option<SystemTime> {
-        self.file.metadata().ok()?.modified().ok()
-    }
-
-    /// Deletes a damaged index, unless another process has replaced that `version` of it.
-    pub fn discard(&self, version: Option<SystemTime>, _: &WriteLock) -> Result<()> {
-        if self.version() != version {
-            return Ok(());
-        }
-        for path in ["-wal", "-shm", ""]
-            .map(|suffix| self.beside(suffix))
-            .iter()
-            .filter(|path| path.exists())
-        {
-            std::fs::remove_file(path).map_err(|error| unwritable(path, error))?;
-        }
-        Ok(())
-    }
-
-    pub(crate) fn make_folder(&self) -> Result<()> {
-        let Some(folder) = self.file.parent() else { return Ok(()) };
-        // A repository could ship these as links, to have a file elsewhere overwritten.
-        let gitignore = folder.join(".gitignore");
-        let chosen = [folder.to_owned(), gitignore.clone()].into_iter().filter(|_| self.is_default);
-        if let Some(link) = self.files().into_iter().chain(chosen).find(|path| path.is_symlink()) {
-            return Err(unwritable(&link, "it is a symbolic link"));
-        }
-        std::fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
-        if self.is_default && !gitignore.exists() {
-            std::fs::write(&gitignore, "*\n").map_err(|error| unwritable(folder, error))?;
-        }
-        Ok(())
-    }
-}
-
-pub(crate) fn unwritable(path: &Path, cause: impl ToString) -> Error {
-    Error::Unwritable { path: path.to_owned(), cause: cause.to_string() }
-}
-
-/// A connection. It is opened for one operation, so nobody keeps using a file that was replaced.
+/// A connection.
 pub struct Store {
     pub(crate) db: Connection,
+    /// The file that was opened. A copy in memory has none.
+    identity: Option<file_id::FileId>,
 }
 
 impl Store {
     pub fn open(location: &Location) -> Result<Store> {
         location.make_folder()?;
+        let before = location.identity();
         let db =
             Connection::open(&location.file).map_err(|error| unwritable(&location.file, error))?;
-        db.busy_timeout(Duration::from_secs(30))?;
-        db.set_prepared_statement_cache_capacity(64);
-        let store = Store { db };
+        Store::at(location, db, before.or_else(|| location.identity()))
+    }
+
+    /// Opens an index that exists without writing a byte, not even to SQLite's shared memory.
+    pub fn open_to_read(location: &Location) -> Result<Store> {
+        let mut uri = url::Url::from_file_path(&location.file)
+            .map_err(|()| Error::NotAnIndex(location.file.clone()))?;
+        uri.set_query(Some("readonly_shm=1"));
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+            | OpenFlags::SQLITE_OPEN_URI
+            | OpenFlags::SQLITE_OPEN_NOFOLLOW;
+        Store::at(location, Connection::open_with_flags(uri.as_str(), flags)?, None)
+    }
+
+    pub fn in_memory() -> Result<Store> {
+        Store::configured(Connection::open_in_memory()?, None)
+    }
+
+    fn at(location: &Location, db: Connection, identity: Option<file_id::FileId>) -> Result<Store> {
+        let store = Store::configured(db, identity)?;
         let sql = "SELECT application_id = ? OR schema_version = 0 FROM pragma_application_id, pragma_schema_version";
-        let is_ours =
-            store.db.query_row(sql, [APPLICATION_ID], |row| row.get(0)).map_err(Error::from);
-        match is_ours {
-            Ok(true) => {}
-            Ok(false) if location.is_default => {
-                return Err(Error::Damaged("it is another program's".into()));
-            }
-            Ok(false) => return Err(Error::NotAnIndex(location.file.clone())),
-            Err(Error::Damaged(_)) if !location.is_default && !has_our_header(&location.file) => {
-                return Err(Error::NotAnIndex(location.file.clone()));
-            }
-            Err(error) => return Err(error),
+        match store.db.query_row(sql, [APPLICATION_ID], |row| row.get(0))? {
+            true => Ok(store),
+            false if location.is_default => Err(Error::Damaged("it is another program's".into())),
+            false => Err(Error::NotAnIndex(location.file.clone())),
         }
-        store.db.execute_batch(&format!(
+    }
+
+    fn configured(db: Connection, identity: Option<file_id::FileId>) -> Result<Store> {
+        db.busy_timeout(BUSY_TIMEOUT)?;
+        db.set_prepared_statement_cache_capacity(64);
+        // Only `tidy` moves the log into the file, so that the seal holds.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        db.execute_batch(&format!(
             "PRAGMA trusted_schema = OFF; PRAGMA synchronous = NORMAL;
-             PRAGMA journal_size_limit = {MAX_WAL_BYTES}; PRAGMA cache_size = -{CACHE_KIB};"
+             PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -{CACHE_KIB};"
         ))?;
-        Ok(store)
+        Ok(Store { db, identity })
+    }
+
+    /// Whether `location` still holds the file that this opened.
+    pub fn is_at(&self, location: &Location) -> bool {
+        self.identity.is_some() && self.identity == location.identity()
     }
 
     fn pragma(&self, name: &str) -> Result<i32> {
         Ok(self.db.pragma_query_value(None, name, |row| row.get(0))?)
     }
 
-    /// Changes with each update.
+    /// A random number that stands for the index's content.
     pub fn generation(&self) -> Result<i64> {
-        Ok(self.db.query_row("SELECT generation FROM state", [], |row| row.get(0))?)
+        let mut select = self.db.prepare_cached("SELECT generation FROM state")?;
+        Ok(select.query_row([], |row| row.get(0))?)
     }
 
     /// The generation, or `None` if the index is empty or has another format.
     pub fn generation_in(&self, format: i32) -> Result<Option<i64>> {
         (self.pragma("user_version")? == format).then(|| self.generation()).transpose()
+    }
+
+    pub fn next_generation(&self) -> Result<()> {
+        self.run("UPDATE state SET generation = random()", [])
     }
 
     /// From here on, all reads see one state of the index.
@@ -147,9 +111,19 @@ impl Store {
         Ok(self.db.execute_batch("COMMIT")?)
     }
 
+    /// Gives a new file its log, which lets others read while it is written.
+    pub fn start_log(&self, location: &Location, lock: &WriteLock) -> Result<()> {
+        let sql = "PRAGMA journal_mode = WAL";
+        let switch = || Ok(self.db.query_row(sql, [], |row| row.get::<_, String>(0))?);
+        match location.unsealed(lock, switch)?.as_str() {
+            "wal" => Ok(()),
+            _ => Err(unwritable(&location.file, "its file system cannot share SQLite's log")),
+        }
+    }
+
     /// Nothing is visible to others, or kept, before [`Self::commit`].
-    pub fn begin_write(&self, _: &WriteLock) -> Result<()> {
-        Ok(self.db.execute_batch("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE")?)
+    pub fn begin_write(&self) -> Result<()> {
+        Ok(self.db.execute_batch("BEGIN IMMEDIATE")?)
     }
 
     /// Empties the index within the current write, so readers keep the old one until it commits.
@@ -167,9 +141,8 @@ impl Store {
             ))?;
         }
         self.db.execute_batch(include_str!("schema.sql"))?;
-        // Starting from a random number keeps a rebuilt index from being taken for the old one.
         Ok(self.db.execute_batch(&format!(
-            "INSERT INTO state VALUES (abs(random() / 2));
+            "INSERT INTO state VALUES (random());
              PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {format};"
         ))?)
     }
@@ -177,12 +150,43 @@ impl Store {
     pub fn commit(&self) -> Result<()> {
         // After a reset, sorting the rows once is quicker than keeping indexes up on the way.
         self.db.execute_batch(INDEXES)?;
-        Ok(self.db.execute_batch("UPDATE state SET generation = generation + 1; COMMIT")?)
+        Ok(self.db.execute_batch("COMMIT")?)
+    }
+
+    /// SQLite has done so itself after some failures.
+    pub fn roll_back(&self) {
+        _ = self.db.execute_batch("ROLLBACK");
+    }
+
+    /// Replaces all of this index by `other`, in one step.
+    pub fn copy(&mut self, other: &Store) -> Result<()> {
+        match Backup::new(&other.db, &mut self.db)?.step(-1)? {
+            StepResult::Done => Ok(()),
+            _ => Err(Error::Busy),
+        }
+    }
+
+    /// Moves the log into the file and empties it. If readers are too slow, the next call does it.
+    pub fn tidy(&self, location: &Location, lock: &WriteLock) -> Result<()> {
+        let mebibytes = u32::try_from(location.log_bytes() >> 20).unwrap_or(u32::MAX);
+        self.db.busy_timeout((WAIT_PER_MIB * mebibytes).min(BUSY_TIMEOUT))?;
+        let empty = || Ok(self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?);
+        let emptied = location.unsealed(lock, empty);
+        self.db.busy_timeout(BUSY_TIMEOUT)?;
+        emptied
     }
 
     pub(crate) fn run(&self, sql: &str, params: impl Params) -> Result<()> {
-        self.db.prepare_cached(sql)?.execute(params)?;
+        self.writing(sql)?.execute(params)?;
         Ok(())
+    }
+
+    /// A failure on another thread can end the transaction, and then each write would commit itself.
+    pub(crate) fn writing(&self, sql: &str) -> Result<CachedStatement<'_>> {
+        if self.db.is_autocommit() {
+            return Err(Error::Refused("the write was rolled back".into()));
+        }
+        Ok(self.db.prepare_cached(sql)?)
     }
 
     pub(crate) fn rows<T>(
@@ -195,10 +199,13 @@ impl Store {
     }
 }
 
-/// Whether a file that SQLite cannot read was an index once.
-fn has_our_header(file: &Path) -> bool {
-    let mut header = [0; 72];
-    let read = std::fs::File::open(file)
-        .and_then(|mut file| std::io::Read::read_exact(&mut file, &mut header));
-    read.is_ok() && header[68..] == APPLICATION_ID.to_be_bytes()
+impl Location {
+    /// Whether there is work for [`Store::tidy`], such as what a killed writer left.
+    pub fn is_untidy(&self) -> bool {
+        self.log_bytes() > MAX_LOG_BYTES || self.seal() == Seal::Open
+    }
+
+    fn log_bytes(&self) -> u64 {
+        self.beside(LOG).metadata().map_or(0, |metadata| metadata.len())
+    }
 }

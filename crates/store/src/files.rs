@@ -16,6 +16,17 @@ pub struct Known {
     pub outcome: std::result::Result<(FileId, i64), String>,
 }
 
+const KNOWN: &str = "SELECT path, stamp, id, hash, NULL FROM files
+    UNION ALL SELECT path, stamp, NULL, NULL, reason FROM rejected";
+
+fn known(row: &Row) -> Result<(String, Known)> {
+    let outcome = match row.get(4)? {
+        None => Ok((FileId(row.get(2)?), row.get(3)?)),
+        Some(reason) => Err(reason),
+    };
+    Ok((row.get(0)?, Known { stamp: row.get(1)?, outcome }))
+}
+
 pub(crate) fn code<T>(row: &Row, column: usize, from_repr: fn(u8) -> Option<T>) -> Result<T> {
     from_repr(row.get(column)?).ok_or_else(|| Error::Damaged("a row has an unknown kind".into()))
 }
@@ -44,16 +55,24 @@ impl Store {
     }
 
     pub fn known_files(&self) -> Result<FxHashMap<String, Known>> {
-        let indexed = self.rows("SELECT path, stamp, id, hash FROM files", [], |row| {
-            Ok((
-                row.get(0)?,
-                Known { stamp: row.get(1)?, outcome: Ok((FileId(row.get(2)?), row.get(3)?)) },
-            ))
-        })?;
-        let rejected = self.rows("SELECT path, stamp, reason FROM rejected", [], |row| {
-            Ok((row.get(0)?, Known { stamp: row.get(1)?, outcome: Err(row.get(2)?) }))
-        })?;
-        Ok(indexed.into_iter().chain(rejected).collect())
+        Ok(self.rows(KNOWN, [], known)?.into_iter().collect())
+    }
+
+    pub fn known_among<'p>(
+        &self,
+        paths: impl IntoIterator<Item = &'p String>,
+    ) -> Result<FxHashMap<String, Known>> {
+        let (sql, mut all) =
+            (format!("SELECT * FROM ({KNOWN}) WHERE path = ?"), FxHashMap::default());
+        for path in paths {
+            all.extend(self.rows(&sql, [path], known)?);
+        }
+        Ok(all)
+    }
+
+    pub fn problem(&self, file: FileId) -> Result<Option<String>> {
+        let mut select = self.db.prepare_cached("SELECT problem FROM files WHERE id = ?")?;
+        Ok(select.query_row([file.0], |row| row.get(0))?)
     }
 
     /// Paths with their reasons.

@@ -5,7 +5,10 @@ mod catalog;
 mod database;
 mod files;
 mod graph;
+mod location;
 mod lock;
+mod retired;
+mod seal;
 mod search;
 mod write;
 
@@ -14,10 +17,12 @@ use std::path::PathBuf;
 use rusqlite::ErrorCode;
 
 pub use catalog::{Catalog, FileRow};
-pub use database::{Location, Store};
+pub use database::Store;
 pub use files::Known;
 pub use graph::{Counts, StoredSymbol};
+pub use location::Location;
 pub use lock::WriteLock;
+pub use seal::Seal;
 pub use search::{Posting, TermCounts, Terms};
 pub use write::{Derived, NewFile};
 
@@ -35,8 +40,21 @@ pub enum Error {
         "the disk that holds the index is full; free some space, or move the index with --store FILE"
     )]
     DiskFull,
+    #[error(
+        "the index cannot be written ({0}); it needs a writable local disk, so choose another place with --store FILE"
+    )]
+    Refused(String),
+    #[error("the index stayed busy for too long; try again")]
+    Busy,
     #[error("the index failed: {0}")]
     Sqlite(rusqlite::Error),
+}
+
+impl Error {
+    /// Whether the index may still be read.
+    pub fn stops_only_writing(&self) -> bool {
+        matches!(self, Error::Unwritable { .. } | Error::DiskFull | Error::Refused(_))
+    }
 }
 
 impl From<rusqlite::Error> for Error {
@@ -54,6 +72,10 @@ impl From<rusqlite::Error> for Error {
                 | Utf8Error(..),
             ) => Error::Damaged(error.to_string()),
             (Some(ErrorCode::DiskFull), _) => Error::DiskFull,
+            (Some(ErrorCode::DatabaseBusy), _) => Error::Busy,
+            (Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::SystemIoFailure), _) => {
+                Error::Refused(error.to_string())
+            }
             _ => Error::Sqlite(error),
         }
     }

@@ -1,6 +1,6 @@
 use std::fs::{File, TryLockError};
 
-use crate::database::unwritable;
+use crate::location::unwritable;
 use crate::{Location, Result};
 
 /// The right to write an index. The system takes it back when its process ends, however it ends.

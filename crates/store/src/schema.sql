@@ -22,6 +22,10 @@ CREATE TABLE files (
 -- Files that were read only to be left out, so that they are not read again.
 CREATE TABLE rejected (path TEXT PRIMARY KEY, stamp INTEGER, reason TEXT NOT NULL) WITHOUT ROWID;
 
+-- Earlier versions of files. `total_bytes` counts this row and all before it, to bound the table.
+CREATE TABLE retired (total_bytes INTEGER PRIMARY KEY, path TEXT NOT NULL, hash INTEGER NOT NULL, parsed BLOB NOT NULL);
+CREATE INDEX retired_by_hash ON retired (hash);
+
 CREATE TABLE facts (file INTEGER PRIMARY KEY, facts BLOB NOT NULL);
 CREATE TABLE sequences (file INTEGER PRIMARY KEY, terms BLOB NOT NULL);
 CREATE TABLE published (key INTEGER, file INTEGER, PRIMARY KEY (key, file)) WITHOUT ROWID;

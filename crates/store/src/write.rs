@@ -73,7 +73,7 @@ impl Store {
         let mut symbols: Vec<&Symbol> = file.symbols.iter().collect();
         symbols.sort_by_key(|symbol| symbol.key);
         let mut insert =
-            self.db.prepare_cached("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+            self.writing("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
         for Symbol { key, parent, kind, name, qualified_name, span, line, signature, doc } in
             symbols
         {
@@ -123,8 +123,7 @@ impl Store {
 
     pub fn add_derived(&self, file: FileId, derived: &Derived) -> Result<()> {
         let mut links: BTreeMap<FileId, u32> = BTreeMap::new();
-        let mut insert =
-            self.db.prepare_cached("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?)")?;
+        let mut insert = self.writing("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?)")?;
         for (id, edge) in (row_range(file)[0]..).zip(derived.edges) {
             insert.execute(params![
                 id,
@@ -151,8 +150,7 @@ impl Store {
     }
 
     pub fn add_open_uses(&self, file: FileId, uses: &[OpenUse]) -> Result<()> {
-        let mut insert =
-            self.db.prepare_cached("INSERT INTO open_uses VALUES (?, ?, ?, ?, ?, ?)")?;
+        let mut insert = self.writing("INSERT INTO open_uses VALUES (?, ?, ?, ?, ?, ?)")?;
         for (id, used) in (row_range(file)[0]..).zip(uses) {
             let (qualifier, name) = used.name.rsplit_once('.').unwrap_or(("", &used.name));
             insert.execute(params![

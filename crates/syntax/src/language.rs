@@ -27,6 +27,8 @@ pub struct Language {
     extensions: &'static [&'static str],
     /// `None` for documents.
     pub family: Option<Family>,
+    /// `None` if no one grammar reads the whole file.
+    pub grammar: Option<fn() -> tree_sitter::Language>,
     pub(crate) read: fn(path: &str, text: &str) -> Parsed,
 }
 
@@ -44,6 +46,7 @@ macro_rules! code {
             name: $name,
             extensions: &$extensions,
             family: Some(Family::$family),
+            grammar: Some(|| $grammar.into()),
             read: |path, text| {
                 extract::extract(
                     &Grammar { language: $grammar.into(), reader: &$reader },
@@ -55,8 +58,12 @@ macro_rules! code {
     };
 }
 
+fn cpp() -> tree_sitter::Language {
+    tree_sitter_cpp::LANGUAGE.into()
+}
+
 fn read_cpp(path: &str, text: &str) -> Parsed {
-    let grammar = Grammar { language: tree_sitter_cpp::LANGUAGE.into(), reader: &c::READER };
+    let grammar = Grammar { language: cpp(), reader: &c::READER };
     extract::extract(&grammar, path, &c::markers::blank(text))
 }
 
@@ -70,8 +77,8 @@ static LANGUAGES: &[Language] = &[
     code!("go", ["go"], Go, tree_sitter_go::LANGUAGE, go::READER),
     code!("c", ["c"], C, tree_sitter_c::LANGUAGE, c::READER),
     // A `.h` file may hold either language, and the C++ grammar reads both.
-    Language { name: "c", extensions: &["h"], family: Some(Family::C), read: read_cpp },
-    Language { name: "cpp", extensions: &["cc", "cpp", "cxx", "hh", "hpp", "hxx", "ipp", "inl"], family: Some(Family::C), read: read_cpp },
+    Language { name: "c", extensions: &["h"], family: Some(Family::C), grammar: Some(cpp), read: read_cpp },
+    Language { name: "cpp", extensions: &["cc", "cpp", "cxx", "hh", "hpp", "hxx", "ipp", "inl"], family: Some(Family::C), grammar: Some(cpp), read: read_cpp },
     code!("java", ["java"], Jvm, tree_sitter_java::LANGUAGE, java::READER),
     code!("kotlin", ["kt", "kts"], Jvm, tree_sitter_kotlin_ng::LANGUAGE, kotlin::READER),
     code!("csharp", ["cs"], CSharp, tree_sitter_c_sharp::LANGUAGE, csharp::READER),
@@ -79,7 +86,7 @@ static LANGUAGES: &[Language] = &[
     code!("ruby", ["rb", "rake", "gemspec"], Ruby, tree_sitter_ruby::LANGUAGE, ruby::READER),
     code!("php", ["php"], Php, tree_sitter_php::LANGUAGE_PHP, php::READER),
     code!("bash", ["sh", "bash"], Shell, tree_sitter_bash::LANGUAGE, bash::READER),
-    Language { name: "vue", extensions: &["vue"], family: Some(Family::Script), read: component::read },
-    Language { name: "svelte", extensions: &["svelte"], family: Some(Family::Script), read: component::read },
-    Language { name: "markdown", extensions: &["md", "mdx", "mdc", "markdown"], family: None, read: |_, text| markdown::read(text) },
+    Language { name: "vue", extensions: &["vue"], family: Some(Family::Script), grammar: None, read: component::read },
+    Language { name: "svelte", extensions: &["svelte"], family: Some(Family::Script), grammar: None, read: component::read },
+    Language { name: "markdown", extensions: &["md", "mdx", "mdc", "markdown"], family: None, grammar: None, read: |_, text| markdown::read(text) },
 ];

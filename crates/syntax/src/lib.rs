@@ -25,7 +25,7 @@ pub struct Parsed {
 }
 
 /// A name that a document writes in backticks, with `.` between its parts.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Mention {
     pub section: SymbolKey,
     pub line: u32,

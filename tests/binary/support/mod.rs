@@ -77,6 +77,20 @@ impl Project {
         command
     }
 
+    /// Runs a shell script, in which `$0` is the binary, with limits and mounts of its own.
+    pub fn in_namespace(&self, script: &str) -> Command {
+        let mut command = self.program("unshare");
+        command.args([
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-ec",
+            script,
+            env!("CARGO_BIN_EXE_graphflow"),
+        ]);
+        command
+    }
+
     pub fn git(&self, args: &[&str]) -> String {
         let identity = [
             "-c",
@@ -188,6 +202,20 @@ impl Ran {
             self.stderr
         );
         assert_has(&self.stderr, cause);
+    }
+}
+
+#[track_caller]
+pub fn assert_equals_fresh(project: &Project, when: &str) {
+    let fresh = project.outside("fresh.db");
+    let on_fresh = ["--store", fresh.to_str().unwrap()];
+    project.text(&[&on_fresh[..], &["index", "--rebuild"]].concat());
+    for question in [
+        &["graph", "export"][..],
+        &["search", "run the base helper", "--explain", "--json"],
+        &["graph", "callers", "run"],
+    ] {
+        assert_eq!(project.text(question), project.text(&[&on_fresh, question].concat()), "{when}");
     }
 }
 

@@ -101,6 +101,17 @@ impl Server {
         if result["isError"] == true { Err(text) } else { Ok(text) }
     }
 
+    #[track_caller]
+    pub fn preview(&mut self, query: &str) -> String {
+        self.call("preview_context", json!({ "query": query })).unwrap()
+    }
+
+    #[track_caller]
+    pub fn inspect(&mut self) -> Value {
+        serde_json::from_str(&self.call("inspect_graph", json!({ "format": "json" })).unwrap())
+            .unwrap()
+    }
+
     /// Waits until the server's stdout closes, which it does only by ending.
     pub fn wait_for_exit(&mut self) {
         let started = Instant::now();

@@ -32,13 +32,41 @@ impl Repository {
 
     /// The user's global rules, then `.git/info/exclude`.
     pub(super) fn exclude_files(&self) -> Vec<PathBuf> {
-        let common = read_text(&self.git_folder.join("commondir")).unwrap_or_default();
         let global =
             ignore::gitignore::gitconfig_excludes_path().and_then(|path| path.canonicalize().ok());
-        global
-            .into_iter()
-            .chain([self.git_folder.join(common.trim()).join("info/exclude")])
-            .collect()
+        global.into_iter().chain([self.common_folder().join("info/exclude")]).collect()
+    }
+
+    /// The files whose change can change what is ignored or tracked.
+    pub(super) fn inputs(&self) -> Vec<PathBuf> {
+        let own = [self.git_folder.join("index"), self.common_folder().join("info/exclude")];
+        let config = std::env::home_dir().map(|home| home.join(".gitconfig"));
+        own.into_iter().chain(config).chain(ignore::gitignore::gitconfig_excludes_path()).collect()
+    }
+
+    fn common_folder(&self) -> PathBuf {
+        let common = read_text(&self.git_folder.join("commondir")).unwrap_or_default();
+        self.git_folder.join(common.trim())
+    }
+
+    /// The same folder in the repository's other worktrees.
+    pub(crate) fn twins_of(folder: &Path) -> Vec<PathBuf> {
+        let Some(own) = folder.ancestors().find_map(Repository::at) else { return Vec::new() };
+        let common = own.common_folder();
+        let linked = common.join("worktrees").read_dir().into_iter().flatten().flatten();
+        let dot_gits = linked.filter_map(|entry| {
+            Some(entry.path().join(read_text(&entry.path().join("gitdir"))?.trim()))
+        });
+        let real = |path: PathBuf| dunce::canonicalize(path).ok();
+        let tops = dot_gits.chain([common.clone()]).filter_map(|dot_git| {
+            let other = Repository::at(real(dot_git)?.parent()?)?;
+            // An archive could ship any of these links, so each must be answered by one back.
+            (real(other.common_folder()) == real(common.clone())).then_some(other.top)
+        });
+        let tops: Vec<PathBuf> = tops.collect();
+        let inside = folder.strip_prefix(&own.top).ok().filter(|_| tops.contains(&own.top));
+        let others = tops.iter().filter(|top| **top != own.top);
+        others.filter_map(|top| Some(top.join(inside?))).collect()
     }
 
     pub(super) fn tracked(&self) -> Tracked {

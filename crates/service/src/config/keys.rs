@@ -29,6 +29,10 @@ pub struct GraphPolicy {
     pub max_file_bytes: u64,
     /// The index file, relative to the root. Empty for .graphflow/index.db.
     pub graph_store_path: String,
+    /// Let the MCP server watch the files, and index soon after each save.
+    pub auto_index_on_save: bool,
+    /// Update the index before each question. If false, that is done only when there is no index, or a file to quote has changed.
+    pub auto_index_on_preview: bool,
     /// An answer's budget in o200k_base tokens, when a question gives none.
     pub max_context_tokens: NonZeroUsize,
     pub layer_quota: LayerQuota,
@@ -77,6 +81,8 @@ impl Default for GraphPolicy {
             include_extensions: Vec::new(),
             max_file_bytes: 1 << 20,
             graph_store_path: String::new(),
+            auto_index_on_save: true,
+            auto_index_on_preview: true,
             max_context_tokens: const { NonZeroUsize::new(1_500).unwrap() },
             layer_quota: LayerQuota::default(),
             compression: Compression::default(),

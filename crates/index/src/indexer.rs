@@ -1,0 +1,204 @@
+//! Brings an index up to date beside any number of other readers and writers.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use graphflow_store::{Error::Damaged, Location, Seal, Store, WriteLock};
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::tree::Tree;
+use crate::update::{self, Work};
+use crate::walk::git::Repository;
+use crate::{Job, Mode, Monitor, Phase, Reason, Result, Watching, report};
+
+const FORMAT: i32 = include!(concat!(env!("OUT_DIR"), "/format"));
+const LOCK_POLL: Duration = Duration::from_millis(5);
+
+/// What a process keeps between updates.
+#[derive(Default)]
+pub struct Indexer {
+    tree: Mutex<Option<Tree>>,
+    /// A connection outside any transaction, with its statements and pages.
+    idle: Mutex<Option<Store>>,
+}
+
+/// An index that is up to date, and what it took to get there.
+pub struct Updated {
+    /// In a read transaction, which sees every write that finished before the update began.
+    pub store: Store,
+    pub work: Work,
+    /// What the walk passed over; a folder ends in `/`. The store has the files that were rejected
+    /// for their content.
+    pub skips: Arc<BTreeMap<String, Reason>>,
+    pub warnings: Vec<String>,
+    pub watching: Watching,
+}
+
+impl Updated {
+    fn of(store: Store, work: Work, tree: Option<&Tree>) -> Updated {
+        let (skips, warnings, watching) = tree.map_or_else(Default::default, |tree| {
+            (tree.listing.skips.clone(), tree.listing.warnings().to_vec(), tree.watching())
+        });
+        Updated { store, work, skips, warnings, watching }
+    }
+}
+
+impl Indexer {
+    pub fn update(&self, job: &Job) -> Result<Updated> {
+        let Job { location, monitor, .. } = *job;
+        if job.mode == Mode::Keep {
+            let store = self.connect(job, None)?;
+            if begin_read(&store, location)?.is_some() {
+                return Ok(Updated::of(store, Work::default(), None));
+            }
+        }
+        let mut slot = self.wait_for_tree(monitor)?;
+        let (tree, store) = (Tree::of(&mut slot, job), self.connect(job, None)?);
+        let surveyed = store.generation_in(FORMAT)?;
+        tree.survey(job)?;
+        if location.is_untidy()
+            && let Ok(Some(lock)) = WriteLock::try_acquire(location)
+        {
+            tidy(&store, location, &lock);
+        }
+        if let Some(generation) = begin_read(&store, location)?
+            && job.mode != Mode::Rebuild
+            && tree.changes(&store)?.is_empty()
+        {
+            tree.agree(generation);
+            return Ok(Updated::of(store, Work::default(), Some(tree)));
+        }
+        self.keep(store);
+
+        let lock = acquire_lock(location, monitor)?;
+        let mut store = self.connect(job, Some(&lock))?;
+        let generation = store.generation_in(FORMAT)?;
+        if generation != surveyed {
+            // Another writer came first, and may have seen a later tree than the listing shows.
+            tree.survey(job)?;
+        }
+        if generation.is_none() {
+            store.start_log(location, &lock)?;
+        }
+        let is_fresh =
+            job.mode == Mode::Rebuild || (generation.is_none() && !seed(&mut store, job));
+        let written = write(&mut store, tree, is_fresh, job);
+        if location.is_untidy() {
+            tidy(&store, location, &lock);
+        }
+        let work = written?;
+        store.begin_read()?;
+        tree.agree(store.generation()?);
+        Ok(Updated::of(store, work, Some(tree)))
+    }
+
+    /// For an index that cannot be written: updates a copy in memory. `None` if there is no index.
+    pub fn update_copy(&self, job: &Job) -> Result<Option<Updated>> {
+        let Some(stored) = open_to_read(job.location) else { return Ok(None) };
+        let (mut store, mut slot) = (Store::in_memory()?, self.wait_for_tree(job.monitor)?);
+        store.copy(&stored)?;
+        let tree = Tree::of(&mut slot, job);
+        tree.survey(job)?;
+        let work = write(&mut store, tree, false, job)?;
+        Ok(Some(Updated::of(store, work, Some(tree))))
+    }
+
+    /// Takes back a connection whose reading is done.
+    pub fn keep(&self, store: Store) {
+        if store.end_read().is_ok() {
+            *self.idle.lock() = Some(store);
+        }
+    }
+
+    fn wait_for_tree(&self, monitor: &dyn Monitor) -> Result<MutexGuard<'_, Option<Tree>>> {
+        loop {
+            if let Some(tree) = self.tree.try_lock_for(LOCK_POLL) {
+                return Ok(tree);
+            }
+            report(monitor, Phase::Waiting, 0, 0)?;
+        }
+    }
+
+    /// A connection to the file that is there now, which only GraphFlow has written.
+    fn connect(&self, job: &Job, lock: Option<&WriteLock>) -> Result<Store> {
+        let (location, idle) = (job.location, self.idle.lock().take());
+        match (location.seal(), lock) {
+            (Seal::Broken, None) => {
+                return self.connect(job, Some(&acquire_lock(location, job.monitor)?));
+            }
+            (Seal::Broken, Some(lock)) => {
+                drop(idle);
+                let version = location.version();
+                location.discard(version, lock)?;
+                if version.is_some() {
+                    tracing::warn!("the index was changed by another program; rebuilding it");
+                }
+            }
+            _ => {
+                if let Some(store) = idle.filter(|store| store.is_at(location)) {
+                    return Ok(store);
+                }
+            }
+        }
+        Ok(Store::open(location)?)
+    }
+}
+
+/// Returns the generation, if there is an index.
+fn begin_read(store: &Store, location: &Location) -> Result<Option<i64>> {
+    store.begin_read()?;
+    let generation = store.generation_in(FORMAT)?;
+    if !store.is_at(location) || (generation.is_some() && location.seal() == Seal::Missing) {
+        return Err(Damaged("it was replaced".into()).into());
+    }
+    Ok(generation)
+}
+
+fn write(store: &mut Store, tree: &Tree, is_fresh: bool, job: &Job) -> Result<Work> {
+    store.begin_write()?;
+    let mut run = || {
+        if is_fresh {
+            store.reset(FORMAT)?;
+        }
+        let work = update::run(tree.changes(store)?, store, is_fresh, job)?;
+        store.commit()?;
+        Ok(work)
+    };
+    run().inspect_err(|_| store.roll_back())
+}
+
+/// A log that cannot be emptied, on a full disk for one, still holds all that was committed.
+fn tidy(store: &Store, location: &Location, lock: &WriteLock) {
+    if let Err(error) = store.tidy(location, lock) {
+        tracing::debug!("the log stays as it is: {error}");
+    }
+}
+
+fn open_to_read(location: &Location) -> Option<Store> {
+    let is_sound = matches!(location.seal(), Seal::Intact | Seal::Open);
+    let store = is_sound.then(|| Store::open_to_read(location))?.ok()?;
+    store.begin_read().ok()?;
+    store.generation_in(FORMAT).ok()?.map(|_| store)
+}
+
+/// Starts a worktree's index as a copy of another's, so that only what differs is parsed.
+fn seed(store: &mut Store, job: &Job) -> bool {
+    let others = Repository::twins_of(&job.options.root).into_iter();
+    let mut others: Vec<_> = others
+        .filter(|_| job.location.is_default)
+        .map(|root| Location::default_in(&root))
+        .collect();
+    others.sort_by_cached_key(|other| std::cmp::Reverse(other.version()));
+    others.iter().find_map(open_to_read).is_some_and(|other| store.copy(&other).is_ok())
+}
+
+pub fn acquire_lock(location: &Location, monitor: &dyn Monitor) -> Result<WriteLock> {
+    loop {
+        if let Some(lock) = WriteLock::try_acquire(location)? {
+            return Ok(lock);
+        }
+        report(monitor, Phase::Waiting, 0, 0)?;
+        std::thread::sleep(LOCK_POLL);
+    }
+}

@@ -1,0 +1,173 @@
+//! Decides whether one file or folder belongs to the project.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{FileType, Metadata};
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::Gitignore;
+
+use super::git::{self, Repository};
+use super::rules::{Notes, Rules};
+use super::{Entry, INTERNAL};
+use crate::stamp::Stamp;
+use crate::{MAX_FILE_BYTES, Options, Reason, skip};
+
+/// The names that [`Judge::enter`] looks for.
+pub(super) const TELLING_NAMES: [&str; 4] = [".git", ".gitignore", "pyvenv.cfg", "CACHEDIR.TAG"];
+
+pub(super) struct Folder {
+    pub place: PathBuf,
+    /// Empty for the root, otherwise ending in `/`.
+    pub prefix: String,
+    rules: Rules,
+    is_forced: bool,
+}
+
+impl Folder {
+    pub fn root(place: &Path, rules: Rules) -> Folder {
+        Folder { place: place.to_owned(), prefix: String::new(), rules, is_forced: false }
+    }
+}
+
+pub(super) enum Verdict {
+    File(Entry),
+    Folder(Folder),
+    Skip(String, Reason),
+}
+
+pub(super) struct Judge {
+    options: Options,
+    include: Gitignore,
+    exclude: Gitignore,
+    own_files: Vec<PathBuf>,
+}
+
+impl Default for Judge {
+    fn default() -> Self {
+        Judge::new(&Options::default(), Vec::new(), &mut Notes::default())
+    }
+}
+
+impl Judge {
+    pub fn new(options: &Options, mut own_files: Vec<PathBuf>, notes: &mut Notes) -> Judge {
+        let [include, exclude] = [&options.include, &options.exclude].map(|patterns| {
+            git::compile(&options.root, patterns.iter().cloned(), |_, error| {
+                notes.warnings.push(format!("config pattern ignored: {error}"))
+            })
+        });
+        own_files.retain(|file| file.starts_with(&options.root));
+        Judge { options: options.clone(), include, exclude, own_files }
+    }
+
+    /// Judges a folder by the names in it, and takes on its rules.
+    pub fn enter(
+        &self,
+        folder: &mut Folder,
+        names: &[OsString],
+        notes: &mut Notes,
+    ) -> Result<(), Reason> {
+        let [has_git, has_gitignore, is_environment, is_cache] =
+            TELLING_NAMES.map(|name| names.iter().any(|own| own == name));
+        let place = &folder.place;
+        if !folder.prefix.is_empty() {
+            let is_wanted = || {
+                folder.is_forced
+                    || self.leads_to_include(&folder.prefix)
+                    || folder.rules.is_tracked(place)
+            };
+            if let Some(repository) = has_git.then(|| Repository::at(place)).flatten() {
+                // A submodule is tracked. Outside git, the root is a folder of repositories.
+                if (folder.rules.in_work_tree() || repository.is_linked_worktree()) && !is_wanted()
+                {
+                    return Err(Reason::OtherRepository);
+                }
+                folder.rules = Rules::of(repository, notes);
+            } else if is_environment
+                || is_cache
+                || place.ends_with("node_modules")
+                || place.ends_with("__pycache__")
+            {
+                if !is_wanted() {
+                    return Err(Reason::Dependencies);
+                }
+                folder.rules.inside_ignored = true;
+            }
+        }
+        if has_gitignore {
+            folder.rules.add_gitignore(place, &mut notes.warnings);
+        }
+        Ok(())
+    }
+
+    /// `None` for what is not even listed as skipped.
+    pub fn consider(
+        &self,
+        folder: &Folder,
+        name: &OsStr,
+        kind: FileType,
+        metadata: impl FnOnce() -> std::io::Result<Metadata>,
+    ) -> Option<Verdict> {
+        let (place, is_folder) = (folder.place.join(name), kind.is_dir());
+        let is_own = |own: &PathBuf| own.as_os_str() == place.as_os_str();
+        if INTERNAL.iter().any(|internal| name == *internal) || self.own_files.iter().any(is_own) {
+            return None;
+        }
+        let path =
+            [&*folder.prefix, &*name.to_string_lossy(), if is_folder { "/" } else { "" }].concat();
+        let included = self.include.matched(&place, is_folder);
+        let is_forced = included.is_ignore() || (folder.is_forced && included.is_none());
+        let is_ignored = folder.rules.ignores(&place, is_folder);
+        let is_wanted = || {
+            is_forced
+                || folder.rules.is_tracked(&place)
+                || (is_folder && self.leads_to_include(&path))
+        };
+        let reason = if name.to_str().is_none_or(|name| name.contains(char::is_control)) {
+            Reason::BadName
+        } else if self.exclude.matched(&place, is_folder).is_ignore() {
+            Reason::Excluded
+        } else if is_ignored && !is_wanted() {
+            Reason::Ignored
+        } else if is_folder {
+            let rules = folder.rules.clone().inside(is_ignored);
+            return Some(Verdict::Folder(Folder { place, prefix: path, rules, is_forced }));
+        } else {
+            let admitted = self.admit(&path, kind, is_forced);
+            match admitted.and_then(|()| self.stamp(metadata(), is_forced)) {
+                Ok(stamp) => return Some(Verdict::File(Entry { path, stamp, is_forced })),
+                Err(reason) => reason,
+            }
+        };
+        Some(Verdict::Skip(path.replace(char::is_control, "\u{fffd}"), reason))
+    }
+
+    fn admit(&self, path: &str, kind: FileType, is_forced: bool) -> Result<(), Reason> {
+        let endings = &self.options.extensions;
+        let reason = match () {
+            () if kind.is_symlink() => Some(Reason::Link),
+            () if !kind.is_file() => Some(Reason::Special),
+            () if skip::is_secret(path.rsplit('/').next().unwrap_or(path)) => Some(Reason::Secret),
+            () if is_forced => None,
+            () if !endings.is_empty() && !endings.iter().any(|ending| path.ends_with(ending)) => {
+                Some(Reason::Excluded)
+            }
+            () => skip::by_name(path),
+        };
+        reason.map_or(Ok(()), Err)
+    }
+
+    fn stamp(&self, metadata: std::io::Result<Metadata>, is_forced: bool) -> Result<Stamp, Reason> {
+        let metadata = metadata.map_err(|_| Reason::Unreadable)?;
+        let limit = if is_forced { MAX_FILE_BYTES } else { self.options.max_file_bytes };
+        (metadata.len() <= limit).then(|| Stamp::of(&metadata, is_forced)).ok_or(Reason::TooLarge)
+    }
+
+    /// Whether an include pattern spells out a path through this folder. `*.ts` alone does not.
+    fn leads_to_include(&self, prefix: &str) -> bool {
+        self.options.include.iter().any(|pattern| {
+            let pattern = pattern.trim_start_matches('/');
+            let literal = pattern.split(['*', '?', '[', '{']).next().unwrap_or(pattern);
+            literal.starts_with(prefix) || (literal.ends_with('/') && prefix.starts_with(literal))
+        })
+    }
+}

@@ -1,0 +1,209 @@
+//! Learns from the system which paths were touched, and knows when it cannot be sure.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::SyncSender;
+use std::time::Duration;
+
+use graphflow_store::Location;
+use notify::{
+    Config, ErrorKind, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _,
+};
+use parking_lot::{Condvar, Mutex};
+use rustc_hash::FxHashSet;
+
+use crate::walk::INTERNAL;
+
+/// Only inotify has one queue for all its watches, in which a marker cannot overtake a write.
+/// Elsewhere one recursive watch rings the bell, and every question lists the tree.
+const IS_ORDERED: bool = cfg!(target_os = "linux");
+/// With more paths than this, listing the tree is quicker.
+const MAX_TOUCHED: usize = 4_096;
+const MARKER_TIMEOUT: Duration = Duration::from_secs(1);
+
+pub(crate) struct Watcher {
+    system: RecommendedWatcher,
+    folders: BTreeSet<PathBuf>,
+    markers: PathBuf,
+    inbox: Arc<Inbox>,
+}
+
+pub(crate) enum Touched {
+    /// Nothing else changed in the watched folders.
+    Only(FxHashSet<PathBuf>),
+    Anything,
+    /// Watches may be gone too, so the watcher must be replaced.
+    Lost,
+}
+
+#[derive(Default)]
+struct Inbox {
+    events: Mutex<Events>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct Events {
+    touched: FxHashSet<PathBuf>,
+    is_lost: bool,
+    awaited_marker: Option<PathBuf>,
+}
+
+impl Watcher {
+    /// Rings `bell` on each change outside the index.
+    pub fn start(root: &Path, location: &Location, bell: SyncSender<()>) -> notify::Result<Self> {
+        let (inbox, markers) = (Arc::<Inbox>::default(), location.markers());
+        let handler = {
+            let (inbox, markers, own) = (inbox.clone(), markers.clone(), location.files());
+            let root = root.to_owned();
+            move |event| {
+                let is_own = |path: &Path| {
+                    let folders = path.parent().and_then(|folder| folder.strip_prefix(&root).ok());
+                    own.iter().any(|own| own == path)
+                        || folders
+                            .into_iter()
+                            .flatten()
+                            .any(|name| INTERNAL.iter().any(|own| name == *own))
+                };
+                if inbox.receive(event, &markers, is_own) {
+                    _ = bell.try_send(());
+                }
+            }
+        };
+        // A file that was written through a memory map shows only when it is closed.
+        let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+        let config = Config::default().with_follow_symlinks(false).with_event_kinds(kinds);
+        let mut system = RecommendedWatcher::new(handler, config)?;
+        if IS_ORDERED {
+            std::fs::create_dir_all(&markers)?;
+            system.watch(&markers, RecursiveMode::NonRecursive)?;
+        } else {
+            system.watch(root, RecursiveMode::Recursive)?;
+        }
+        Ok(Watcher { system, folders: BTreeSet::new(), markers, inbox })
+    }
+
+    pub fn folder_count(&self) -> usize {
+        self.folders.len()
+    }
+
+    /// To be called before `folder` is listed, so that no write falls between the two.
+    pub fn add(&mut self, folder: &Path) -> notify::Result<()> {
+        if !IS_ORDERED || self.folders.contains(folder) {
+            return Ok(());
+        }
+        if is_shared(folder) {
+            return Err(notify::Error::generic("other machines can write to this file system"));
+        }
+        match self.system.watch(folder, RecursiveMode::NonRecursive) {
+            Ok(()) => _ = self.folders.insert(folder.to_owned()),
+            // Its parent's watch tells of a folder that is gone, or that becomes readable.
+            Err(error) if matches!(error.kind, ErrorKind::PathNotFound) => {}
+            Err(_) if folder.read_dir().is_err() => {}
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    pub fn retain(&mut self, is_kept: impl Fn(&Path) -> bool) {
+        for folder in self.folders.extract_if(.., |folder| !is_kept(folder)) {
+            _ = self.system.unwatch(&folder);
+        }
+    }
+
+    /// Takes what was touched before this call, by sending a marker through the same queue.
+    pub fn take(&mut self) -> Touched {
+        if !IS_ORDERED {
+            *self.inbox.events.lock() = Events::default();
+            return Touched::Anything;
+        }
+        let marker = self.markers.join(fastrand::u64(..).to_string());
+        self.inbox.events.lock().awaited_marker = Some(marker.clone());
+        if File::create_new(&marker).and_then(|_| std::fs::remove_file(&marker)).is_err() {
+            return Touched::Lost;
+        }
+        let mut events = self.inbox.events.lock();
+        let is_pending = |events: &mut Events| events.awaited_marker.is_some() && !events.is_lost;
+        let waited = self.inbox.changed.wait_while_for(&mut events, is_pending, MARKER_TIMEOUT);
+        if waited.timed_out() || events.is_lost {
+            return Touched::Lost;
+        }
+        let touched = std::mem::take(&mut events.touched);
+        drop(events);
+        // A watch goes with its folder, and says nothing of another that takes its place.
+        let folders: FxHashSet<&Path> =
+            touched.iter().filter(|path| self.folders.contains(*path)).map(AsRef::as_ref).collect();
+        if folders.is_empty() {
+            return Touched::Only(touched);
+        }
+        self.retain(|folder| !folder.ancestors().any(|outer| folders.contains(outer)));
+        Touched::Anything
+    }
+}
+
+impl Inbox {
+    /// Returns whether the tree may have changed.
+    fn receive(
+        &self,
+        event: notify::Result<Event>,
+        markers: &Path,
+        is_own: impl Fn(&Path) -> bool,
+    ) -> bool {
+        let (mut events, mut is_change) = (self.events.lock(), false);
+        match event {
+            Ok(event) if !event.need_rescan() => {
+                for path in event.paths {
+                    if path.parent() == Some(markers) {
+                        events.awaited_marker.take_if(|awaited| *awaited == path);
+                    } else if path == markers {
+                        events.is_lost |= event.kind.is_remove();
+                    } else if !is_own(&path) {
+                        is_change = true;
+                        events.is_lost |= events.touched.len() >= MAX_TOUCHED;
+                        if !events.is_lost {
+                            events.touched.insert(path);
+                        }
+                    }
+                }
+            }
+            _ => (events.is_lost, is_change) = (true, true),
+        }
+        self.changed.notify_all();
+        is_change
+    }
+}
+
+/// Whether the folder can change without this kernel knowing, as on NFS, FUSE or a host's share.
+#[cfg(target_os = "linux")]
+fn is_shared(folder: &Path) -> bool {
+    // The magic numbers of ext2 to ext4, XFS, Btrfs, ZFS, F2FS, bcachefs, tmpfs and overlayfs.
+    const LOCAL: [u32; 8] = [
+        0xef53,
+        0x5846_5342,
+        0x9123_683e,
+        0x2fc1_2fc1,
+        0xf2f5_2010,
+        0xca45_1a4e,
+        0x0102_1994,
+        0x794c_7630,
+    ];
+    rustix::fs::statfs(folder).is_ok_and(|system| !LOCAL.contains(&(system.f_type as u32)))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_shared(_: &Path) -> bool {
+    false
+}
+
+/// The cause, and the cure where there is one.
+pub(crate) fn describe(error: &notify::Error) -> String {
+    match &error.kind {
+        ErrorKind::MaxFilesWatch => {
+            "the system's limit of watches is reached; raise fs.inotify.max_user_watches".to_owned()
+        }
+        ErrorKind::Io(error) => error.to_string(),
+        _ => error.to_string(),
+    }
+}

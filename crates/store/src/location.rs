@@ -1,0 +1,102 @@
+//! Where an index lives, and the files that come with it.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::database::APPLICATION_ID;
+use crate::{Error, Result, WriteLock};
+
+pub(crate) const LOG: &str = "-wal";
+pub(crate) const SEAL: &str = "-seal";
+const VECTORS: &str = "-vectors";
+const MARKERS: &str = "-sync";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Location {
+    pub file: PathBuf,
+    /// Whether GraphFlow chose the place. Only then may it delete a file that it cannot recognise.
+    pub is_default: bool,
+}
+
+impl Location {
+    pub fn default_in(root: &Path) -> Location {
+        Location { file: root.join(".graphflow/index.db"), is_default: true }
+    }
+
+    /// The database and all that comes with it.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let companions = |name| {
+            ["", LOG, "-shm", "-journal", ".lock"].map(|end| self.beside(&format!("{name}{end}")))
+        };
+        let databases = ["", VECTORS].into_iter().flat_map(companions);
+        databases.chain([self.beside(SEAL), self.markers()]).collect()
+    }
+
+    /// The cache of vectors, which no rebuild touches.
+    pub fn vectors(&self) -> PathBuf {
+        self.beside(VECTORS)
+    }
+
+    /// The folder where watchers put their markers.
+    pub fn markers(&self) -> PathBuf {
+        self.beside(MARKERS)
+    }
+
+    pub(crate) fn beside(&self, suffix: &str) -> PathBuf {
+        let mut name = OsString::from(&self.file);
+        name.push(suffix);
+        name.into()
+    }
+
+    /// Changes when the file is written or replaced.
+    pub fn version(&self) -> Option<SystemTime> {
+        self.file.metadata().ok()?.modified().ok()
+    }
+
+    /// Changes when the file is replaced, as long as the old one is open.
+    pub(crate) fn identity(&self) -> Option<file_id::FileId> {
+        file_id::get_file_id(&self.file).ok()
+    }
+
+    /// Deletes a damaged index, unless another process has replaced that `version` of it.
+    pub fn discard(&self, version: Option<SystemTime>, _: &WriteLock) -> Result<()> {
+        if self.version() != version {
+            return Ok(());
+        }
+        if !self.is_default && self.holds_something_else() {
+            return Err(Error::NotAnIndex(self.file.clone()));
+        }
+        let paths = [LOG, "-shm", "", SEAL].map(|suffix| self.beside(suffix));
+        for path in paths.iter().filter(|path| path.exists()) {
+            std::fs::remove_file(path).map_err(|error| unwritable(path, error))?;
+        }
+        Ok(())
+    }
+
+    fn holds_something_else(&self) -> bool {
+        let mut header = Vec::new();
+        _ = std::fs::File::open(&self.file).and_then(|file| file.take(72).read_to_end(&mut header));
+        !header.is_empty() && header.get(68..) != Some(&APPLICATION_ID.to_be_bytes())
+    }
+
+    pub(crate) fn make_folder(&self) -> Result<()> {
+        let Some(folder) = self.file.parent() else { return Ok(()) };
+        // A repository could ship these as links, to have a file elsewhere overwritten.
+        let gitignore = folder.join(".gitignore");
+        let chosen = [folder.to_owned(), gitignore.clone()].into_iter().filter(|_| self.is_default);
+        if let Some(link) = self.files().into_iter().chain(chosen).find(|path| path.is_symlink()) {
+            return Err(unwritable(&link, "it is a symbolic link"));
+        }
+        std::fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
+        if self.is_default && !gitignore.metadata().is_ok_and(|metadata| metadata.len() > 0) {
+            std::fs::write(&gitignore, "*\n").map_err(|error| unwritable(folder, error))?;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn unwritable(path: &Path, cause: impl ToString) -> Error {
+    Error::Unwritable { path: path.to_owned(), cause: cause.to_string() }
+}
