@@ -19,7 +19,7 @@ from questions import Json
 Vector = NDArray[np.float64]
 
 # These express rules, such as "an exact name comes first", which bug reports cannot teach.
-NOT_FITTED = {"exact", "focus", "meaning"}
+NOT_FITTED = {"exact", "focus", "meaning", "verbatim"}
 HITS = {"files": 40, "symbols": 80}
 CUTOFFS = {"files": (1, 5), "symbols": (5, 10)}
 SPAN_SLACK = 10

@@ -203,3 +203,20 @@ fn built_javascript_ranks_below_its_typescript() {
         Project::new(&format!("//- p/lib/a/limit.js\n{source}\n//- p/src/a/limit.ts\n{source}"));
     assert_eq!(best_file(&project, "parse the limit"), "p/src/a/limit.ts");
 }
+
+#[test]
+fn an_identifier_with_no_definition_leads_to_where_it_is_spelt_out() {
+    let project = Project::new(
+        "
+        //- pool.py
+        def pool_size(max_size):
+            return max(max_size, pool_size.size) if max_size else pool_size.max
+        //- start.py
+        def start(environ):
+            return environ['MAX_POOL_SIZE']",
+    );
+    assert_eq!(project.best_symbol("MAX_POOL_SIZE"), "start.py:1-2 start");
+    let pack = project.text(&["context", "preview", "MAX_POOL_SIZE"]);
+    assert_has(&pack, "Where it is used:\n\n## start.py#start");
+    assert!(!pack.contains("## pool.py"), "{pack}");
+}

@@ -11,8 +11,9 @@ pub(super) fn of(question: &Question, ranking: &Ranking) -> Option<String> {
     let has =
         |signal: &str| ranking.files[0].explanation.signals.iter().any(|one| one.signal == signal);
     if question.is_name && words(&question.text).len() > 1 && !has("exact") {
+        let shown = if has("verbatim") { "Where it is used" } else { "The closest matches" };
         return Some(format!(
-            "No definition is named `{}`. The closest matches:\n",
+            "No definition is named `{}`. {shown}:\n",
             shorten(&question.text, 80)
         ));
     }

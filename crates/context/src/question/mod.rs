@@ -6,7 +6,7 @@ mod template;
 mod words;
 
 use graphflow_graph::Role;
-use graphflow_text::{Part, TermHash, is_cjk, terms};
+use graphflow_text::{Part, TermHash, for_each_term, is_cjk, terms};
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
@@ -42,6 +42,8 @@ pub struct Question {
     pub(crate) places: Vec<Place>,
     /// Set when the whole question is one name, such as `Cart.total`.
     pub(crate) is_name: bool,
+    /// The last part of that name as one term, if it has several words.
+    pub(crate) identifier: Option<TermHash>,
     /// Set when it is about the project as a whole.
     pub(crate) asks_for_layout: bool,
     /// The kind of file that it asks for, if that is not source.
@@ -79,6 +81,7 @@ impl Question {
             names,
             places: mentions::places(text),
             is_name,
+            identifier: is_name.then(|| last_identifier(text)).flatten(),
             wanted_role: if title == text && !is_name { wanted_role(title) } else { None },
         })
     }
@@ -98,6 +101,12 @@ impl Question {
     pub fn gist(&self) -> Option<String> {
         (!self.is_name).then(|| graphflow_text::shorten(&self.text, MAX_GIST_CHARS))
     }
+}
+
+fn last_identifier(name: &str) -> Option<TermHash> {
+    let mut last = None;
+    for_each_term(name, |term, part| last = (part == Part::Whole).then(|| TermHash::of(term)));
+    last
 }
 
 /// Chinese puts no spaces around the names and paths in a sentence.

@@ -31,8 +31,9 @@ impl Pool {
     }
 
     pub fn add(&mut self, position: usize) -> &mut FileSignals {
-        let TextScores { body, prose, title, names, path } = self.text[position];
-        let signals = FileSignals { body, prose, title, names, path, ..FileSignals::default() };
+        let TextScores { body, prose, title, names, path, verbatim } = self.text[position];
+        let signals =
+            FileSignals { body, prose, title, names, path, verbatim, ..FileSignals::default() };
         self.files.entry(position).or_insert(signals)
     }
 
@@ -47,8 +48,13 @@ impl Pool {
         let allowed = scope.path.map_or(Ok(0..files.len()), |path| positions_under(view, path))?;
         let count = CANDIDATE_FILES.max(scope.limit.min(MAX_CANDIDATE_FILES));
         let factor = |at: usize| role_factor(files[at].role, question.wanted_role);
-        let by_text: [fn(&TextScores) -> f64; 4] =
-            [|text| text.body, |text| text.title, |text| text.names, |text| text.path];
+        let by_text: [fn(&TextScores) -> f64; 5] = [
+            |text| text.body,
+            |text| text.title,
+            |text| text.names,
+            |text| text.path,
+            |text| text.verbatim,
+        ];
         for score in by_text {
             let leaders = best(allowed.clone(), 2 * count, |at| factor(at) * score(&self.text[at]));
             leaders.into_iter().for_each(|(at, _)| _ = self.add(at));
@@ -84,7 +90,7 @@ impl Pool {
             FileSignals::score,
         ];
         let mut fused: BTreeMap<usize, f64> =
-            scaled.iter().map(|(&at, file)| (at, file.exact)).collect();
+            scaled.iter().map(|(&at, file)| (at, 2.0 * file.exact + file.verbatim)).collect();
         for ranking in rankings {
             let ranked =
                 best(scaled.keys().copied(), 2 * count, |at| factor(at) * ranking(&scaled[&at]));

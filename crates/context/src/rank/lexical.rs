@@ -35,6 +35,8 @@ pub(crate) struct Vocabulary {
     pub positions: FxHashMap<TermHash, usize>,
     /// Of all its terms together.
     pub title_weight: f64,
+    /// The position of the identifier that the whole question is.
+    pub identifier: Option<usize>,
 }
 
 impl Vocabulary {
@@ -53,6 +55,7 @@ pub(super) struct TextScores {
     pub title: f64,
     pub names: f64,
     pub path: f64,
+    pub verbatim: f64,
 }
 
 /// BM25's term frequency part, for a text that is `relative_length` times the usual length.
@@ -119,6 +122,10 @@ pub(super) fn score_files(
         let in_body =
             idf(postings.len(), total).midpoint(idf(spread.in_source, catalog.source_files));
         let (in_names, in_paths) = (idf(spread.in_names, total), idf(spread.in_paths, total));
+        let is_identifier = question.identifier == Some(term.hash);
+        if is_identifier {
+            vocabulary.identifier = Some(vocabulary.terms.len());
+        }
         vocabulary.positions.insert(term.hash, vocabulary.terms.len());
         vocabulary.terms.push(Weighted {
             idf: in_body,
@@ -134,6 +141,7 @@ pub(super) fn score_files(
             scores.body += whole * body;
             scores.prose += prose * body;
             scores.title += title * body;
+            scores.verbatim += f64::from(is_identifier && counts.body > 0);
             if counts.names + counts.path > 0 {
                 let length = f64::from(file.name_terms) / catalog.mean_name_terms;
                 scores.names += title * in_names * saturate(counts.names, length);

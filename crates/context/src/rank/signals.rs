@@ -94,8 +94,10 @@ signals! {
         meaning "meaning" = 0.3 of 1.0,
         /// The caller has it in hand, or has a file that uses it.
         focus "focus" = 0.3,
+        /// The question is nothing but an identifier of several words, which it spells out.
+        verbatim "verbatim" = 1.5,
         /// The question is nothing but the name of one of its symbols, or its path.
-        exact "exact" = 4.0,
+        exact "exact" = 8.0,
     }
 }
 
@@ -130,7 +132,8 @@ signals! {
         /// Behaviour lives in functions, so they outrank the classes and data around them.
         callable "callable" = 0.061,
         meaning "meaning" = 0.3 of 1.0,
-        exact "exact" = 4.0,
+        verbatim "verbatim" = 1.5,
+        exact "exact" = 8.0,
     }
 }
 

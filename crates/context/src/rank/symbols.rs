@@ -88,6 +88,7 @@ pub(super) fn score(
             let frequency = saturate(count, f64::from(size.terms) / USUAL_BODY);
             signals.body += vocabulary.terms[term].whole * distinctions[term] * frequency;
             signals.title += vocabulary.terms[term].title;
+            signals.verbatim += f64::from(vocabulary.identifier == Some(term));
         }
         let owner = symbol.qualified_name.strip_suffix(&symbol.name).unwrap_or_default();
         let (name, owner) = (Name::read(&symbol.name, vocabulary), Name::read(owner, vocabulary));
