@@ -74,6 +74,10 @@ class Bench:
         answer: Json = json.loads(self.run(label, [self.binary, "--root", ".", "--json", *args]))
         return answer
 
+    def untimed(self, *args: str) -> bytes:
+        command: list[str | Path] = [self.binary, "--root", self.root, "--json", *args]
+        return subprocess.run(command, capture_output=True).stdout
+
     def ask(self, label: str, server: Server, query: str) -> str:
         started = time.perf_counter()
         text = server.call("preview_context", {"query": query})
@@ -118,7 +122,7 @@ class Bench:
 
 
 def indexed_paths(bench: Bench) -> list[str]:
-    groups = bench.graphflow("inspect", "graph", "inspect")["skipped"]
+    groups = json.loads(bench.untimed("graph", "inspect"))["skipped"]
     skipped = {path.rstrip("/") for group in groups for path in group["paths"]}
     paths = []
     for folder, folders, files in os.walk(bench.root):
@@ -136,8 +140,7 @@ def sample_functions(bench: Bench, paths: list[str]) -> list[Json]:
     """Functions with names of several words, each from another file, the same on every run."""
     functions: list[Json] = []
     for path in random.Random(0).sample(paths, len(paths)):
-        search = [bench.binary, "--root", bench.root, "--json", "search", "--path", path, "return"]
-        found = json.loads(subprocess.run(search, capture_output=True).stdout or "{}")
+        found = json.loads(bench.untimed("search", "--path", path, "return") or "{}")
         functions += [
             symbol
             for symbol in found.get("symbols", [])
@@ -162,7 +165,6 @@ def ask_warm(bench: Bench, server: Server, functions: list[Json], reports: list[
 
 
 def measure(bench: Bench, args: argparse.Namespace, reports: list[str]) -> None:
-    bench.graphflow("first index", "index")
     paths = indexed_paths(bench)
     functions = sample_functions(bench, paths)
     check(len(functions) >= EDITS, "the folder has too few functions to ask about")
@@ -202,7 +204,7 @@ def main() -> None:
         bench = Bench(args.bin.absolute(), root, defaultdict(list))
         measure(bench, args, reports)
     medians = {label: statistics.median(values) for label, values in bench.figures.items()}
-    for label, values in bench.figures.items():
+    for label, values in sorted(bench.figures.items()):
         spread = f"{min(values):.1f} to {max(values):.1f}, of {len(values)}"
         print(f"{label:42}{medians[label]:10.1f}   {spread}")
     for label, above, below in RATIOS:

@@ -17,8 +17,8 @@ use crate::read::{Outcome, read};
 use crate::reading::Reading;
 use crate::{Job, Monitor, Phase, Reason, Result, contained, report};
 
-/// Files are worked on in batches of this many, so that only a few are in memory at once.
-const BATCH: usize = 64;
+/// How many files' results may be in memory before they are written.
+const MAX_WAITING: usize = 128;
 /// The facts that resolving loaded are dropped after this many files.
 const RESOLVED_TOGETHER: usize = 4_096;
 /// Changes whenever any key does. A file that failed to resolve depends on it.
@@ -195,23 +195,19 @@ impl Update {
     }
 }
 
-/// Runs `work` on all cores, while this thread hands the results to `write` in order.
+/// Runs `work` on all cores, while this thread hands the results to `write` as they come.
 fn pipeline<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> R + Sync,
     mut write: impl FnMut(&T, R) -> Result<()>,
 ) -> Result<()> {
     std::thread::scope(|scope| {
-        let (sender, receiver) = sync_channel(2);
+        let (sender, receiver) = sync_channel(MAX_WAITING);
         let work = &work;
         scope.spawn(move || {
-            items.chunks(BATCH).try_for_each(|batch| {
-                sender.send(batch.par_iter().with_max_len(1).map(work).collect::<Vec<R>>()).ok()
-            })
+            // A bridge takes the items in order, which keeps the rows of each table nearly so.
+            items.iter().par_bridge().try_for_each(|item| sender.send((item, work(item))).ok())
         });
-        items
-            .iter()
-            .zip(receiver.into_iter().flatten())
-            .try_for_each(|(item, result)| write(item, result))
+        receiver.into_iter().try_for_each(|(item, result)| write(item, result))
     })
 }

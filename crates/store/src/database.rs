@@ -71,7 +71,7 @@ impl Store {
         // Only `tidy` moves the log into the file, so that the seal holds.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.execute_batch(&format!(
-            "PRAGMA trusted_schema = OFF; PRAGMA synchronous = NORMAL;
+            "PRAGMA trusted_schema = OFF; PRAGMA synchronous = NORMAL; PRAGMA threads = 2;
              PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -{CACHE_KIB};"
         ))?;
         Ok(Store { db, identity })

@@ -9,7 +9,7 @@ use unicode_normalization::char::is_combining_mark;
 
 /// Longer words are hashes or encoded data, which nobody searches for.
 const MAX_WORD_BYTES: usize = 80;
-const MAX_CACHED_WORDS: usize = 30_000;
+const MAX_CACHED_WORDS: usize = 100_000;
 
 /// How a term relates to the word that it came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

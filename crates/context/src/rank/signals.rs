@@ -58,38 +58,38 @@ signals! {
     /// Why a file may hold the answer. The title is the question's first line.
     FileSignals {
         /// BM25 against its text: of the question, of its sentences without its code, of the title.
-        body "body" = 0.049,
-        prose "prose" = 0.098,
-        title "title" = 0.028,
+        body "body" = 0.045,
+        prose "prose" = 0.100,
+        title "title" = 0.024,
         /// BM25 of the title against the names of its symbols.
-        names "names" = 0.076,
-        path "path" = 0.070,
+        names "names" = 0.073,
+        path "path" = 0.068,
         /// The best of its symbols, by all that is known of them but their file.
-        best_symbol "bestSymbol" = 0.142,
+        best_symbol "bestSymbol" = 0.132,
         /// How many of its symbols come close to that.
-        symbols "symbols" = 0.099,
+        symbols "symbols" = 0.124,
         /// The decisions that its best symbol makes. A wrapper makes none.
-        logic "logic" = 0.042,
+        logic "logic" = 0.040,
         /// Runs of three words that the question shares with it.
-        phrases "phrases" = 0.025,
+        phrases "phrases" = 0.024,
         /// Words of the title that stand close together in it.
-        proximity "proximity" = 0.055,
+        proximity "proximity" = 0.054,
         /// It builds a message that the question quotes.
-        message "message" = 0.019 of 1.0,
+        message "message" = 0.018 of 1.0,
         /// The question names one of its symbols.
-        mention "mention" = 0.034,
+        mention "mention" = 0.031,
         /// The question names its path or module.
         named "named" = 0.060,
         /// A stack trace passes through it, the deeper the better.
-        frame "frame" = 0.048,
+        frame "frame" = 0.049,
         /// What PageRank, personalised on the best hits, brings to it from other files.
         page_rank "pageRank" = 0.049,
         /// It is behind a name in the question: called by it, or its base.
-        behind "behind" = 0.035,
+        behind "behind" = 0.036,
         /// Matching tests call it.
-        tested "tested" = 0.036,
+        tested "tested" = 0.035,
         /// Another hit is in its folder.
-        folder "folder" = 0.033,
+        folder "folder" = 0.037,
         /// The vector of one of its symbols is near the question's.
         meaning "meaning" = 0.3 of 1.0,
         /// The caller has it in hand, or has a file that uses it.
@@ -104,33 +104,33 @@ signals! {
 signals! {
     /// Why a symbol may be the answer.
     SymbolSignals {
-        file "file" = 0.215,
-        name "name" = 0.031,
+        file "file" = 0.219,
+        name "name" = 0.018,
         /// Its qualified name says all that the title does. Being the best at that is not enough.
-        coverage "coverage" = 0.034 of 1.0,
+        coverage "coverage" = 0.036 of 1.0,
         /// The question against the name of its class.
-        owner "owner" = 0.035,
+        owner "owner" = 0.031,
         /// BM25 of the question against its text, by the terms that set it apart within its file.
-        body "body" = 0.095,
+        body "body" = 0.083,
         /// How much of the title is in its text at all.
-        title "title" = 0.037,
-        phrases "phrases" = 0.029,
-        message "message" = 0.027 of 1.0,
-        mention "mention" = 0.021,
-        title_mention "titleMention" = 0.038,
+        title "title" = 0.022,
+        phrases "phrases" = 0.031,
+        message "message" = 0.035 of 1.0,
+        mention "mention" = 0.032,
+        title_mention "titleMention" = 0.041,
         /// The question names its class.
-        owner_mention "ownerMention" = 0.028,
+        owner_mention "ownerMention" = 0.027,
         /// It is the best of its file, or close to it.
-        lead "lead" = 0.105,
+        lead "lead" = 0.104,
         /// A strong symbol stands just before or after it.
-        neighbour "neighbour" = 0.025,
+        neighbour "neighbour" = 0.009,
         /// Its lines of code.
-        lines "lines" = 0.074,
-        frame "frame" = 0.085,
-        page_rank "pageRank" = 0.034,
-        behind "behind" = 0.024,
+        lines "lines" = 0.079,
+        frame "frame" = 0.090,
+        page_rank "pageRank" = 0.038,
+        behind "behind" = 0.023,
         /// Behaviour lives in functions, so they outrank the classes and data around them.
-        callable "callable" = 0.061,
+        callable "callable" = 0.083,
         meaning "meaning" = 0.3 of 1.0,
         verbatim "verbatim" = 1.5,
         exact "exact" = 8.0,
