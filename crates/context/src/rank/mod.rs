@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use graphflow_graph::{FileId, NodeId, Span};
 use graphflow_store::StoredSymbol;
+use graphflow_text::Part;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -29,6 +30,10 @@ use mentions::Mentions;
 pub use signals::{Explanation, Share};
 use signals::{FileSignals, SymbolSignals, role_factor};
 pub(crate) use symbols::{own_spans, spans_between};
+
+/// Words find code better than vectors do. So vectors count this much where the project has all of
+/// the question's words, and fully only where it has none.
+const LEAST_NEED_OF_MEANING: f64 = 0.15;
 
 /// Where to look, and for how many hits.
 #[derive(Debug, Default, Clone, Copy)]
@@ -95,10 +100,14 @@ impl<'q> Evidence<'q> {
     ) -> Result<Self> {
         let mentions = mentions::find(view, question, vocabulary, pool)?;
         let behind = graph::behind(view, mentions.weights())?;
+        let words = question.terms.iter().filter(|term| term.part == Part::Word);
+        let unknown = words.clone().filter(|term| !vocabulary.positions.contains_key(&term.hash));
+        let unknown_share = unknown.count() as f64 / words.count().max(1) as f64;
+        let need = LEAST_NEED_OF_MEANING + (1.0 - LEAST_NEED_OF_MEANING) * unknown_share;
         // Places alone would make a distant second nearly as good as the first.
         let nearness = |(place, &(symbol, cosine)): (usize, &(NodeId, f64))| {
             let share = (cosine / scope.similar[0].1).clamp(0.0, 1.0);
-            (symbol, share.powi(2) * FUSION_K / (FUSION_K + place as f64))
+            (symbol, need * share.powi(2) * FUSION_K / (FUSION_K + place as f64))
         };
         let meaning: FxHashMap<_, _> = scope.similar.iter().enumerate().map(nearness).collect();
         let mut raise = |symbols: &FxHashMap<NodeId, f64>,
