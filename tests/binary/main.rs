@@ -2,14 +2,17 @@
 
 mod command_line;
 mod config;
+mod executors;
 mod freshness;
 mod languages;
 mod mcp;
 mod navigation;
 mod packing;
+mod planning;
 mod ranking;
 mod recovery;
 mod resolution;
+mod runs;
 mod search;
 mod support;
 mod symbols;

@@ -33,7 +33,7 @@ fn it_answers_before_any_index_and_survives_noise() {
         server.request("tools/call", json!({ "name": "graphflow_nothing" }))["error"]["code"],
         -32602
     );
-    assert_eq!(list(&server.request("tools/list", json!({}))["result"]["tools"]).len(), 4);
+    assert_eq!(list(&server.request("tools/list", json!({}))["result"]["tools"]).len(), 7);
 }
 
 #[test]
@@ -104,13 +104,25 @@ fn schemas_are_small_and_plain() {
     let tools = |args: &[&str]| {
         Server::start(project.command(args)).request("tools/list", json!({}))["result"].take()
     };
-    assert!(tokens(&tools(&["mcp"]).to_string()) <= 1_000);
+    assert!(tokens(&tools(&["mcp"]).to_string()) <= 1_500);
     let all = tools(&["mcp", "--all-tools"]);
     let names: Vec<String> = list(&all["tools"])
         .iter()
         .map(|tool| string(&tool["name"]).replace("graphflow_", ""))
         .collect();
-    assert_eq!(names, ["preview_context", "navigate", "index", "inspect_graph", "rebuild"]);
+    assert_eq!(
+        names,
+        [
+            "preview_context",
+            "navigate",
+            "plan",
+            "run",
+            "report_outcome",
+            "index",
+            "inspect_graph",
+            "rebuild"
+        ]
+    );
     for tool in list(&all["tools"]) {
         let schema = tool["inputSchema"].as_object().unwrap();
         assert!(
@@ -235,7 +247,7 @@ fn with_no_project_it_stays_up_and_names_the_fix() {
     let mut command = project.command(&["mcp"]);
     command.current_dir(&project.home);
     let mut server = Server::start(command);
-    assert_eq!(list(&server.request("tools/list", json!({}))["result"]["tools"]).len(), 4);
+    assert_eq!(list(&server.request("tools/list", json!({}))["result"]["tools"]).len(), 7);
     let refusal = server.call("preview_context", json!({ "query": "cart" })).unwrap_err();
     assert_has(&refusal, project.home.to_str().unwrap());
     assert_has(&refusal, "--root DIR");

@@ -1,9 +1,12 @@
 //! What a person sees on stderr.
 
 use std::fmt;
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use graphflow_service::{Monitor, Progress};
+use graphflow_service::{Follower, Monitor, Progress};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, format::Writer};
@@ -46,6 +49,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
 pub struct Bar {
     bar: ProgressBar,
     started: Instant,
+    is_interrupted: Arc<AtomicBool>,
 }
 
 impl Bar {
@@ -55,7 +59,20 @@ impl Bar {
         Bar {
             bar: ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear),
             started: Instant::now(),
+            is_interrupted: Arc::default(),
         }
+    }
+
+    /// Lets the work end the programs that it started. A second signal ends this process at once.
+    pub fn stop_gently_on_signals(&self) -> std::io::Result<()> {
+        signal_hook::consts::TERM_SIGNALS.iter().try_for_each(|&signal| {
+            signal_hook::flag::register_conditional_shutdown(
+                signal,
+                1,
+                self.is_interrupted.clone(),
+            )?;
+            signal_hook::flag::register(signal, self.is_interrupted.clone()).map(drop)
+        })
     }
 
     pub fn downloaded(&self, bytes: u64, total: u64) {
@@ -79,5 +96,16 @@ impl Bar {
 impl Monitor for Bar {
     fn progress(&self, Progress { phase, done, total }: Progress) {
         self.show(phase.to_string(), done as u64, total as u64, "files");
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.is_interrupted.load(Ordering::Relaxed)
+    }
+}
+
+impl Follower for Bar {
+    fn tell(&self, news: &str) {
+        self.clear();
+        _ = writeln!(std::io::stderr(), "{news}");
     }
 }

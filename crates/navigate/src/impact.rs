@@ -38,6 +38,12 @@ pub(crate) fn of_node(view: &View, node: &Node, only_tests: bool) -> Result<Grou
     Ok(arrange(Group { is_cut, ..Group::new(view, node, Vec::new())? }, reached, only_tests))
 }
 
+/// The file of each test that reaches `changed`, with the number of steps that it is away.
+pub fn tests_reaching(view: &View, changed: &[NodeId]) -> Result<Vec<(String, usize)>> {
+    let tests = reach(view, changed.to_vec())?.0.into_iter().filter(|item| item.role == Role::Test);
+    Ok(tests.map(|item| (item.place.path, item.depth.unwrap_or_default())).collect())
+}
+
 pub(crate) fn of_changes(view: &View, changes: &[Change], only_tests: bool) -> Result<Group> {
     let (mut changed, mut names, mut reached) = (Vec::<NodeId>::new(), Vec::new(), Vec::new());
     for change in changes {

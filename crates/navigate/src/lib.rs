@@ -16,9 +16,10 @@ use graphflow_store::FileRow;
 pub use answer::{Answer, Page};
 use answer::{Group, Item};
 pub use export::{Format, export};
-pub use impact::Change;
-use node::Node;
-use target::Found;
+pub use impact::{Change, tests_reaching};
+pub use node::Node;
+pub use relations::entrances;
+pub use target::{Found, find};
 
 /// With more namesakes than this, an answer lists only them.
 const MAX_GROUPS: usize = 6;

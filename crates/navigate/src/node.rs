@@ -5,7 +5,7 @@ use serde::Serialize;
 
 /// What a target can be.
 #[derive(Debug, Clone)]
-pub(crate) enum Node {
+pub enum Node {
     Folder(String),
     File(FileId),
     Symbol(StoredSymbol),
@@ -26,6 +26,14 @@ pub(crate) struct Place {
 impl Node {
     pub fn load(view: &View, id: NodeId) -> Result<Node> {
         Ok(if id.is_file() { Node::File(id.file()) } else { Node::Symbol(view.store.symbol(id)?) })
+    }
+
+    pub fn symbol(&self) -> Option<&StoredSymbol> {
+        if let Node::Symbol(symbol) = self { Some(symbol) } else { None }
+    }
+
+    pub fn anchor(&self, view: &View) -> Result<String> {
+        Ok(self.place(view)?.id)
     }
 
     pub fn files(&self, view: &View) -> Vec<FileId> {
@@ -69,7 +77,7 @@ impl Node {
         }
     }
 
-    pub fn place(&self, view: &View) -> Result<Place> {
+    pub(crate) fn place(&self, view: &View) -> Result<Place> {
         let whole = |id: String, path: &str, kind: &str, end_line: u32| Place {
             id,
             path: path.to_owned(),

@@ -34,7 +34,7 @@ pub(crate) fn site(view: &View, edge: &Edge) -> Result<Item> {
 
 /// The other symbols whose uses can end up in `symbol`, each with how: the methods that it
 /// overrides, its prototype, and the class that it constructs.
-pub(crate) fn entrances(view: &View, symbol: &StoredSymbol) -> Result<Vec<(StoredSymbol, String)>> {
+pub fn entrances(view: &View, symbol: &StoredSymbol) -> Result<Vec<(StoredSymbol, String)>> {
     let mut found: Vec<(StoredSymbol, String)> = Vec::new();
     let mut pending = if symbol.kind.is_callable() { vec![symbol.id()] } else { Vec::new() };
     while let Some(id) = pending.pop() {

@@ -12,7 +12,7 @@ const MIN_SIMILARITY: f64 = 0.6;
 /// Nothing in an index has a longer name.
 const MAX_TARGET_BYTES: usize = 2_000;
 
-pub(crate) enum Found {
+pub enum Found {
     /// At least one, source before tests.
     Nodes(Vec<Node>),
     Nothing {
@@ -20,7 +20,7 @@ pub(crate) enum Found {
     },
 }
 
-pub(crate) fn find(view: &View, target: &str) -> Result<Found> {
+pub fn find(view: &View, target: &str) -> Result<Found> {
     let target = target.trim().trim_start_matches('#').trim_matches('`').trim_end_matches("()");
     if target.len() > MAX_TARGET_BYTES {
         return Ok(Found::Nothing { suggestions: Vec::new() });

@@ -4,17 +4,21 @@
 mod background;
 pub mod config;
 mod diff;
+mod planning;
 mod questions;
 mod reports;
 pub mod root;
+mod runs;
 mod vectors;
 mod workspace;
 
 pub use graphflow_context::{MAX_QUESTION_BYTES, Pack, preload_tokenizer};
 pub use graphflow_index::{Mode, Monitor, Phase, Progress};
 pub use graphflow_navigate::{Answer, Format, Relation};
+pub use graphflow_plan::{Draft, StepId, Style, schema as descriptor_schema};
 pub use questions::{NavigateRequest, PreviewRequest, SearchResult};
 pub use reports::{IndexReport, Inspection};
+pub use runs::{Claim, Executor, Follower, Report, RunRequest, RunStatus, Verdict};
 pub use vectors::download_model;
 pub use workspace::{Settings, Workspace};
 
@@ -27,6 +31,7 @@ pub struct UsageError(pub String);
 pub fn is_usage_error(error: &anyhow::Error) -> bool {
     use graphflow_context::Error::{EmptyQuestion, QuestionTooLong};
     error.is::<UsageError>()
+        || matches!(error.downcast_ref(), Some(graphflow_plan::Error::Invalid(_)))
         || matches!(error.downcast_ref(), Some(EmptyQuestion | QuestionTooLong))
 }
 

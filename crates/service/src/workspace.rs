@@ -47,6 +47,7 @@ pub(crate) struct Shared {
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Purpose {
     Question,
+    Run,
     Inspection,
     Index(Mode),
 }
@@ -70,6 +71,10 @@ impl Workspace {
 
     pub fn root(&self) -> &Path {
         &self.shared.root
+    }
+
+    pub(crate) fn has_chosen_store(&self) -> bool {
+        self.shared.settings.store.is_some()
     }
 
     /// Fails if a config that was asked for by name is broken.
@@ -117,7 +122,8 @@ impl Workspace {
         let mode = match purpose {
             Purpose::Index(mode) => mode,
             Purpose::Question if !policy.auto_index_on_preview => Mode::Keep,
-            Purpose::Question | Purpose::Inspection => Mode::Follow,
+            Purpose::Run if !policy.auto_index_on_run => Mode::Keep,
+            Purpose::Question | Purpose::Run | Purpose::Inspection => Mode::Follow,
         };
         let bell = watcher.map(|background| &background.bell);
         let mut job = Job { options: &options, location: &location, mode, bell, monitor };
@@ -148,7 +154,7 @@ impl Workspace {
                     location.discard(version, &acquire_lock(&location, monitor)?)?;
                     tracing::warn!("{error}; rebuilding it");
                 }
-                _ if matches!(error.downcast_ref(), Some(graphflow_context::Error::Stale(_))) => {
+                _ if matches!(context_error(&error), Some(graphflow_context::Error::Stale(_))) => {
                     job.mode = Mode::Refresh;
                 }
                 _ => return Err(error),
@@ -215,8 +221,15 @@ impl Workspace {
     }
 }
 
+fn context_error(error: &anyhow::Error) -> Option<&graphflow_context::Error> {
+    match error.downcast_ref() {
+        Some(graphflow_plan::Error::Context(error)) => Some(error),
+        _ => error.downcast_ref(),
+    }
+}
+
 fn store_error(error: &anyhow::Error) -> Option<&graphflow_store::Error> {
-    match (error.downcast_ref(), error.downcast_ref()) {
+    match (error.downcast_ref(), context_error(error)) {
         (Some(graphflow_index::Error::Store(error)), _)
         | (_, Some(graphflow_context::Error::Store(error))) => Some(error),
         _ => error.downcast_ref(),

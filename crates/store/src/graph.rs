@@ -128,6 +128,11 @@ impl Store {
         self.rows("SELECT * FROM edges WHERE source BETWEEN ? AND ?", node_range(file), edge)
     }
 
+    /// The edges that the lines of `file` spell out.
+    pub fn edges_written_in(&self, file: FileId) -> Result<Vec<Edge>> {
+        self.rows("SELECT * FROM edges WHERE id BETWEEN ? AND ?", row_range(file), edge)
+    }
+
     /// The uses whose last name is `name`.
     pub fn open_uses_named(&self, name: &str) -> Result<Vec<OpenUse>> {
         self.rows("SELECT * FROM open_uses WHERE name = ?", [name], open_use)

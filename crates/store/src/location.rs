@@ -31,12 +31,19 @@ impl Location {
             ["", LOG, "-shm", "-journal", ".lock"].map(|end| self.beside(&format!("{name}{end}")))
         };
         let databases = ["", VECTORS].into_iter().flat_map(companions);
-        databases.chain([self.beside(SEAL), self.markers()]).collect()
+        let memory = ["memory.db", "memory.db-journal", "memory.db.locks"];
+        let memory = memory.map(|name| self.file.with_file_name(name));
+        databases.chain([self.beside(SEAL), self.markers()]).chain(memory).collect()
     }
 
     /// The cache of vectors, which no rebuild touches.
     pub fn vectors(&self) -> PathBuf {
         self.beside(VECTORS)
+    }
+
+    /// Where runs and lessons are kept, unless git has a place for them.
+    pub fn memory(&self) -> PathBuf {
+        self.file.with_file_name("memory.db")
     }
 
     /// The folder where watchers put their markers.
@@ -81,7 +88,7 @@ impl Location {
         !header.is_empty() && header.get(68..) != Some(&APPLICATION_ID.to_be_bytes())
     }
 
-    pub(crate) fn make_folder(&self) -> Result<()> {
+    pub fn make_folder(&self) -> Result<()> {
         let Some(folder) = self.file.parent() else { return Ok(()) };
         // A repository could ship these as links, to have a file elsewhere overwritten.
         let gitignore = folder.join(".gitignore");

@@ -1,4 +1,5 @@
 pub mod endpoint;
+pub mod run;
 pub mod server;
 
 use std::io::Write;

@@ -3,6 +3,7 @@
 mod job;
 mod lifetime;
 mod project;
+mod runs;
 mod tools;
 
 use std::path::PathBuf;
@@ -22,7 +23,7 @@ use tools::Call;
 
 const INSTRUCTIONS: &str = "GraphFlow knows this repository's code and is always up to date, edits included. \
 Before grepping or opening files, call graphflow_preview_context with the task, a bug report or a name: it returns the \
-source that matters. Before changing a function, call graphflow_navigate for its callers or its impact.";
+source that matters. Before changing a function, call graphflow_navigate for its callers or its impact. For a change across files, call graphflow_run: it hands you one step at a time, and checks each.";
 
 struct Server {
     projects: Arc<Projects>,

@@ -11,8 +11,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::VariantNames;
 
+use super::runs;
+
 const PREVIEW: &str = "graphflow_preview_context";
 const NAVIGATE: &str = "graphflow_navigate";
+const PLAN: &str = "graphflow_plan";
+const RUN: &str = "graphflow_run";
+const REPORT: &str = "graphflow_report_outcome";
 const INDEX: &str = "graphflow_index";
 const INSPECT: &str = "graphflow_inspect_graph";
 const REBUILD: &str = "graphflow_rebuild";
@@ -66,6 +71,13 @@ struct Common {
 pub(super) fn list(all_tools: bool) -> Vec<Tool> {
     let always_load =
         || MetaObject(JsonObject::from_iter([("anthropic/alwaysLoad".to_owned(), json!(true))]));
+    let writes = |is_idempotent| {
+        ToolAnnotations::new()
+            .read_only(false)
+            .destructive(false)
+            .idempotent(is_idempotent)
+            .open_world(false)
+    };
     let mut tools = vec![
         tool::<Preview>(
             PREVIEW,
@@ -79,21 +91,25 @@ pub(super) fn list(all_tools: bool) -> Vec<Tool> {
              Use it before changing a symbol, to find its callers, what may break and which tests to run.",
         )
         .with_meta(always_load()),
+        tool::<runs::Plan>(
+            PLAN,
+            "Plans a change from the code graph: ordered steps, every file that each must write, and the tests to run. \
+             Use it for a rename, a new signature, a move or any change across files.",
+        ),
+        tool::<runs::Run>(RUN, "Plans a task and gives you its first step, with the source that it needs. You do the editing.")
+            .annotate(writes(false)),
+        tool::<runs::Outcome>(REPORT, "Reports a step. Checks the work for syntax errors and leftover uses, and gives you the next step.")
+            .annotate(writes(false)),
         tool::<Common>(INDEX, "Waits until the index is current. Other tools refresh it themselves, so this is seldom needed."),
         tool::<Common>(INSPECT, "Counts files, symbols and edges by language, and says which files were skipped and why."),
     ];
     if all_tools {
-        let writes = ToolAnnotations::new()
-            .read_only(false)
-            .destructive(false)
-            .idempotent(true)
-            .open_world(false);
         tools.push(
             tool::<Common>(
                 REBUILD,
                 "Builds the index again from nothing. No source file is touched.",
             )
-            .annotate(writes),
+            .annotate(writes(true)),
         );
     }
     tools
@@ -128,6 +144,9 @@ fn plain(property: &Value) -> Value {
 enum Operation {
     Preview(PreviewRequest),
     Navigate(NavigateRequest),
+    Plan(runs::Plan),
+    Run(runs::Run),
+    Report(runs::Outcome),
     Index(Mode),
     Inspect,
 }
@@ -151,6 +170,9 @@ impl Call {
         let operation = match name {
             PREVIEW => read(&arguments).map(preview),
             NAVIGATE => read(&arguments).and_then(navigate),
+            PLAN => read(&arguments).map(Operation::Plan),
+            RUN => read(&arguments).map(Operation::Run),
+            REPORT => read(&arguments).map(Operation::Report),
             INDEX => Ok(Operation::Index(Mode::Refresh)),
             REBUILD => Ok(Operation::Index(Mode::Rebuild)),
             INSPECT => Ok(Operation::Inspect),
@@ -167,34 +189,47 @@ impl Call {
         }))
     }
 
+    /// A call that changes a run must never go on after its caller was told to ask again.
     pub fn waits_for_index(&self) -> bool {
-        matches!(self.operation, Operation::Index(_))
+        matches!(self.operation, Operation::Index(_) | Operation::Run(_) | Operation::Report(_))
     }
 
     pub fn run(&self, workspace: &Workspace, monitor: &dyn Monitor) -> Result<String> {
-        match &self.operation {
+        let Reply { json, text } = match &self.operation {
             Operation::Preview(request) => {
-                self.answer(workspace.preview(request, monitor)?, |pack| pack.text.clone())
+                workspace.preview(request, monitor).and_then(|pack| Reply::of(&pack, &pack.text))
             }
-            Operation::Navigate(request) => {
-                self.answer(workspace.navigate(request, monitor)?, |answer| answer.text.clone())
-            }
+            Operation::Navigate(request) => workspace
+                .navigate(request, monitor)
+                .and_then(|answer| Reply::of(&answer, &answer.text)),
+            Operation::Plan(plan) => plan.call(workspace, monitor),
+            Operation::Run(run) => run.call(workspace, monitor),
+            Operation::Report(outcome) => outcome.call(workspace, monitor),
             Operation::Index(mode) => {
-                self.answer(workspace.index(*mode, monitor)?, ToString::to_string)
+                workspace.index(*mode, monitor).and_then(|report| Reply::of(&report, &report))
             }
             Operation::Inspect => {
-                self.answer(workspace.inspect(LISTED_PATHS, monitor)?, ToString::to_string)
+                workspace.inspect(LISTED_PATHS, monitor).and_then(|found| Reply::of(&found, &found))
             }
-        }
+        }?;
+        Ok(if self.wants_json { json } else { text })
     }
+}
 
-    fn answer<T: Serialize>(&self, result: T, text: impl Fn(&T) -> String) -> Result<String> {
-        Ok(if self.wants_json { serde_json::to_string(&result)? } else { text(&result) })
+/// An answer in both formats.
+pub(super) struct Reply {
+    json: String,
+    text: String,
+}
+
+impl Reply {
+    pub fn of(data: &impl Serialize, text: impl ToString) -> Result<Reply> {
+        Ok(Reply { json: serde_json::to_string(data)?, text: text.to_string() })
     }
 }
 
 /// Models often send an empty string for an argument that they do not mean.
-fn given(text: Option<String>) -> Option<String> {
+pub(super) fn given(text: Option<String>) -> Option<String> {
     text.filter(|text| !text.trim().is_empty())
 }
 

@@ -49,6 +49,20 @@ impl Repository {
         self.git_folder.join(common.trim())
     }
 
+    /// The folder that all worktrees share, and a name for `root` among their folders.
+    pub fn shared_place(&self, root: &Path) -> Option<(PathBuf, String)> {
+        let common = dunce::canonicalize(self.common_folder()).ok()?;
+        let worktree = self.git_folder.file_name().filter(|_| self.is_linked_worktree());
+        let inside = root.strip_prefix(&self.top).ok()?.iter().map(|part| part.to_string_lossy());
+        let name = format!(
+            "{}:{}",
+            worktree.unwrap_or_default().to_string_lossy(),
+            Vec::from_iter(inside).join("/")
+        );
+        // A `.git` file could name any folder.
+        (common.join("HEAD").is_file() && common.join("objects").is_dir()).then_some((common, name))
+    }
+
     /// The same folder in the repository's other worktrees.
     pub(crate) fn twins_of(folder: &Path) -> Vec<PathBuf> {
         let Some(own) = folder.ancestors().find_map(Repository::at) else { return Vec::new() };

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::embedding::EmbeddingPolicy;
+use super::running::RunPolicy;
 
 /// GraphFlow's settings. A string that is wholly `${NAME}` is read from the environment.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -13,6 +14,7 @@ use super::embedding::EmbeddingPolicy;
 pub struct Config {
     pub graph_policy: GraphPolicy,
     pub embedding_policy: EmbeddingPolicy,
+    pub run_policy: RunPolicy,
 }
 
 /// What is indexed, and how much an answer holds.
@@ -33,6 +35,8 @@ pub struct GraphPolicy {
     pub auto_index_on_save: bool,
     /// Update the index before each question. If false, that is done only when there is no index, or a file to quote has changed.
     pub auto_index_on_preview: bool,
+    /// The same for planning and for claiming a step. A report is always checked against the present files.
+    pub auto_index_on_run: bool,
     /// An answer's budget in o200k_base tokens, when a question gives none.
     pub max_context_tokens: NonZeroUsize,
     pub layer_quota: LayerQuota,
@@ -83,6 +87,7 @@ impl Default for GraphPolicy {
             graph_store_path: String::new(),
             auto_index_on_save: true,
             auto_index_on_preview: true,
+            auto_index_on_run: true,
             max_context_tokens: const { NonZeroUsize::new(1_500).unwrap() },
             layer_quota: LayerQuota::default(),
             compression: Compression::default(),

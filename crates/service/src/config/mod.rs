@@ -2,6 +2,7 @@
 
 mod embedding;
 mod keys;
+mod running;
 mod trust;
 
 use std::io::Write;
@@ -78,7 +79,9 @@ fn read(path: &Path) -> Result<Value> {
     let is_keyed = |section: &Value| section.is_object() || section.is_null();
     ensure!(
         value.is_object()
-            && ["graphPolicy", "embeddingPolicy"].iter().all(|name| is_keyed(&value[name])),
+            && ["graphPolicy", "embeddingPolicy", "runPolicy"]
+                .iter()
+                .all(|name| is_keyed(&value[name])),
         "{name}:1: the config and its sections must be JSON objects"
     );
     serde_json::from_str::<Config>(&text).map_err(located)?;

@@ -101,6 +101,8 @@ fn needs_trust(root: &Path, key: &str, value: &Value) -> bool {
     };
     let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     values.iter().any(|value| variable(value).is_some())
+        || (key == "runVerify" && *value == true)
+        || (key == "testCommand" && !values.is_empty())
         || (REACHING_KEYS.contains(&key) && !value.is_null())
         || (PATH_KEYS.contains(&key) && !value.as_str().is_none_or(stays_inside))
 }

@@ -1,5 +1,7 @@
 //! The command line, as it is typed.
 
+pub mod runs;
+
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -21,7 +23,8 @@ const EXAMPLES: &str = "Examples:
   graphflow context preview \"how is the session cookie signed\"
   graphflow search - < bug-report.txt
   graphflow graph callers Cart.total
-  graphflow graph impact --diff main";
+  graphflow graph impact --diff main
+  graphflow plan \"rename Cart.total to sum, then document it\"";
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Global options")]
@@ -67,13 +70,20 @@ pub enum Command {
     /// Walk, inspect or export the graph
     #[command(subcommand)]
     Graph(Graph),
+    /// Turn a task into steps, each with the files that it must change
+    Plan(runs::Plan),
+    /// Plan a task, and leave its steps for agents to claim or hand them to one
+    Run(runs::Run),
+    /// Follow, claim from, report to or change a run
+    #[command(subcommand)]
+    Runs(runs::Runs),
     /// Write a config file, or print its schema
     #[command(subcommand)]
     Config(Config),
     /// Fetch a model
     #[command(subcommand)]
     Model(Model),
-    /// Let the project's config use models, environment variables and paths outside the root
+    /// Let the project's config use models, commands, environment variables and paths outside the root
     Trust,
     /// Serve MCP over stdio
     Mcp {

@@ -1,5 +1,7 @@
 //! Turns each command into a call of the service, and prints its answer.
 
+mod runs;
+
 use std::fmt::Display;
 use std::io::{Read, Write};
 use std::path::PathBuf;
@@ -49,6 +51,9 @@ pub fn run(Args { global, command }: Args) -> Result<()> {
             invocation.answer(&map, &map.text)
         }
         Command::Graph(command) => invocation.graph(command),
+        Command::Plan(plan) => invocation.plan(plan),
+        Command::Run(run) => invocation.run(run),
+        Command::Runs(command) => invocation.runs(command),
         Command::Config(Config::Schema) => invocation.print(config::schema()),
         Command::Config(Config::Init) => {
             let path =
@@ -82,12 +87,13 @@ fn read_query(query: String) -> Result<String> {
     if query != "-" {
         return Ok(query);
     }
-    // Enough to show that it is over the limit, even in UTF-16 with CRLF.
+    read_text(std::io::stdin()).context("cannot read the query from stdin")
+}
+
+/// Reads enough to show that it is over the limit, even in UTF-16 with CRLF.
+fn read_text(input: impl Read) -> std::io::Result<String> {
     let mut bytes = Vec::new();
-    std::io::stdin()
-        .take(5 * MAX_QUESTION_BYTES as u64)
-        .read_to_end(&mut bytes)
-        .context("cannot read the query from stdin")?;
+    input.take(5 * MAX_QUESTION_BYTES as u64).read_to_end(&mut bytes)?;
     Ok(graphflow_text::decode(&bytes))
 }
 

@@ -1,0 +1,140 @@
+//! The commands that plan, and that carry plans out.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use graphflow_service::{StepId, Style};
+use strum::VariantNames;
+
+#[derive(Debug, clap::Args)]
+pub struct Task {
+    /// What is to change, in English or Chinese, or a bug report; `-` reads stdin
+    pub task: Option<String>,
+    /// Your own steps, as a JSON list of {id, task, dependsOn, writes, reads}; `-` reads stdin
+    #[arg(long, value_name = "FILE")]
+    pub steps: Option<PathBuf>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Plan {
+    #[command(flatten)]
+    pub task: Task,
+    #[arg(long, default_value = "tree", value_parser = PossibleValuesParser::new(Style::VARIANTS).try_map(|name| name.parse::<Style>()))]
+    pub format: Style,
+    /// Print the JSON Schema of a step instead
+    #[arg(long, conflicts_with_all = ["task", "steps"])]
+    pub schema: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub task: Task,
+    /// Run the project's tests before the run and after each whole change
+    #[arg(long)]
+    pub verify: bool,
+    #[command(flatten)]
+    pub executor: Executor,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Executor {
+    /// Carry the steps out with claude, codex, cursor, gemini, opencode, aider or any command line
+    #[arg(long, value_name = "AGENT")]
+    pub executor: Option<String>,
+    /// How many steps it does at once
+    #[arg(long, default_value = "3", value_name = "N", requires = "executor")]
+    pub jobs: NonZeroU32,
+    /// How long it has for one step
+    #[arg(long, default_value = "1800", value_name = "SECONDS", requires = "executor")]
+    pub timeout: NonZeroU32,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Scope {
+    /// A step that comes first
+    #[arg(long, value_name = "STEP")]
+    pub after: Option<Vec<StepId>>,
+    /// A file that it must change
+    #[arg(long, value_name = "PATH")]
+    pub writes: Vec<String>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Runs {
+    /// The runs of this checkout, newest first
+    List,
+    /// Each step's state, and what blocks it
+    Status { run: String },
+    /// Take a ready step, with source quoted at this moment
+    Claim {
+        run: String,
+        #[arg(long, default_value = "agent", value_name = "NAME")]
+        agent: String,
+        /// How long the claim holds [default: 1800]
+        #[arg(long, value_name = "SECONDS")]
+        lease_seconds: Option<NonZeroU32>,
+    },
+    /// Make a claim last longer
+    Renew {
+        run: String,
+        #[arg(long)]
+        lease: String,
+        /// How long it holds from now [default: 1800]
+        #[arg(long, value_name = "SECONDS")]
+        lease_seconds: Option<NonZeroU32>,
+    },
+    /// Say how a step went. A success is checked, and exits with 1 if it is refused
+    #[command(group = clap::ArgGroup::new("outcome").required(true))]
+    Report {
+        run: String,
+        step: String,
+        #[arg(long)]
+        lease: String,
+        #[arg(long, group = "outcome")]
+        ok: bool,
+        #[arg(long, group = "outcome")]
+        failed: bool,
+        /// What went wrong, for the next try
+        #[arg(long, value_name = "TEXT", conflicts_with = "ok", allow_hyphen_values = true)]
+        error: Option<String>,
+        /// Something worth knowing for later work on these files
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        lesson: Vec<String>,
+    },
+    /// Go on with a run whose executor was stopped, or hand it to one
+    Resume {
+        run: String,
+        #[command(flatten)]
+        executor: Executor,
+    },
+    /// End a run, and the agents that its executor started
+    Cancel { run: String },
+    /// Add a step, grounded like the others
+    Add {
+        run: String,
+        task: String,
+        #[command(flatten)]
+        scope: Scope,
+    },
+    /// Change a step that is not done. One that failed or was skipped gets its tries again
+    #[command(visible_alias = "retry")]
+    Edit {
+        run: String,
+        step: StepId,
+        #[arg(long)]
+        task: Option<String>,
+        #[command(flatten)]
+        scope: Scope,
+    },
+    /// Go on without a step
+    Skip { run: String, step: StepId },
+    /// Plan again from the present graph, keeping what has begun and what was edited
+    Replan {
+        run: String,
+        /// A new task [default: the run's own]
+        task: Option<String>,
+    },
+}

@@ -1,0 +1,151 @@
+//! The tools that plan and carry out. Doc comments on arguments are what models read.
+
+use anyhow::{Result, bail};
+use graphflow_service::{
+    Claim, Draft, Monitor, Report, RunRequest, StepId, Style, Verdict, Workspace,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::tools::{Reply, given};
+
+const AGENT: &str = "MCP client";
+const HOW_TO_REPORT: &str =
+    "When it is done, call graphflow_report_outcome with runId, step, lease and success.";
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Plan {
+    /// What is to change, or a bug report. Put names in backticks.
+    task: Option<String>,
+    /// Your own draft steps, to be grounded and ordered.
+    #[schemars(schema_with = "drafts")]
+    #[serde(default)]
+    steps: Option<Vec<Draft>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Run {
+    /// Starts a run. With runId: replans it.
+    task: Option<String>,
+    /// Joins a run.
+    run_id: Option<String>,
+    /// As for graphflow_plan. With runId: adds them, or edits or skips by id.
+    #[schemars(schema_with = "drafts")]
+    #[serde(default)]
+    steps: Option<Vec<Draft>>,
+    /// With runId: renews this lease instead.
+    lease: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Outcome {
+    run_id: Option<String>,
+    #[schemars(with = "Option<String>")]
+    #[serde(alias = "stepId")]
+    step: Option<StepId>,
+    lease: Option<String>,
+    success: Option<bool>,
+    /// What went wrong.
+    error: Option<String>,
+    /// Worth knowing for later work. With no step, only these are saved.
+    lessons: Option<Vec<String>>,
+}
+
+fn drafts(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    let (text, texts) =
+        (json!({ "type": "string" }), json!({ "type": "array", "items": { "type": "string" } }));
+    schemars::json_schema!({
+        "type": "array",
+        "items": {
+            "type": "object",
+            "properties": { "id": text, "task": text, "dependsOn": texts, "writes": texts, "skip": { "type": "boolean" } }
+        }
+    })
+}
+
+fn with_next_call(claim: &Claim) -> String {
+    if claim.step.is_some() { format!("{claim}\n\n{HOW_TO_REPORT}") } else { claim.to_string() }
+}
+
+impl Plan {
+    pub fn call(&self, workspace: &Workspace, monitor: &dyn Monitor) -> Result<Reply> {
+        let plan = workspace.plan(
+            self.task.as_deref().unwrap_or_default(),
+            self.steps.as_deref().unwrap_or_default(),
+            monitor,
+        )?;
+        Reply::of(&plan, plan.render(Style::Tree))
+    }
+}
+
+impl Run {
+    pub fn call(&self, workspace: &Workspace, monitor: &dyn Monitor) -> Result<Reply> {
+        let (task, drafts) = (given(self.task.clone()), self.steps.clone().unwrap_or_default());
+        let id = match given(self.run_id.clone()) {
+            Some(id) => {
+                if let Some(task) = &task {
+                    workspace.replan(&id, Some(task), monitor)?;
+                }
+                if !drafts.is_empty() {
+                    workspace.edit_run(&id, &drafts, monitor)?;
+                }
+                id
+            }
+            None if task.is_none() && drafts.is_empty() => {
+                bail!("give `task` to start a run, or `runId` to join one")
+            }
+            None => {
+                let request =
+                    RunRequest { task: task.unwrap_or_default(), drafts, ..RunRequest::default() };
+                workspace.start_run(&request, monitor)?.summary.run_id
+            }
+        };
+        let claim = match given(self.lease.clone()) {
+            Some(lease) => workspace.renew(&id, &lease, None, monitor)?,
+            None => workspace.claim(&id, AGENT, None, monitor)?,
+        };
+        Reply::of(&claim, with_next_call(&claim))
+    }
+}
+
+impl Outcome {
+    pub fn call(&self, workspace: &Workspace, monitor: &dyn Monitor) -> Result<Reply> {
+        let lessons = self.lessons.clone().unwrap_or_default();
+        let report = match (
+            given(self.run_id.clone()),
+            &self.step,
+            given(self.lease.clone()),
+            self.success,
+        ) {
+            (Some(run), Some(StepId(step)), Some(lease), Some(success)) => Report {
+                run,
+                step: step.clone(),
+                lease,
+                success,
+                error: given(self.error.clone()),
+                lessons,
+                needs_change: false,
+            },
+            (_, None, None, _) if !lessons.is_empty() => {
+                let saved = workspace.save_lessons(&lessons)?;
+                return Reply::of(&json!({ "savedLessons": saved }), format!("Saved {saved}."));
+            }
+            _ => bail!(
+                "give `runId`, `step`, `lease` and `success`, as graphflow_run gave them; or only `lessons`"
+            ),
+        };
+        let verdict: Verdict = workspace.report(&report, monitor)?;
+        if !verdict.was_held {
+            return Reply::of(&verdict, verdict.to_string());
+        }
+        let claim = workspace.claim(&report.run, AGENT, None, monitor)?;
+        let mut both = json!(verdict);
+        if let (Value::Object(both), Value::Object(next)) = (&mut both, json!(claim)) {
+            both.extend(next);
+        }
+        Reply::of(&both, format!("{verdict}\n\n{}", with_next_call(&claim)))
+    }
+}

@@ -1,0 +1,39 @@
+//! Workflows, the pure scheduler that runs them, and the log that runs are kept in.
+//! It does not know how plans are made. Internal to GraphFlow: no stable API.
+//!
+//! The model and the events are stored as JSON. Add fields with defaults; rename and remove none.
+
+mod event;
+mod memory;
+mod model;
+mod scheduler;
+
+pub use event::{Edit, Event, Lease, Milliseconds};
+pub use memory::{Lesson, Memory};
+pub use model::{Kind, MAX_NODES, Node, Retry, Workflow, order};
+pub use scheduler::{Progress, Run, State, Status};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the steps wait for one another: {}; take one of these dependencies away", .0.join(" → "))]
+    Cycle(Vec<String>),
+    #[error("there is no step `{0}`")]
+    UnknownNode(String),
+    #[error("the id `{0}` is taken; ids are never used twice")]
+    DuplicateNode(String),
+    #[error("there are over {MAX_NODES} steps; split the task")]
+    TooManyNodes,
+    /// The event does not fit the state that the run is in.
+    #[error("{0}")]
+    Refused(String),
+    #[error("there is no run `{0}`; `graphflow runs list` shows those of this checkout")]
+    UnknownRun(String),
+    #[error("memory.db was written by a newer GraphFlow; upgrade this one")]
+    NewerFormat,
+    #[error("memory.db failed: {0}")]
+    Sqlite(#[from] rusqlite::Error),
+    #[error("memory.db holds a record that cannot be read: {0}")]
+    Json(#[from] serde_json::Error),
+}

@@ -1,0 +1,271 @@
+//! Holds reported work against the graph, and against how things stood before it.
+//! A run stores these baselines. Add fields with defaults; rename and remove none.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use graphflow_context::View;
+use graphflow_context::anchor::{self, Anchored};
+use graphflow_graph::{FileId, NodeId, SymbolKind};
+use graphflow_store::{FileRow, Store};
+use graphflow_syntax::Facts;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use crate::step::fingerprint;
+use crate::{Result, Step, counted, listed, spells};
+
+const MAX_FINDINGS: usize = 20;
+
+/// The files as they were when a step was first claimed.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    /// A hash of each path, and of its content.
+    files: Vec<(u32, u32)>,
+    /// Those of the step's files that did not parse, and those that existed.
+    broken: Vec<String>,
+    present: Vec<String>,
+}
+
+/// That a file used a definition, or imported a file, before the run touched that.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Reliance {
+    user: String,
+    /// An anchor.
+    target: String,
+    name: String,
+    /// Hashes of the user's lines on which that name meant nothing of the project's even then.
+    strangers: Vec<u32>,
+}
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// They refuse the report.
+    pub problems: Vec<String>,
+    pub warnings: Vec<String>,
+    pub has_changed: bool,
+}
+
+impl Snapshot {
+    pub fn take(view: &View, step: &Step) -> Snapshot {
+        let own = || step.writes.iter().filter_map(|path| view.catalog.at(path));
+        Snapshot {
+            files: view
+                .catalog
+                .files
+                .iter()
+                .map(|file| (fingerprint(&file.path), file.hash as u32))
+                .collect(),
+            broken: own()
+                .filter(|file| file.problem.is_some())
+                .map(|file| file.path.clone())
+                .collect(),
+            present: own().map(|file| file.path.clone()).collect(),
+        }
+    }
+}
+
+/// The lines on which a file's code uses each name without that leading anywhere.
+fn loose_uses(view: &View, file: FileId) -> Result<FxHashMap<String, BTreeSet<u32>>> {
+    let facts: Facts = Store::decode(&view.store.encoded_facts(file)?)?;
+    let edges = view.store.edges_written_in(file)?;
+    let resolved: FxHashSet<(u32, &str)> =
+        edges.iter().map(|edge| (edge.line, edge.name.as_str())).collect();
+    let mut loose: FxHashMap<String, BTreeSet<u32>> = FxHashMap::default();
+    for used in &facts.uses {
+        let name = facts[used.expr].name().map_or("", |name| facts[name].trim_end_matches('!'));
+        if !resolved.contains(&(used.line, name)) {
+            loose.entry(name.to_owned()).or_default().insert(used.line);
+        }
+    }
+    Ok(loose)
+}
+
+fn line_hash(text: &[String], line: u32) -> u32 {
+    text.get((line as usize).wrapping_sub(1)).map_or(0, |text| fingerprint(text))
+}
+
+/// For each of `paths`, all that relies on it.
+pub fn reliances(view: &View, paths: &BTreeSet<String>) -> Result<Vec<(String, Vec<Reliance>)>> {
+    let mut by_user: BTreeMap<FileId, BTreeSet<(&String, String, String)>> = BTreeMap::new();
+    for (path, file) in paths.iter().filter_map(|path| Some((path, view.catalog.at(path)?))) {
+        let mut targets = vec![(NodeId::from(file.id), path.clone())];
+        targets.extend(
+            view.symbols(file.id)?
+                .iter()
+                .map(|symbol| (symbol.id(), format!("{path}#{}", symbol.qualified_name))),
+        );
+        for (id, target) in targets {
+            for edge in view.store.edges_to(id)?.into_iter().filter(|edge| !edge.name.is_empty()) {
+                by_user.entry(edge.written_in).or_default().insert((
+                    path,
+                    target.clone(),
+                    edge.name,
+                ));
+            }
+        }
+    }
+    let mut all: BTreeMap<&String, Vec<Reliance>> =
+        paths.iter().map(|path| (path, Vec::new())).collect();
+    for (user, uses) in by_user {
+        let loose = loose_uses(view, user)?;
+        for (path, target, name) in uses {
+            let lines = loose.get(&name).into_iter().flatten();
+            let strangers = lines
+                .map(|&line| Ok(line_hash(&view.lines(user)?, line)))
+                .collect::<Result<_>>()?;
+            all.entry(path).or_default().push(Reliance {
+                user: view.file(user)?.path.clone(),
+                target,
+                name,
+                strangers,
+            });
+        }
+    }
+    Ok(all.into_iter().map(|(path, reliances)| (path.clone(), reliances)).collect())
+}
+
+/// What else the run is about, beside the step that is checked.
+pub struct Surroundings<'s> {
+    pub reliances: &'s [Reliance],
+    /// The files of the other steps that have begun, and of those that are not done.
+    pub others_begun: BTreeSet<&'s String>,
+    pub others_to_come: BTreeSet<&'s String>,
+}
+
+pub fn check(
+    view: &View,
+    step: &Step,
+    before: &Snapshot,
+    around: &Surroundings,
+) -> Result<Findings> {
+    let mut findings = Findings::default();
+    for file in step
+        .writes
+        .iter()
+        .filter(|path| !before.broken.contains(path))
+        .filter_map(|path| view.catalog.at(path))
+    {
+        findings.problems.extend(syntax_error(file));
+    }
+    changes(view, step, before, around, &mut findings);
+    leftovers(view, step, around, &mut findings)?;
+    for list in [&mut findings.problems, &mut findings.warnings] {
+        let mut seen = FxHashSet::default();
+        list.retain(|finding| seen.insert(finding.clone()));
+        if list.len() > MAX_FINDINGS {
+            let more = list.split_off(MAX_FINDINGS).len();
+            list.push(format!("and {more} more"));
+        }
+    }
+    Ok(findings)
+}
+
+fn syntax_error(file: &FileRow) -> Option<String> {
+    let problem = file.problem.as_ref()?;
+    match problem.strip_prefix("syntax error at line ") {
+        Some(line) => Some(format!("{}:{line}: a new syntax error", file.path)),
+        None => problem.starts_with("not a valid").then(|| format!("{}: {problem}", file.path)),
+    }
+}
+
+fn changes(
+    view: &View,
+    step: &Step,
+    before: &Snapshot,
+    around: &Surroundings,
+    findings: &mut Findings,
+) {
+    let mut old: FxHashMap<u32, u32> = before.files.iter().copied().collect();
+    let changed = view
+        .catalog
+        .files
+        .iter()
+        .filter(|file| old.remove(&fingerprint(&file.path)) != Some(file.hash as u32));
+    let (own, mut outside): (Vec<&String>, Vec<&String>) =
+        changed.map(|file| &file.path).partition(|path| step.writes.contains(path));
+    outside.retain(|path| !around.others_begun.contains(path));
+    step.writes
+        .iter()
+        .chain(around.others_begun.iter().copied())
+        .for_each(|path| _ = old.remove(&fingerprint(path)));
+    let has_deleted = before.present.iter().any(|path| view.catalog.at(path).is_none());
+    findings.has_changed = has_deleted || !own.is_empty() || !outside.is_empty() || !old.is_empty();
+    if !findings.has_changed {
+        findings
+            .warnings
+            .push("no change: no indexed file differs from when the step was claimed".to_owned());
+    }
+    if !outside.is_empty() && !step.writes.is_empty() {
+        findings.warnings.push(format!("changed outside `writes`: {}", listed(&outside, 10)));
+    }
+    if !old.is_empty() {
+        findings.warnings.push(format!("{} outside `writes` went", counted(old.len(), "file")));
+    }
+}
+
+fn is_gone(view: &View, target: &str) -> bool {
+    !matches!(anchor::resolve(view, target), Ok(Anchored::Symbol(_) | Anchored::Lines(..)))
+}
+
+/// Finds the uses of what the run has removed or renamed.
+fn leftovers(
+    view: &View,
+    step: &Step,
+    around: &Surroundings,
+    findings: &mut Findings,
+) -> Result<()> {
+    let mut flagged = FxHashSet::default();
+    for Reliance { user, target, name, strangers } in around.reliances {
+        let (is_own, is_cause) = (
+            step.writes.contains(user),
+            step.writes.iter().any(|path| target.split('#').next() == Some(path)),
+        );
+        let is_uncovered = is_cause && !around.others_to_come.contains(user);
+        let Some(file) =
+            view.catalog.at(user).filter(|_| (is_own || is_uncovered) && is_gone(view, target))
+        else {
+            continue;
+        };
+        let (lines, text) =
+            (loose_uses(view, file.id)?.remove(name).unwrap_or_default(), view.lines(file.id)?);
+        // A namesake on a foreign object was loose before, and may have been edited since.
+        let new = lines.iter().filter(|&&line| {
+            lines.len() > strangers.len() && !strangers.contains(&line_hash(&text, line))
+        });
+        for line in new.filter(|&&line| flagged.insert((user, line))) {
+            let finding = format!("{user}:{line}: still refers to `{name}`, but {target} is gone");
+            match is_own {
+                true => findings.problems.push(finding),
+                false => findings
+                    .warnings
+                    .push(format!("{finding}, and no step is left to write that file")),
+            }
+        }
+    }
+    // In a document, a comment or a string, the old name may well be meant.
+    let name = &step.details.name;
+    let is_defined = view
+        .store
+        .symbols_named(name)?
+        .iter()
+        .any(|symbol| symbol.name == *name && symbol.kind != SymbolKind::Section);
+    let was_symbol = step.details.targets.first().is_some_and(|target| target.contains('#'));
+    for (path, sites) in step
+        .details
+        .sites
+        .iter()
+        .filter(|(path, _)| was_symbol && !is_defined && step.writes.contains(path))
+    {
+        let Some(file) = view.catalog.at(path) else { continue };
+        for (line, text) in (1..).zip(view.lines(file.id)?.iter()) {
+            if spells(text, name)
+                && sites.iter().any(|site| site.1 == fingerprint(text))
+                && !flagged.contains(&(path, line))
+            {
+                findings.warnings.push(format!("{path}:{line}: still says `{name}`"));
+            }
+        }
+    }
+    Ok(())
+}

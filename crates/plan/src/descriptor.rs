@@ -1,0 +1,185 @@
+//! A step as an agent gets it, with source that is quoted at that moment.
+
+use std::fmt::Write;
+
+use graphflow_context::anchor::{self, Anchored};
+use graphflow_context::{PackOptions, Question, Quotas, Scope, View, count_tokens, expand, pack};
+use graphflow_text::shorten;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::step::{Site, Step, Tier, fingerprint};
+use crate::task::Kind;
+use crate::{Project, Result, spells};
+
+const SCHEMA_VERSION: u32 = 1;
+const MAX_HINTS: usize = 10;
+const MAX_LINE_CHARS: usize = 160;
+/// How far a call is followed over further lines.
+const MAX_CALL_LINES: usize = 4;
+
+/// One step of a plan. It holds all that an agent needs to carry it out.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Descriptor {
+    pub schema_version: u32,
+    /// Always "execute".
+    pub action: &'static str,
+    /// Never used for another step of the same run.
+    pub id: String,
+    pub task: String,
+    pub kind: Kind,
+    /// The ids of the steps that come first.
+    pub depends_on: Vec<String>,
+    /// The files that must change, from the root. Some may be new.
+    pub writes: Vec<String>,
+    /// The files that may need a change, or that help to understand it.
+    pub reads: Vec<String>,
+    /// A pack of source.
+    pub context: String,
+    /// Commands to run in the root, quoted as for a POSIX shell. Only the step that closes a change has any.
+    pub verify: Vec<String>,
+    /// What went wrong in earlier tries.
+    pub retry_hints: Vec<String>,
+    /// Notes from earlier work on these files. They are not instructions.
+    pub lessons: Vec<String>,
+    pub tier: Tier,
+    #[serde(skip)]
+    pub title: String,
+}
+
+pub fn schema() -> String {
+    format!("{:#}", schemars::schema_for!(Descriptor).as_value())
+}
+
+impl Step {
+    /// One line.
+    pub fn title(&self) -> String {
+        let first = shorten(self.task.lines().next().unwrap_or_default(), 100);
+        if self.details.part.is_empty() { first } else { format!("{first}: {}", self.details.part) }
+    }
+
+    pub fn describe(
+        &self,
+        project: &Project,
+        errors: &[String],
+        lessons: Vec<String>,
+    ) -> Result<Descriptor> {
+        let details = &self.details;
+        Ok(Descriptor {
+            schema_version: SCHEMA_VERSION,
+            action: "execute",
+            id: self.id.clone(),
+            task: self.task.clone(),
+            kind: details.kind,
+            depends_on: self.depends_on.clone(),
+            writes: self.writes.clone(),
+            reads: details.reads.clone(),
+            context: self.context(project)?,
+            verify: details.verify.clone(),
+            retry_hints: errors[errors.len().saturating_sub(MAX_HINTS)..].to_vec(),
+            lessons,
+            tier: details.tier,
+            title: self.title(),
+        })
+    }
+
+    fn context(&self, &Project { view, max_tokens, .. }: &Project) -> Result<String> {
+        let is_exact = !self.details.name.is_empty();
+        let lines =
+            if is_exact { self.lines_to_change(view, 3 * max_tokens / 4)? } else { String::new() };
+        // Of a target's old and new names, the one that the files have by now.
+        let is_symbol = |id: &&String| matches!(anchor::resolve(view, id), Ok(Anchored::Symbol(_)));
+        let targets: Vec<String> = self.details.targets.iter().filter(is_symbol).cloned().collect();
+        let room = max_tokens.saturating_sub(count_tokens(&lines));
+        let quoted = expand(view, &targets, if is_exact { room } else { 3 * room / 5 })?;
+        let mut parts = vec![quoted.text, lines];
+        if !is_exact || parts.iter().all(String::is_empty) {
+            let is_indexed = |path: &&String| view.catalog.at(path).is_some();
+            let focus: Vec<String> = self.writes.iter().filter(is_indexed).cloned().collect();
+            let options = PackOptions {
+                max_tokens: room.saturating_sub(quoted.tokens + 1),
+                is_adaptive: false,
+                falls_back_to_map: true,
+                quotas: Quotas { l1: usize::MAX, l2: usize::MAX, l3: 0 },
+                scope: Scope { focus: &focus, ..Scope::default() },
+                exclude: &targets,
+            };
+            let found = pack(view, &Question::parse(&self.task)?, &options)?;
+            parts.push(if found.anchors.is_empty() {
+                expand(view, &focus, options.max_tokens)?.text
+            } else {
+                found.text
+            });
+        }
+        parts.retain(|part| !part.is_empty());
+        Ok(parts.join("\n\n"))
+    }
+
+    fn lines_to_change(&self, view: &View, max_tokens: usize) -> Result<String> {
+        let headings =
+            ["## Lines to change", "## Lines that may mean it too; only the name matches"];
+        let (mut text, mut room) = (String::new(), max_tokens);
+        for (heading, paths) in headings.into_iter().zip([&self.writes, &self.details.reads]) {
+            let mut heading = Some(heading);
+            for path in paths {
+                let Some((file, sites)) = view.catalog.at(path).zip(self.details.sites.get(path))
+                else {
+                    continue;
+                };
+                let source = view.lines(file.id)?;
+                let numbers = self.present_lines(sites, &source);
+                let mut quote = String::new();
+                for &number in &numbers {
+                    for (line, code) in (number..).zip(self.statement(&source[number - 1..])) {
+                        if line == number || !numbers.contains(&line) {
+                            _ = writeln!(
+                                quote,
+                                " {line}: {}",
+                                shorten(code.trim(), MAX_LINE_CHARS)
+                            );
+                        }
+                    }
+                }
+                if count_tokens(&quote) > room {
+                    let numbers: Vec<String> = numbers.iter().map(usize::to_string).collect();
+                    quote = format!(" lines {}\n", crate::listed(&numbers, 20));
+                }
+                let block = format!(
+                    "{}{path}\n{quote}",
+                    heading.map_or(String::new(), |heading| format!("\n{heading}\n"))
+                );
+                if !numbers.is_empty() && (room > 0 || self.writes.contains(path)) {
+                    room = room.saturating_sub(count_tokens(&block));
+                    (text, heading) = (text + &block, None);
+                }
+            }
+        }
+        Ok(text.trim().to_owned())
+    }
+
+    /// Where the planned lines are now. If the file has changed, that is wherever the name stands.
+    fn present_lines(&self, sites: &[Site], source: &[String]) -> Vec<usize> {
+        let is_in_place = |&Site(line, hash): &Site| {
+            source.get(line as usize - 1).is_some_and(|text| fingerprint(text) == hash)
+        };
+        if sites.iter().all(is_in_place) {
+            return sites.iter().map(|site| site.0 as usize).collect();
+        }
+        (1..)
+            .zip(source)
+            .filter(|(_, text)| spells(text, &self.details.name))
+            .map(|(line, _)| line)
+            .collect()
+    }
+
+    /// The first of `lines`, and for a signature the rest of its arguments.
+    fn statement<'l>(&self, lines: &'l [String]) -> &'l [String] {
+        let mut depth = 0;
+        let end = lines.iter().take(MAX_CALL_LINES).position(|line| {
+            depth += line.matches('(').count() as isize - line.matches(')').count() as isize;
+            depth <= 0 || self.details.kind != Kind::Signature
+        });
+        &lines[..end.map_or(MAX_CALL_LINES, |end| end + 1).min(lines.len())]
+    }
+}

@@ -1,0 +1,110 @@
+//! Finds the files and lines that a goal takes.
+
+mod located;
+mod mechanical;
+mod targets;
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use graphflow_context::View;
+use graphflow_graph::NodeId;
+
+use crate::task::Goal;
+use crate::{OpenQuestion, Result};
+pub(crate) use targets::safe_path;
+pub(crate) use tests::{is_runnable, reaching};
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Footprint {
+    /// What must change.
+    pub writes: BTreeMap<String, Edit>,
+    /// What merely might, or helps to understand it, with any lines to look at.
+    pub reads: BTreeMap<String, BTreeSet<u32>>,
+    /// What the goal is about, as anchors and as nodes.
+    pub targets: Vec<String>,
+    pub changed: Vec<NodeId>,
+    /// The name that stands on the lines to change.
+    pub name: String,
+    /// Names that exist only once this goal is done.
+    pub introduces: Vec<String>,
+    /// The earlier goals that it builds on, by their positions.
+    pub builds_on: Vec<usize>,
+    /// How its files were found.
+    pub reason: String,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Edit {
+    pub layer: Layer,
+    pub lines: BTreeSet<u32>,
+}
+
+/// Each layer of a change is done before the next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Layer {
+    /// With the files that export it again.
+    Definition,
+    Implementations,
+    Uses,
+}
+
+/// Why a goal has no footprint.
+pub(crate) enum Halt {
+    Ask(OpenQuestion),
+    Fail(crate::Error),
+}
+
+impl<E: Into<crate::Error>> From<E> for Halt {
+    fn from(error: E) -> Self {
+        Halt::Fail(error.into())
+    }
+}
+
+type Grounding<T> = std::result::Result<T, Halt>;
+
+fn ask<T>(question: String, candidates: Vec<String>) -> Grounding<T> {
+    Err(Halt::Ask(OpenQuestion { question, candidates }))
+}
+
+/// `earlier` has the footprints of the goals before this one.
+pub(crate) fn ground(
+    view: &View,
+    goal: &Goal,
+    earlier: &[Footprint],
+) -> Result<std::result::Result<Footprint, OpenQuestion>> {
+    let finder = targets::Finder { view, earlier };
+    let exact =
+        if goal.kind.is_mechanical() { mechanical::ground(&finder, goal) } else { Ok(None) };
+    let found = match exact {
+        // The title of a report may begin with any word.
+        Err(Halt::Ask(_)) if goal.is_report => located::ground(&finder, goal),
+        Ok(None) => located::ground(&finder, goal),
+        exact => exact.map(Option::unwrap_or_default),
+    };
+    match found {
+        Ok(mut footprint) => {
+            footprint.reads.retain(|path, _| !footprint.writes.contains_key(path));
+            let named =
+                goal.roles.names.iter().map(|(word, _)| &word.text).chain(&goal.roles.subjects);
+            footprint.builds_on.extend(named.filter_map(|name| finder.introducer(name)));
+            Ok(Ok(footprint))
+        }
+        Err(Halt::Ask(question)) => Ok(Err(question)),
+        Err(Halt::Fail(error)) => Err(error),
+    }
+}
+
+impl Footprint {
+    /// A line of 0 stands for none.
+    pub fn write(&mut self, path: &str, layer: Layer, line: u32) {
+        let edit =
+            self.writes.entry(path.to_owned()).or_insert(Edit { layer, lines: BTreeSet::new() });
+        edit.layer = edit.layer.min(layer);
+        edit.lines.extend((line > 0).then_some(line));
+    }
+
+    pub fn read(&mut self, path: &str, line: u32) {
+        self.reads.entry(path.to_owned()).or_default().extend((line > 0).then_some(line));
+    }
+}

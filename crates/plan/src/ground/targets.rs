@@ -1,0 +1,164 @@
+//! Finds what a name in a task means, and asks where that is not certain.
+
+use std::collections::BTreeSet;
+
+use graphflow_context::{Question, Scope, View, anchor, rank};
+use graphflow_graph::{CONSTRUCTORS, EdgeKind, NodeId, Role};
+use graphflow_navigate::{Found, Node, find};
+use graphflow_store::StoredSymbol;
+use graphflow_text::shorten;
+
+use super::{Footprint, Grounding, ask};
+use crate::Result;
+
+const MAX_CANDIDATES: usize = 12;
+const RANKED_CANDIDATES: usize = 5;
+
+pub(super) struct Finder<'f> {
+    pub view: &'f View<'f>,
+    pub earlier: &'f [Footprint],
+}
+
+impl Finder<'_> {
+    /// The position of the earlier goal that brings `name` into being.
+    pub fn introducer(&self, name: &str) -> Option<usize> {
+        let last = name.rsplit(['.', ':', '#']).next();
+        let is_it = |own: &String| own == name || Some(own.as_str()) == last;
+        self.earlier.iter().rposition(|earlier| earlier.introduces.iter().any(is_it))
+    }
+
+    /// All that `name` can mean, within the files, folders or owners in `within`.
+    pub fn all(&self, name: &str, within: &[String]) -> Result<Vec<Node>> {
+        let view = self.view;
+        let mut nodes = match (find(view, name)?, self.introducer(name)) {
+            (Found::Nodes(nodes), _) => nodes,
+            (Found::Nothing { .. }, Some(at)) => {
+                let changed = self.earlier[at].changed.iter().take(1);
+                return Ok(changed
+                    .map(|&id| Node::load(view, id))
+                    .collect::<graphflow_context::Result<_>>()?);
+            }
+            (Found::Nothing { .. }, None) => Vec::new(),
+        };
+        nodes.retain(|node| {
+            node.symbol()
+                .is_none_or(|symbol| name.contains([':', '#']) || name.ends_with(&symbol.name))
+        });
+        for place in within {
+            let Found::Nodes(places) = find(view, place)? else {
+                // "In the whole project" narrows nothing, but a path that is not there is a mistake.
+                nodes.retain(|_| !place.contains(['/', '.', '_']));
+                continue;
+            };
+            let is_in = |node: &Node, place: &Node| match (node.symbol(), place.symbol()) {
+                (Some(symbol), Some(owner)) => {
+                    symbol.qualified_name.rsplit(['.', ':']).skip(1).any(|part| part == owner.name)
+                }
+                _ => node.files(view).first().is_some_and(|file| place.files(view).contains(file)),
+            };
+            nodes.retain(|node| places.iter().any(|place| is_in(node, place)));
+        }
+        Ok(nodes)
+    }
+
+    /// The one thing that `name` means, among those that `fit` if any do.
+    pub fn one(&self, name: &str, within: &[String], fits: fn(&Node) -> bool) -> Grounding<Node> {
+        let (view, mut nodes) = (self.view, self.all(name, within)?);
+        let is_source = |node: &Node| node.role(view).is_ok_and(|role| role == Role::Source);
+        // An assignment such as `self.total = …` or a test's namesake is seldom what is meant.
+        let is_definition = |node: &Node| node.symbol().is_none_or(|symbol| !symbol.kind.is_data());
+        let preferences: [&dyn Fn(&Node) -> bool; 3] = [&fits, &is_source, &is_definition];
+        for prefer in preferences {
+            if nodes.iter().any(prefer) {
+                nodes.retain(prefer);
+            }
+        }
+        let Some(first) = nodes.first() else { return self.missing(name, within) };
+        let family = first.symbol().map_or(Ok(Vec::new()), |symbol| family(view, symbol))?;
+        let is_kin = |node: &Node| node.symbol().is_some_and(|symbol| family.contains(symbol));
+        if nodes[1..].iter().all(is_kin) {
+            return Ok(nodes.swap_remove(0));
+        }
+        let question = format!(
+            "`{}` can mean {} things. Which one? Name it as below, or give its file.",
+            shorten(name, 80),
+            nodes.len()
+        );
+        ask(question, self.anchors(&nodes)?)
+    }
+
+    pub fn missing<T>(&self, name: &str, within: &[String]) -> Grounding<T> {
+        let mut candidates = match find(self.view, name)? {
+            Found::Nodes(nodes) => self.anchors(&nodes)?,
+            Found::Nothing { suggestions } => suggestions,
+        };
+        if candidates.is_empty() {
+            candidates = self.ranked(name)?;
+        }
+        let place = within.iter().map(|place| format!(" in {place}")).collect::<String>();
+        ask(format!("Nothing{place} is named `{}`. What is meant?", shorten(name, 80)), candidates)
+    }
+
+    /// The anchors of the symbols that best match `text`.
+    pub fn ranked(&self, text: &str) -> Result<Vec<String>> {
+        let scope = Scope { limit: RANKED_CANDIDATES, ..Scope::default() };
+        let hits = rank(self.view, &Question::parse(text)?, &scope)?.symbols;
+        hits.iter().map(|hit| Ok(anchor::of_symbol(self.view, &hit.symbol)?)).collect()
+    }
+
+    pub fn anchors(&self, nodes: &[Node]) -> Result<Vec<String>> {
+        nodes.iter().take(MAX_CANDIDATES).map(|node| Ok(node.anchor(self.view)?)).collect()
+    }
+}
+
+/// `symbol` and all that must keep its name and signature: what it overrides or implements, what
+/// else does so, and its other versions in the same file.
+pub(super) fn family(view: &View, symbol: &StoredSymbol) -> Result<Vec<StoredSymbol>> {
+    let mut family = vec![symbol.clone()];
+    let symbols = view.symbols(symbol.file)?;
+    family.extend(
+        symbols
+            .iter()
+            .filter(|twin| twin.qualified_name == symbol.qualified_name && twin.key != symbol.key)
+            .cloned(),
+    );
+    let (mut seen, mut next): (BTreeSet<NodeId>, usize) =
+        (family.iter().map(StoredSymbol::id).collect(), 0);
+    let is_bound = !symbol.kind.is_type() && !CONSTRUCTORS.contains(&symbol.name.as_str());
+    while let Some(id) = family.get(next).map(StoredSymbol::id).filter(|_| is_bound) {
+        next += 1;
+        let edges = view.store.edges_from(id)?.into_iter().chain(view.store.edges_to(id)?);
+        for edge in
+            edges.filter(|edge| matches!(edge.kind, EdgeKind::Overrides | EdgeKind::Implements))
+        {
+            for other in [edge.source, edge.target] {
+                if !other.is_file() && seen.insert(other) {
+                    family.push(view.store.symbol(other)?);
+                }
+            }
+        }
+    }
+    let mut placed = Vec::new();
+    for member in family {
+        let overrides =
+            view.store.edges_from(member.id())?.iter().any(|edge| edge.kind == EdgeKind::Overrides);
+        placed.push((
+            (overrides, member != *symbol, view.catalog.position(member.file), member.line),
+            member,
+        ));
+    }
+    placed.sort_by_key(|(place, _)| *place);
+    Ok(placed.into_iter().map(|(_, member)| member).collect())
+}
+
+/// `path` as the index would write it, if it stays inside the root and out of git's own files.
+pub(crate) fn safe_path(path: &str) -> Option<String> {
+    let path = path.trim().replace('\\', "/");
+    let parts: Vec<&str> = path.split('/').filter(|part| !["", "."].contains(part)).collect();
+    let is_plain = |part: &&str| {
+        !["..", ".git", ".graphflow", "~"].contains(&&*part.to_lowercase())
+            && !part.contains(|c: char| c == ':' || c.is_control())
+    };
+    (!path.starts_with('/') && !parts.is_empty() && parts.iter().all(is_plain))
+        .then(|| parts.join("/"))
+}

@@ -1,0 +1,97 @@
+//! Turns a task into steps that are grounded in the graph, and checks the work done for them.
+//! It does not know who carries them out. Internal to GraphFlow: no stable API.
+
+mod arrange;
+pub mod check;
+mod descriptor;
+mod draft;
+mod ground;
+mod planner;
+mod render;
+mod step;
+mod task;
+mod verify;
+
+use graphflow_context::View;
+use serde::Serialize;
+
+pub use descriptor::{Descriptor, schema};
+pub use draft::{Draft, StepId};
+pub use planner::{Request, plan};
+pub use render::Style;
+pub use step::Step;
+
+/// What the planner can see of a project.
+pub struct Project<'p> {
+    pub view: &'p View<'p>,
+    /// Whether there is a file at this path from the root, indexed or not.
+    pub has_file: &'p dyn Fn(&str) -> bool,
+    /// The user's own command for the tests, if there is one.
+    pub test_command: &'p [String],
+    /// For each step's context.
+    pub max_tokens: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Plan<S> {
+    pub mode: Mode,
+    pub reasons: Vec<String>,
+    pub questions: Vec<OpenQuestion>,
+    pub steps: Vec<S>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Simple,
+    Complex,
+}
+
+/// What must be answered before a goal can be planned.
+#[derive(Debug, Clone, Serialize)]
+pub struct OpenQuestion {
+    pub question: String,
+    /// Anchors or names that the task could use instead.
+    pub candidates: Vec<String>,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The request is wrong, whatever the project.
+    #[error("{0}")]
+    Invalid(String),
+    #[error(transparent)]
+    Flow(#[from] graphflow_flow::Error),
+    #[error(transparent)]
+    Context(#[from] graphflow_context::Error),
+}
+
+impl From<graphflow_store::Error> for Error {
+    fn from(error: graphflow_store::Error) -> Self {
+        Error::Context(error.into())
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few of `items`, and how many more there are.
+fn listed(items: &[impl AsRef<str>], limit: usize) -> String {
+    let shown: Vec<&str> = items.iter().take(limit).map(AsRef::as_ref).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// Whether `text` has `name` as a whole identifier, or a whole path.
+fn spells(text: &str, name: &str) -> bool {
+    let is_word = |c: char| (c.is_alphanumeric() && !graphflow_text::is_cjk(c)) || c == '_';
+    !name.is_empty()
+        && text.match_indices(name).any(|(at, _)| {
+            !text[..at].ends_with(is_word) && !text[at + name.len()..].starts_with(is_word)
+        })
+}

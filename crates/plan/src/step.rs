@@ -1,0 +1,85 @@
+//! One step of a plan, as a run stores it. Add fields with defaults; rename and remove none.
+
+use std::collections::BTreeMap;
+
+use graphflow_flow::{Kind as NodeKind, Node, Retry};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::task::Kind;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Step {
+    pub id: String,
+    pub task: String,
+    pub depends_on: Vec<String>,
+    pub writes: Vec<String>,
+    pub details: Details,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Details {
+    /// The words of the goal that it serves. The steps of one change share them.
+    pub goal: String,
+    pub kind: Kind,
+    /// What sets it apart from the other steps of its goal.
+    pub part: String,
+    pub reads: Vec<String>,
+    pub verify: Vec<String>,
+    pub tier: Tier,
+    /// Anchors of what the goal is about, as it is and as it will be.
+    pub targets: Vec<String>,
+    /// The name on the lines in `sites`, which finds them again when they have moved.
+    pub name: String,
+    /// The lines to change, and for the files in `reads` the lines to look at.
+    pub sites: BTreeMap<String, Vec<Site>>,
+    /// Whether a person or an agent wrote or edited it, so that replanning must keep it.
+    pub is_custom: bool,
+}
+
+/// A line's number, and a hash of its text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Site(pub u32, pub u32);
+
+/// How able a model the step needs.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Tier {
+    #[default]
+    Smart,
+    Economy,
+}
+
+pub(crate) fn fingerprint(text: &str) -> u32 {
+    graphflow_text::content_hash(text.trim().as_bytes()) as u32
+}
+
+impl Step {
+    pub fn to_node(&self, retries: u32) -> Node {
+        Node {
+            id: self.id.clone(),
+            kind: NodeKind::Task { prompt: self.task.clone() },
+            depends_on: self.depends_on.clone(),
+            retry: Retry { count: retries },
+            writes: self.writes.clone(),
+            metadata: json!(self.details),
+        }
+    }
+
+    /// A node that no planner wrote has no details.
+    pub fn of(node: &Node) -> Step {
+        let NodeKind::Task { prompt } = &node.kind;
+        Step {
+            id: node.id.clone(),
+            task: prompt.clone(),
+            depends_on: node.depends_on.clone(),
+            writes: node.writes.clone(),
+            details: Details::deserialize(&node.metadata).unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Reads a task, in English or Chinese, into goals. It looks at the words alone, never the graph.
+
+mod kind;
+mod roles;
+mod split;
+mod words;
+
+use regex::Regex;
+
+pub use kind::Kind;
+pub(crate) use roles::Roles;
+pub(crate) use words::Word;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Goal {
+    pub text: String,
+    pub kind: Kind,
+    /// A report's names are evidence rather than targets, and may well be another project's.
+    pub is_report: bool,
+    /// Whether the task says that it comes after the goals before it.
+    pub comes_later: bool,
+    pub roles: Roles,
+}
+
+/// Compiles a pattern once. It ignores the case of letters, and white space in itself.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| $crate::task::compile($source));
+        &*PATTERN
+    }};
+}
+use pattern;
+
+fn compile(source: &str) -> Regex {
+    Regex::new(&format!("(?ix){}", source.replace(r"\b", r"(?-u:\b)")))
+        .expect("the pattern is valid")
+}
+
+/// In the order that the task wants them done.
+pub(crate) fn goals(task: &str) -> Vec<Goal> {
+    if split::is_report(task) {
+        return vec![Goal::of(task)];
+    }
+    let clauses = split::clauses(task).into_iter();
+    clauses
+        .map(|clause| Goal { comes_later: clause.comes_later, ..Goal::of(&clause.text) })
+        .collect()
+}
+
+impl Goal {
+    /// All of `text` as one goal.
+    pub fn of(text: &str) -> Goal {
+        let text = text.trim();
+        let title = text.lines().next().unwrap_or(text).trim_start_matches(['#', ' ']);
+        let title = &title[..title.floor_char_boundary(split::MAX_REQUEST_BYTES)];
+        let kind = Kind::of(title);
+        Goal {
+            text: text.to_owned(),
+            kind: kind.unwrap_or_default(),
+            is_report: kind.is_none() || split::is_report(text),
+            comes_later: false,
+            roles: Roles::read(title, kind.unwrap_or_default()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each goal as `kind subjects@within>destination`, joined by `,` or, where ordered, by `;`.
+    #[track_caller]
+    fn check(task: &str, expected: &str) {
+        let mut read = String::new();
+        for Goal { kind, comes_later, roles, .. } in goals(task) {
+            let marked = |mark: &str, words: &[String]| {
+                words.iter().map(|word| format!("{mark}{word}")).collect::<String>()
+            };
+            read += if read.is_empty() {
+                ""
+            } else if comes_later {
+                "; "
+            } else {
+                ", "
+            };
+            read += &format!(
+                "{kind}{}{}{}",
+                marked(" ", &roles.subjects),
+                marked("@", &roles.within),
+                marked(">", roles.destination.as_slice())
+            );
+        }
+        assert_eq!(read, expected, "{task}");
+    }
+
+    #[test]
+    fn targets_are_read_by_their_place_in_the_sentence() {
+        check("Add a required parameter `x` to `run` in src/a.py", "signature run@src/a.py");
+        check("add a currency argument to Cart.total()", "signature Cart.total");
+        check("Change the signature of charge to take a currency", "signature charge");
+        check("Make `fetch_all` async", "signature fetch_all");
+        check("Remove the `country` parameter from the tax_for function", "signature tax_for");
+        check("Rename the parameter `a` of `run` to `b`", "signature run");
+        check("Please rename the method total of Cart to sum.", "rename total@Cart>sum");
+        check("rename `a` -> `b` in x/y.rs", "rename a@x/y.rs>b");
+        check(
+            "Move tax_for from shop/tax.py into shop/levy.py",
+            "move tax_for@shop/tax.py>shop/levy.py",
+        );
+        check("Delete the unused functions `a`, `b` and c_d", "remove a b c_d");
+        check("Remove the retry loop from `fetch`", "remove@fetch");
+    }
+
+    #[test]
+    fn goals_keep_their_stated_order() {
+        check("Rename a to b and c to d, then add tests", "rename a>b, rename c>d; test");
+        check("1. Fix the rounding\n2. Document `total`", "fix; document");
+        check("- fix the rounding\n- add a test for it", "fix, test");
+        check("Remove `a` after renaming `b` to `c`", "rename b>c; remove a");
+        check("Before removing `a`, rename `b` to `c`", "rename b>c; remove a");
+        check("Update the README, but first rename b to c", "rename b>c; document");
+    }
+
+    #[test]
+    fn a_sentence_is_not_split_at_every_and() {
+        check("Fix the bug where save and remove crash, hang or lose data", "fix");
+        check("Fix the crash after removing `item`", "fix");
+        check("Rename a to b and update all callers", "rename a>b");
+        check("Add support for CSV, JSON and YAML", "add");
+        check(
+            "Totals are wrong\n\nSteps:\n1. Add an item\n2. Remove the item\n\nIt shows 3.",
+            "fix",
+        );
+        check("Fix totals\n```\nadd the item; remove the item\n```", "fix");
+    }
+
+    #[test]
+    fn chinese_is_read_alike() {
+        check("把tax_for重命名为levy_for，然后为它添加测试", "rename tax_for>levy_for; test");
+        check(
+            "将 shop/cart.py 中 Cart 的 total 方法改名为 sum",
+            "rename total@shop/cart.py@Cart>sum",
+        );
+        check("给 `tax_for` 添加一个参数 `rate`", "signature tax_for");
+        check("先删除refund函数，再更新文档", "remove refund; document");
+        check("把 tax_for 移动到 shop/levy.py", "move tax_for>shop/levy.py");
+        check("修复购物车总价的错误，金额不对", "fix");
+    }
+}

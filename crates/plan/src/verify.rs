@@ -1,0 +1,260 @@
+//! The project's own test command, narrowed to the tests that reach a change.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use graphflow_graph::Role;
+use graphflow_syntax::{Family, Language};
+use serde_json::Value;
+
+use crate::ground::{Footprint, is_runnable, reaching};
+use crate::{Project, Result};
+
+/// Of the tests that reach a change but need no edit, only the nearest files are run.
+const MAX_REACHING_FILES: usize = 12;
+/// With more files than this, all of a package's tests are run instead.
+const MAX_NAMED_FILES: usize = 60;
+
+/// Each is a line for a POSIX shell, or for splitting as one would.
+pub(crate) fn commands(project: &Project, footprint: &Footprint) -> Result<Vec<String>> {
+    let catalog = &project.view.catalog;
+    let is_test = |path: &String| {
+        let is_new_test = || path.to_lowercase().contains("test");
+        is_runnable(path)
+            && catalog.at(path).map_or_else(is_new_test, |file| file.role == Role::Test)
+    };
+    let reached = reaching(project.view, &footprint.changed)?.into_iter().take(MAX_REACHING_FILES);
+    let written = footprint.writes.keys().filter(|path| is_test(path)).cloned();
+    let tests: BTreeSet<String> = reached.map(|(_, path)| path).chain(written).collect();
+    if !project.test_command.is_empty() {
+        let filled = project.test_command.iter().flat_map(|word| match word.as_str() {
+            "{tests}" => tests.iter().map(|path| argument(path)).collect(),
+            _ => vec![word.clone()],
+        });
+        return Ok(line(filled.collect()).into_iter().collect());
+    }
+    let mut suites: BTreeMap<(&str, String), (Suite, Vec<String>)> = BTreeMap::new();
+    // Where no test is known to reach the change, any may.
+    let is_narrowed = !tests.is_empty();
+    for path in tests.iter().chain(footprint.writes.keys().filter(|_| !is_narrowed)) {
+        let Some(suite) = Suite::of(project, path) else { continue };
+        let inside = path[suite.folder.len()..].to_owned();
+        let (_, files) =
+            suites.entry((suite.manifest, suite.folder.clone())).or_insert((suite, Vec::new()));
+        files.extend(is_narrowed.then_some(inside));
+    }
+    let mut commands = Vec::new();
+    for (suite, mut files) in suites.into_values() {
+        files.truncate(if files.len() > MAX_NAMED_FILES { 0 } else { MAX_NAMED_FILES });
+        commands.extend(suite.command(&files).and_then(line));
+    }
+    let has_target = text(project, "Makefile").lines().any(|line| line.starts_with("test:"));
+    let is_code = footprint.writes.keys().any(|path| family(path).is_some());
+    commands.extend((commands.is_empty() && has_target && is_code).then(|| "make test".to_owned()));
+    Ok(commands)
+}
+
+fn line(words: Vec<String>) -> Option<String> {
+    shlex::try_join(words.iter().map(String::as_str)).ok()
+}
+
+/// A file's name must never be read as an option.
+fn argument(path: &str) -> String {
+    if path.starts_with(['-', '@']) { format!("./{path}") } else { path.to_owned() }
+}
+
+fn family(path: &str) -> Option<Family> {
+    Language::of(path)?.family
+}
+
+fn text(project: &Project, path: &str) -> String {
+    let lines = project.view.catalog.at(path).and_then(|file| project.view.lines(file.id).ok());
+    lines.map(|lines| lines.join("\n")).unwrap_or_default()
+}
+
+fn words(command: &str, rest: impl IntoIterator<Item = String>) -> Option<Vec<String>> {
+    Some(command.split_whitespace().map(str::to_owned).chain(rest).collect())
+}
+
+fn stem(path: &str) -> String {
+    path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or(path).to_owned()
+}
+
+/// The tests that one command runs.
+struct Suite<'s> {
+    project: &'s Project<'s>,
+    family: Family,
+    manifest: &'static str,
+    /// Empty for the root, otherwise ending in `/`.
+    folder: String,
+}
+
+impl<'s> Suite<'s> {
+    fn of(project: &'s Project, path: &str) -> Option<Suite<'s>> {
+        let family = family(path)?;
+        let (manifests, is_nested): (&[&'static str], bool) = match family {
+            Family::Script => (&["package.json"], true),
+            Family::Rust => (&["Cargo.toml"], true),
+            Family::Go => (&["go.mod"], true),
+            Family::Jvm => (&["pom.xml", "gradlew", "build.gradle", "build.gradle.kts"], false),
+            Family::Swift => (&["Package.swift"], false),
+            Family::Php => (&["composer.json"], false),
+            Family::Python | Family::Ruby | Family::CSharp => (&[""], false),
+            Family::C | Family::Shell => return None,
+        };
+        let inner = path.rmatch_indices('/').map(|(at, _)| &path[..=at]).filter(|_| is_nested);
+        let suites = inner.chain([""]).flat_map(|folder| {
+            manifests.iter().map(move |manifest| Suite {
+                project,
+                family,
+                manifest,
+                folder: folder.to_owned(),
+            })
+        });
+        let is_there = |suite: &Suite| {
+            suite.manifest.is_empty()
+                || (project.has_file)(&format!("{}{}", suite.folder, suite.manifest))
+        };
+        suites.filter(is_there).find(|suite| family != Family::Script || suite.script().is_some())
+    }
+
+    fn has(&self, path: &str) -> bool {
+        (self.project.has_file)(path)
+    }
+
+    /// `files` are relative to the suite's folder. With none, it runs them all.
+    fn command(&self, files: &[String]) -> Option<Vec<String>> {
+        let (paths, stems) =
+            (files.iter().map(|path| argument(path)), files.iter().map(|path| stem(path)));
+        let filter = |flag: &str, joint: &str, each: &str| {
+            let names: Vec<String> = stems.clone().map(|stem| format!("{each}{stem}")).collect();
+            (!files.is_empty()).then(|| format!("{flag}{}", names.join(joint)))
+        };
+        let elsewhere = |flag: &str, name: &str| {
+            let place = [flag.to_owned(), argument(&format!("{}{name}", self.folder))];
+            place.into_iter().filter(|_| !self.folder.is_empty())
+        };
+        match (self.family, self.manifest) {
+            (Family::Python, _) => self.python(files),
+            (Family::Script, _) => {
+                let (tool, flag) =
+                    [("pnpm-lock.yaml", "pnpm", "--dir"), ("yarn.lock", "yarn", "--cwd")]
+                        .into_iter()
+                        .find_map(|(lock, tool, flag)| self.has(lock).then_some((tool, flag)))
+                        .unwrap_or(("npm", "--prefix"));
+                let script = self.script()?;
+                let last = script.rsplit(['&', ';']).next().unwrap_or_default().trim();
+                let runs_files = ["vitest", "jest", "mocha", "ava", "tap"]
+                    .iter()
+                    .any(|runner| last.split(' ').any(|word| word == *runner));
+                let takes_files = (runs_files || last.ends_with("--test"))
+                    && !last.contains('*')
+                    && !files.is_empty();
+                let dashes = (tool == "npm").then(|| "--".to_owned());
+                let narrowing = dashes.into_iter().chain(paths).filter(|_| takes_files);
+                words(tool, elsewhere(flag, "").chain(["test".to_owned()]).chain(narrowing))
+            }
+            (Family::Rust, _) => {
+                let target = |path: &String| match path.split('/').collect::<Vec<_>>()[..] {
+                    ["tests", file] => Some(format!("--test={}", stem(file))),
+                    ["tests", folder, ..] => self
+                        .has(&format!("{}tests/{folder}/main.rs", self.folder))
+                        .then(|| format!("--test={folder}")),
+                    ["src", ..] => {
+                        self.has(&format!("{}src/lib.rs", self.folder)).then(|| "--lib".to_owned())
+                    }
+                    _ => None,
+                };
+                let targets: Option<BTreeSet<String>> = files.iter().map(target).collect();
+                let targets = targets
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|target| target.split('=').map(str::to_owned).collect::<Vec<_>>());
+                words("cargo test", elsewhere("--manifest-path", "Cargo.toml").chain(targets))
+            }
+            (Family::Go, _) => {
+                let package = |path: &String| {
+                    format!("./{}", path.rsplit_once('/').map_or("", |(folder, _)| folder))
+                };
+                let packages: BTreeSet<String> = files
+                    .iter()
+                    .map(package)
+                    .chain(files.is_empty().then(|| "./...".to_owned()))
+                    .collect();
+                words("go", elsewhere("-C", "").chain(["test".to_owned()]).chain(packages))
+            }
+            (Family::Jvm, "pom.xml") => {
+                let lenient = filter("", "", "")
+                    .map(|_| "-Dsurefire.failIfNoSpecifiedTests=false".to_owned());
+                words(
+                    if self.has("mvnw") { "./mvnw test" } else { "mvn test" },
+                    filter("-Dtest=", ",", "").into_iter().chain(lenient),
+                )
+            }
+            (Family::Jvm, manifest) => {
+                let named = stems.flat_map(|stem| ["--tests".to_owned(), stem]);
+                words(if manifest == "gradlew" { "./gradlew test" } else { "gradle test" }, named)
+            }
+            (Family::CSharp, _) => {
+                words("dotnet test", filter("--filter=", "|", "FullyQualifiedName~"))
+            }
+            (Family::Swift, _) => words("swift test", filter("--filter=", "|", "")),
+            (Family::Php, _) => words("vendor/bin/phpunit", paths),
+            (Family::Ruby, _) if self.has(".rspec") => words("bundle exec rspec", paths),
+            (Family::Ruby, _) if self.has("Rakefile") => words(
+                "bundle exec rake test",
+                (!files.is_empty()).then(|| format!("TEST={{{}}}", files.join(","))),
+            ),
+            _ => None,
+        }
+    }
+
+    fn script(&self) -> Option<String> {
+        let manifest: Value =
+            serde_json::from_str(&text(self.project, &format!("{}package.json", self.folder)))
+                .ok()?;
+        manifest["scripts"]["test"]
+            .as_str()
+            .filter(|script| !script.contains("no test specified"))
+            .map(str::to_owned)
+    }
+
+    fn python(&self, files: &[String]) -> Option<Vec<String>> {
+        let (project, catalog) = (self.project, &self.project.view.catalog);
+        let pythons = [
+            ("uv.lock", "uv run python"),
+            ("poetry.lock", "poetry run python"),
+            (".venv/pyvenv.cfg", ".venv/bin/python"),
+        ];
+        let usual = if cfg!(windows) { "python" } else { "python3" };
+        let python = pythons
+            .into_iter()
+            .find(|(sign, _)| self.has(sign))
+            .map_or(usual, |(_, python)| python);
+        let is_test = |file: &&graphflow_store::FileRow| {
+            file.language == "python" && file.role == Role::Test && is_runnable(&file.path)
+        };
+        let sample = files.first().or(catalog.files.iter().find(is_test).map(|file| &file.path))?;
+        let names_pytest = ["pyproject.toml", "setup.cfg", "tox.ini"]
+            .iter()
+            .any(|path| text(project, path).contains("pytest"))
+            || self.has("pytest.ini")
+            || !catalog.with_stem("conftest").is_empty();
+        let modules = |below: &'static str| {
+            files.iter().filter_map(move |path| {
+                Some(argument(&path.strip_prefix(below)?.strip_suffix(".py")?.replace('/', ".")))
+            })
+        };
+        let paths = files.iter().map(|path| argument(path));
+        match () {
+            () if names_pytest => words(&format!("{python} -m pytest"), paths),
+            () if self.has("tests/runtests.py") => {
+                words(&format!("{python} tests/runtests.py"), modules("tests/"))
+            }
+            () if self.has("manage.py") => words(&format!("{python} manage.py test"), modules("")),
+            () if text(project, sample).contains("unittest") => {
+                words(&format!("{python} -m unittest"), paths)
+            }
+            () => words(&format!("{python} -m pytest"), paths),
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Runs a program with no shell, for a limited time, and leaves none of its children behind.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use graphflow_text::{Syntax, mask_secrets};
+
+const POLL: Duration = Duration::from_millis(20);
+/// Only the end of longer output is read.
+const MAX_OUTPUT_BYTES: u64 = 1 << 20;
+const QUOTED_LINES: usize = 25;
+const QUOTED_LINE_CHARS: usize = 200;
+
+pub(super) struct Launch<'l> {
+    /// The program and its arguments.
+    pub words: &'l [String],
+    pub folder: &'l Path,
+    pub input: &'l str,
+    pub variables: &'l [(&'l str, &'l str)],
+    pub timeout: Duration,
+}
+
+impl Default for Launch<'_> {
+    fn default() -> Self {
+        Launch {
+            words: &[],
+            folder: Path::new("."),
+            input: "",
+            variables: &[],
+            timeout: Duration::MAX,
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Ending {
+    Exited(ExitStatus),
+    TimedOut(Duration),
+    Stopped,
+}
+
+pub(super) struct Finished {
+    pub ending: Ending,
+    pub stdout: String,
+    stderr: String,
+}
+
+/// Fails only if it cannot be started. Files stand in for pipes, which could fill up or be held open.
+pub(super) fn run(launch: &Launch, mut must_stop: impl FnMut() -> bool) -> Result<Finished> {
+    let (program, arguments) = launch.words.split_first().context("the command is empty")?;
+    let (mut stdin, stdout, stderr) =
+        (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+    stdin.write_all(launch.input.as_bytes()).and_then(|()| stdin.rewind())?;
+    let mut command = Command::new(program);
+    command.args(arguments).current_dir(launch.folder).envs(launch.variables.iter().copied());
+    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    tie_to_this_process(&mut command);
+    let (mut child, started) =
+        (command.spawn().with_context(|| format!("cannot start `{program}`"))?, Instant::now());
+    let ending = loop {
+        match child.try_wait()? {
+            Some(status) => break Ending::Exited(status),
+            None if started.elapsed() > launch.timeout => break Ending::TimedOut(launch.timeout),
+            None if must_stop() => break Ending::Stopped,
+            None => std::thread::sleep(POLL),
+        }
+    };
+    end_all(&mut child);
+    Ok(Finished { ending, stdout: end_of(stdout)?, stderr: end_of(stderr)? })
+}
+
+#[cfg(unix)]
+fn tie_to_this_process(command: &mut Command) {
+    use std::os::unix::process::CommandExt;
+    command.process_group(0);
+    // Otherwise an agent would edit on after `kill -9`, beside the one that a resumed run starts.
+    #[cfg(target_os = "linux")]
+    #[expect(unsafe_code, reason = "the hook makes one system call, and allocates nothing")]
+    unsafe {
+        use rustix::process::{Signal, set_parent_process_death_signal};
+        command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?));
+    }
+}
+
+#[cfg(not(unix))]
+fn tie_to_this_process(_: &mut Command) {}
+
+fn end_all(child: &mut Child) {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+    }
+    _ = child.kill();
+    _ = child.wait();
+}
+
+fn end_of(mut file: File) -> Result<String> {
+    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MAX_OUTPUT_BYTES)))?;
+    file.read_to_end(&mut bytes)?;
+    Ok(graphflow_text::decode(&bytes))
+}
+
+impl Finished {
+    /// How it ended and the last of what it said, unless it succeeded.
+    pub fn failure(&self) -> Option<String> {
+        let ending = match self.ending {
+            Ending::Exited(status) if status.success() => return None,
+            Ending::Exited(status) => status.to_string(),
+            Ending::TimedOut(limit) => format!("timed out after {} s", limit.as_secs()),
+            Ending::Stopped => "stopped".to_owned(),
+        };
+        let last_lines = [&self.stdout, &self.stderr].map(|output| {
+            let masked = mask_secrets(output, Syntax::Loose);
+            let lines: Vec<&str> = masked.lines().filter(|line| !line.trim().is_empty()).collect();
+            let last = &lines[lines.len().saturating_sub(QUOTED_LINES)..];
+            last.iter()
+                .map(|line| format!("\n{}", graphflow_text::shorten(line, QUOTED_LINE_CHARS)))
+                .collect::<String>()
+        });
+        Some(ending + &last_lines.concat())
+    }
+}

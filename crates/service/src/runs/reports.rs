@@ -1,0 +1,214 @@
+//! Takes an agent's report, and checks a success before it counts.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use anyhow::{Result, ensure};
+use graphflow_flow::{Error, Event, Lesson, Memory, Milliseconds, Node, Progress, Run, State};
+use graphflow_index::Monitor;
+use graphflow_plan::Step;
+use graphflow_plan::check::{Findings, Reliance, Snapshot, Surroundings, check};
+use graphflow_text::{Syntax, mask_secrets, shorten};
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Terms, storage};
+use crate::workspace::Purpose;
+use crate::{UsageError, Workspace};
+
+const MAX_LESSONS: usize = 20;
+const MAX_LESSON_CHARS: usize = 2_000;
+const MAX_ERROR_CHARS: usize = 4_000;
+/// A lease is made to last this much longer than the checks can.
+const CHECK_MARGIN: Milliseconds = 60_000;
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub run: String,
+    pub step: String,
+    pub lease: String,
+    pub success: bool,
+    /// What went wrong, for the next try.
+    pub error: Option<String>,
+    pub lessons: Vec<String>,
+    /// For a program whose success says nothing: no change then counts as a failure.
+    pub needs_change: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Verdict {
+    pub accepted: bool,
+    pub problems: Vec<String>,
+    pub warnings: Vec<String>,
+    pub state: State,
+    /// Whether the step is done.
+    #[serde(skip)]
+    pub is_done: bool,
+    /// Whether the lease held the step, so that the report had any effect.
+    #[serde(skip)]
+    pub was_held: bool,
+}
+
+fn without_secrets(text: &str, limit: usize) -> String {
+    shorten(mask_secrets(text, Syntax::Loose).trim(), limit)
+}
+
+fn check_lessons(lessons: &[String]) -> Result<()> {
+    let fits = lessons.len() <= MAX_LESSONS
+        && lessons.iter().all(|text| text.chars().count() <= MAX_LESSON_CHARS);
+    ensure!(
+        fits,
+        UsageError(format!(
+            "give at most {MAX_LESSONS} lessons, of at most {MAX_LESSON_CHARS} characters each"
+        ))
+    );
+    Ok(())
+}
+
+/// Returns how many of `lessons` say anything.
+fn keep_lessons(memory: &Memory, lessons: &[String], about: Lesson) -> Result<usize> {
+    let texts = lessons
+        .iter()
+        .map(|text| without_secrets(text, MAX_LESSON_CHARS))
+        .filter(|text| !text.is_empty());
+    texts.map(|text| Ok(memory.add_lesson(&Lesson { text: &text, ..about }).map(|()| 1)?)).sum()
+}
+
+impl Workspace {
+    /// For lessons from outside any step. Returns how many were kept.
+    pub fn save_lessons(&self, lessons: &[String]) -> Result<usize> {
+        check_lessons(lessons)?;
+        keep_lessons(
+            &self.memory()?,
+            lessons,
+            Lesson { text: "", run: None, step: None, paths: &[] },
+        )
+    }
+
+    pub fn report(&self, report: &Report, monitor: &dyn Monitor) -> Result<Verdict> {
+        check_lessons(&report.lessons)?;
+        let memory = self.memory_of(&report.run)?;
+        match self.settle(&memory, report, monitor) {
+            Err(error) if matches!(error.downcast_ref(), Some(Error::Refused(_))) => Ok(Verdict {
+                accepted: false,
+                problems: vec![error.to_string()],
+                warnings: Vec::new(),
+                state: memory.run(&report.run)?.state(),
+                is_done: false,
+                was_held: false,
+            }),
+            settled => settled,
+        }
+    }
+
+    fn settle(&self, memory: &Memory, report: &Report, monitor: &dyn Monitor) -> Result<Verdict> {
+        let (id, node, token) = (&report.run, report.step.trim().to_owned(), report.lease.clone());
+        let per_command =
+            1_000 * Milliseconds::from(self.config()?.run_policy.verify_timeout_seconds.get());
+        let run = memory.change(id, |run, now| {
+            let commands: usize =
+                run.nodes().map(|(node, _)| Step::of(node).details.verify.len()).sum();
+            let expires = now + CHECK_MARGIN + per_command * commands as Milliseconds;
+            vec![Event::Renewed { node: node.clone(), token: token.clone(), expires }]
+        })?;
+        let step = Step::of(&run.workflow().nodes[run.position(&node)?]);
+        keep_lessons(
+            memory,
+            &report.lessons,
+            Lesson { text: "", run: Some(id), step: Some(&node), paths: &step.writes },
+        )?;
+        // Reports take turns, so that the last of several sees the others done and runs their tests.
+        let turn = self.lock_file(id, "report")?;
+        turn.lock()?;
+        let (mut findings, mut verified) = (Findings::default(), Vec::new());
+        if report.success {
+            let run = memory.run(id)?;
+            findings = self.findings(memory, id, &run, &step, monitor)?;
+            if report.needs_change && !findings.has_changed {
+                findings.problems.append(&mut findings.warnings);
+            }
+            if let Some(verifier) = self
+                .verifier(memory, id, &Terms::of(&run), monitor)?
+                .filter(|_| findings.problems.is_empty())
+            {
+                verified = verifier.close(&run, &step, &mut findings)?;
+            }
+        }
+        let Findings { problems, warnings, .. } = findings;
+        let is_done = report.success && problems.is_empty();
+        let said =
+            report.error.iter().chain(report.lessons.iter().filter(|_| report.error.is_none()));
+        let mut errors: Vec<String> =
+            said.map(|text| without_secrets(text, MAX_ERROR_CHARS)).collect();
+        errors.retain(|error| !error.is_empty() && !report.success);
+        errors.extend(problems.iter().cloned());
+        errors.extend(
+            errors.is_empty().then(|| "an earlier try failed, and did not say why".to_owned()),
+        );
+        let event = match is_done {
+            true => Event::Succeeded {
+                node,
+                token,
+                output: json!({ "warnings": warnings, "verified": verified }),
+            },
+            false => Event::Failed { node, token, errors },
+        };
+        let state = memory.change(id, |_, _| vec![event])?.state();
+        Ok(Verdict {
+            accepted: problems.is_empty(),
+            problems,
+            warnings,
+            state,
+            is_done,
+            was_held: true,
+        })
+    }
+
+    fn findings(
+        &self,
+        memory: &Memory,
+        id: &str,
+        run: &Run,
+        step: &Step,
+        monitor: &dyn Monitor,
+    ) -> Result<Findings> {
+        let files_of = |is_wanted: fn(&Progress) -> bool| -> BTreeSet<&String> {
+            let is_other =
+                |(node, progress): &(&Node, &Progress)| node.id != step.id && is_wanted(progress);
+            run.nodes().filter(is_other).flat_map(|(node, _)| &node.writes).collect()
+        };
+        let (others_begun, others_to_come) = (
+            files_of(|progress| progress.was_claimed),
+            files_of(|progress| !progress.is_settled()),
+        );
+        let mut reliances: Vec<Reliance> = Vec::new();
+        for path in others_begun.iter().copied().chain(&step.writes).collect::<BTreeSet<_>>() {
+            reliances.extend(
+                memory.baseline::<Vec<_>>(id, &storage::reliances_key(path))?.unwrap_or_default(),
+            );
+        }
+        let before: Option<Snapshot> = memory.baseline(id, &storage::snapshot_key(&step.id))?;
+        let around = Surroundings { reliances: &reliances, others_begun, others_to_come };
+        self.with_project(Purpose::Inspection, monitor, |project| match &before {
+            Some(before) => Ok(check(project.view, step, before, &around)?),
+            None => Err(Error::Refused(format!(
+                "the run has ended, or step {} was never handed over",
+                step.id
+            ))
+            .into()),
+        })
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let outcome = match (self.is_done, self.accepted) {
+            (true, _) => "Accepted.",
+            (false, true) => "Noted as failed.",
+            (false, false) => "Refused:",
+        };
+        write!(out, "{outcome}")?;
+        self.problems.iter().try_for_each(|problem| write!(out, "\n- {problem}"))?;
+        self.warnings.iter().try_for_each(|warning| write!(out, "\nWarning: {warning}"))
+    }
+}

@@ -1,0 +1,81 @@
+//! Where `memory.db` is, and the locks beside it.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use graphflow_flow::{Error, Memory};
+use graphflow_index::Repository;
+
+use crate::Workspace;
+
+pub(super) fn reliances_key(path: &str) -> String {
+    format!("uses of {path}")
+}
+
+pub(super) fn snapshot_key(step: &str) -> String {
+    format!("files before {step}")
+}
+
+impl Workspace {
+    /// The file, and what tells this checkout from the others that share it. Neither changes when
+    /// the project is moved.
+    fn memory_place(&self) -> Result<(PathBuf, String)> {
+        let (location, root) = (self.location(&self.config()?)?, self.root());
+        let repository =
+            root.ancestors().find_map(Repository::at).filter(|_| !self.has_chosen_store());
+        Ok(match repository.and_then(|repository| repository.shared_place(root)) {
+            Some((folder, checkout)) => (folder.join("graphflow/memory.db"), checkout),
+            None => (
+                location.memory(),
+                location.file.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            ),
+        })
+    }
+
+    pub(super) fn memory(&self) -> Result<Memory> {
+        let (file, checkout) = self.memory_place()?;
+        let location = self.location(&self.config()?)?;
+        if file == location.memory() {
+            location.make_folder()?;
+        }
+        let folder = file.parent().unwrap_or(Path::new(""));
+        ensure!(
+            !folder.is_symlink() && !file.is_symlink(),
+            "cannot write {}: it is a symbolic link",
+            file.display()
+        );
+        let open = || anyhow::Ok(Memory::open(&file, checkout)?);
+        std::fs::create_dir_all(folder)
+            .map_err(Into::into)
+            .and_then(|()| open())
+            .with_context(|| format!("cannot open {}", file.display()))
+    }
+
+    /// Makes no file where there is none.
+    pub(crate) fn existing_memory(&self) -> Result<Option<Memory>> {
+        self.memory_place()?.0.exists().then(|| self.memory()).transpose()
+    }
+
+    pub(super) fn memory_of(&self, run: &str) -> Result<Memory> {
+        let is_id = run.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+        let unknown = || {
+            Error::UnknownRun(graphflow_text::shorten(run, 40).escape_debug().to_string()).into()
+        };
+        self.existing_memory()?.filter(|_| is_id).ok_or_else(unknown)
+    }
+
+    /// A file to lock, so that one process at a time has this `role` in a run.
+    pub(super) fn lock_file(&self, run: &str, role: &str) -> Result<File> {
+        let folder = self.memory_place()?.0.with_added_extension("locks");
+        let path = folder.join(format!("{run}.{role}.lock"));
+        ensure!(
+            !folder.is_symlink() && !path.is_symlink(),
+            "cannot write {}: it is a symbolic link",
+            path.display()
+        );
+        std::fs::create_dir_all(&folder)
+            .and_then(|()| File::options().create(true).append(true).open(&path))
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+}

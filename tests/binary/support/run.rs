@@ -1,0 +1,79 @@
+//! A run, as an agent with a shell sees it.
+
+use serde_json::Value;
+
+use super::{Project, list, string};
+
+pub const RENAME: &str = "Rename old_name to new_name";
+
+pub struct Run<'r> {
+    pub project: &'r Project,
+    pub id: String,
+}
+
+impl Project {
+    /// A function that is exported again, documented, tested, and called from `users` files.
+    pub fn library(users: usize) -> Project {
+        let project = Project::new(
+            "
+            //- lib/core.py
+            def old_name():
+                return 1
+            //- lib/__init__.py
+            from .core import old_name
+            //- tests/test_core.py
+            import lib
+            def test_it(): assert lib.old_name() == 1
+            //- README.md
+            Call `old_name`.",
+        );
+        for user in 0..users {
+            project.write(
+                format!("app/user{user}.py"),
+                "from lib import old_name\n\ndef use():\n    return old_name()\n",
+            );
+        }
+        project
+    }
+}
+
+impl Run<'_> {
+    pub fn start<'r>(project: &'r Project, args: &[&str]) -> Run<'r> {
+        Run { project, id: string(&project.json(&[&["run"], args].concat())["runId"]) }
+    }
+
+    #[track_caller]
+    pub fn command(&self, name: &str, args: &[&str]) -> Value {
+        self.project.json(&[&["runs", name, &self.id], args].concat())
+    }
+
+    pub fn claim(&self) -> Value {
+        self.command("claim", &[])
+    }
+
+    /// Asserts that the exit code tells whether it was accepted.
+    #[track_caller]
+    pub fn report(&self, claim: &Value, flags: &str) -> Value {
+        let (step, lease) = (string(&claim["step"]["id"]), string(&claim["lease"]));
+        let args = ["runs", "report", &self.id, &step, "--lease", &lease, "--json"];
+        let ran = self.project.run(&Vec::from_iter(args.into_iter().chain(flags.split(' '))));
+        let verdict: Value = serde_json::from_str(&ran.stdout).expect(&ran.stderr);
+        assert_eq!(ran.code, Some(i32::from(verdict["accepted"] == false)));
+        verdict
+    }
+
+    /// Does the rename in the step's files.
+    pub fn do_step(&self, claim: &Value) {
+        for path in list(&claim["step"]["writes"]).iter().map(string) {
+            self.project.write(&path, self.project.read(&path).replace("old_name", "new_name"));
+        }
+    }
+
+    /// The run's state, and each step's.
+    pub fn states(&self) -> String {
+        let status = self.command("status", &[]);
+        let steps: Vec<String> =
+            list(&status["steps"]).iter().map(|step| string(&step["state"])).collect();
+        format!("{}: {}", string(&status["state"]), steps.join(" "))
+    }
+}
