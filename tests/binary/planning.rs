@@ -49,14 +49,14 @@ fn a_small_change_is_one_step_with_its_source_and_its_tests() {
         &project,
         "Add a required parameter `rate` to `tax_for`",
         expect![[r#"
-        Simple: 1 step.
-        - The task has 1 goal and reaches 2 files.
-        - "Add a required parameter `rate` to `tax_for`" (signature): writes 2 files, of which 1 define or export it, 1 use it.
+            Simple: 1 step.
+            - The task has 1 goal and reaches 2 files.
+            - "Add a required parameter `rate` to `tax_for`" (signature): the graph gives 1 file with its definition or exports, 1 file with uses.
 
-        [1] Add a required parameter `rate` to `tax_for` (smart)
-            writes shop/cart.py, shop/tax.py
-            verify python3 -m pytest tests/test_checkout.py
-    "#]],
+            [1] Add a required parameter `rate` to `tax_for` (smart)
+                writes shop/cart.py, shop/tax.py
+                verify python3 -m pytest tests/test_checkout.py
+        "#]],
     );
     let step = &project.json(&["plan", "给 tax_for 添加参数 rate"])["steps"][0];
     expect![[r###"
@@ -81,14 +81,14 @@ fn a_signature_takes_its_overrides_and_callers_but_only_reads_a_guess() {
         &Project::shop(),
         "Add a `currency` argument to CardGateway.charge",
         expect![[r#"
-        Simple: 1 step.
-        - The task has 1 goal and reaches 2 files.
-        - "Add a `currency` argument to CardGateway.charge" (signature): writes 2 files, of which 1 define or export it, 1 use it.
+            Simple: 1 step.
+            - The task has 1 goal and reaches 2 files.
+            - "Add a `currency` argument to CardGateway.charge" (signature): the graph gives 1 file with its definition or exports, 1 file with uses.
 
-        [1] Add a `currency` argument to CardGateway.charge (smart)
-            writes shop/checkout.py, shop/payment.py
-            verify python3 -m pytest tests/test_checkout.py
-    "#]],
+            [1] Add a `currency` argument to CardGateway.charge (smart)
+                writes shop/checkout.py, shop/payment.py
+                verify python3 -m pytest tests/test_checkout.py
+        "#]],
     );
     let project = Project::new(
         "
@@ -128,22 +128,22 @@ fn a_rename_goes_from_the_definition_to_its_users_and_keeps_a_cycle_whole() {
         &project,
         "Rename old_name to new_name",
         expect![[r#"
-        Complex: 3 steps.
-        - The task has 1 goal and reaches 15 files.
-        - "Rename old_name to new_name" (rename): writes 15 files, of which 2 define or export it, 13 use it.
+            Complex: 3 steps.
+            - The task has 1 goal and reaches 15 files.
+            - "Rename old_name to new_name" (rename): the graph gives 2 files with its definition or exports, 13 files with uses.
 
-        [1] Rename old_name to new_name: the definition and its exports, in lib/__init__.py, lib/core.py (economy)
-            writes lib/__init__.py, lib/core.py
+            [1] Rename old_name to new_name: the definition and any exports (economy)
+                writes lib/__init__.py, lib/core.py
 
-          [2] Rename old_name to new_name: the uses, in app/a.py, app/z.py and 6 more (economy; after 1)
-              writes app/a.py, app/z.py, app/user0.py, app/user1.py, app/user2.py, app/user3.py, app/user4.py, app/user5.py
-              reads lib/core.py
+              [2] Rename old_name to new_name: the uses (economy; after 1)
+                  writes app/a.py, app/z.py, app/user0.py, app/user1.py, app/user2.py, app/user3.py, app/user4.py, app/user5.py
+                  reads lib/core.py
 
-            [3] Rename old_name to new_name: the uses, in app/user6.py, app/user7.py and 3 more (economy; after 1, 2)
-                writes app/user6.py, app/user7.py, app/user8.py, tests/test_core.py, README.md
-                reads lib/core.py, app/namesake.py
-                verify python3 -m pytest tests/test_core.py
-    "#]],
+                [3] Rename old_name to new_name: the uses (economy; after 1, 2)
+                    writes app/user6.py, app/user7.py, app/user8.py, tests/test_core.py, README.md
+                    reads lib/core.py, app/namesake.py
+                    verify python3 -m pytest tests/test_core.py
+        "#]],
     );
 }
 
@@ -154,24 +154,24 @@ fn goals_keep_their_order_and_later_ones_know_the_new_names() {
         &Project::shop(),
         task,
         expect![[r#"
-        Complex: 3 steps.
-        - The task has 3 goals and reaches 4 files.
-        - "Rename tax_for to levy_for" (rename): writes 2 files, of which 1 define or export it, 1 use it.
-        - "add tests for `levy_for`" (test): the task names shop/tax.py#tax_for.
-        - "document `refund`" (document): the task names shop/checkout.py#refund.
+            Complex: 3 steps.
+            - The task has 3 goals and reaches 4 files.
+            - "Rename tax_for to levy_for" (rename): the graph gives 1 file with its definition or exports, 1 file with uses.
+            - "add tests for `levy_for`" (test): the task names shop/tax.py#tax_for.
+            - "document `refund`" (document): the task names shop/checkout.py#refund.
 
-        [1] Rename tax_for to levy_for (economy)
-            writes shop/cart.py, shop/tax.py
-            verify python3 -m pytest tests/test_checkout.py
+            [1] Rename tax_for to levy_for (economy)
+                writes shop/cart.py, shop/tax.py
+                verify python3 -m pytest tests/test_checkout.py
 
-          [2] add tests for `levy_for` (smart; after 1)
-              writes tests/test_tax.py
-              reads shop/tax.py
-              verify python3 -m pytest tests/test_checkout.py tests/test_tax.py
+              [2] add tests for `levy_for` (smart; after 1)
+                  writes tests/test_tax.py
+                  reads shop/tax.py
+                  verify python3 -m pytest tests/test_checkout.py tests/test_tax.py
 
-          [3] document `refund` (economy; after 1)
-              writes shop/checkout.py
-    "#]],
+              [3] document `refund` (economy; after 1)
+                  writes shop/checkout.py
+        "#]],
     );
 }
 
@@ -238,6 +238,7 @@ fn an_unclear_target_is_asked_about_and_never_invented() {
     for task in [
         "Fix `launch_rocket`",
         "Rename tax_for",
+        "Rename refund to checkout",
         "Rename total in shop/tax.py to sum",
         "Fix the warp drive",
     ] {
@@ -267,7 +268,7 @@ fn drafts_are_grounded_ordered_and_checked() {
         - The task has 3 goals and reaches 2 files.
         - "Return net and tax" (fix): its files are those that the draft gave.
         - "Show the tax apart" (fix): its files are those that the draft gave.
-        - "Rename refund to repay" (rename): writes 1 file, of which 1 define or export it.
+        - "Rename refund to repay" (rename): the graph gives 1 file with its definition or exports.
 
         [split] Return net and tax (smart)
             writes shop/cart.py

@@ -9,7 +9,7 @@ use petgraph::graphmap::DiGraphMap;
 use crate::ground::{Footprint, Layer};
 use crate::step::{Details, Site, Step, Tier, fingerprint};
 use crate::task::{Goal, Kind};
-use crate::{Project, Result, listed, verify};
+use crate::{Project, Result, verify};
 
 /// A change of no more files than this is not worth cutting up.
 const MAX_SIMPLE_FILES: usize = 3;
@@ -71,7 +71,7 @@ pub(crate) fn steps(
             homes.chain(reads.into_iter().cloned()).filter(|path| !writes.contains(path)).collect();
         let mut seen = std::collections::BTreeSet::new();
         reads.retain(|path| seen.insert(path.clone()));
-        let part = if groups.len() > 1 { part(group) } else { String::new() };
+        let part = if groups.len() > 1 { part(group, footprint) } else { String::new() };
         let needs_thought = !is_exact
             || (goal.kind == Kind::Signature && group.layer != Layer::Uses)
             || goal.kind == Kind::Remove;
@@ -112,13 +112,17 @@ pub(crate) fn steps(
     Ok(steps)
 }
 
-fn part(group: &Group) -> String {
+fn part(group: &Group, footprint: &Footprint) -> String {
     let what = match group.layer {
-        Layer::Definition => "the definition and its exports",
+        Layer::Definition => "the definition and any exports",
         Layer::Implementations => "the overrides and implementations",
         Layer::Uses => "the uses",
     };
-    format!("{what}, in {}", listed(&group.paths, 2))
+    let has_cycle = group.paths.iter().any(|&path| footprint.writes[path].layer != group.layer);
+    format!(
+        "{what}{}",
+        if has_cycle { ", with the files that are in an import cycle with them" } else { "" }
+    )
 }
 
 fn scope(part: &str, closes: bool) -> String {
@@ -127,7 +131,7 @@ fn scope(part: &str, closes: bool) -> String {
     } else {
         "Other steps have the other files, so tests may fail until the last is done."
     };
-    format!("This step has only {part}. {rest}")
+    format!("This step has only {part}, in the files that it writes. {rest}")
 }
 
 fn groups<'g>(project: &Project, footprint: &'g Footprint) -> Result<Vec<Group<'g>>> {

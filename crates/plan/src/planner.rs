@@ -93,6 +93,11 @@ pub fn plan(project: &Project, request: &Request) -> Result<Plan<Step>> {
         }
         for mut step in steps {
             step.details.is_custom = item.draft.is_some();
+            // "Document it" must be understood by an agent that sees no other step.
+            for &place in footprint.builds_on.iter().collect::<BTreeSet<_>>() {
+                let earlier = items[stated[place]].goal.text.lines().next().unwrap_or_default();
+                step.task += &format!("\nIt builds on this, which is done by then: {earlier}");
+            }
             if step.depends_on.is_empty() {
                 step.depends_on.clone_from(&awaited);
             }

@@ -22,8 +22,12 @@ pub(crate) fn commands(project: &Project, footprint: &Footprint) -> Result<Vec<S
         is_runnable(path)
             && catalog.at(path).map_or_else(is_new_test, |file| file.role == Role::Test)
     };
-    let reached = reaching(project.view, &footprint.changed)?.into_iter().take(MAX_REACHING_FILES);
-    let written = footprint.writes.keys().filter(|path| is_test(path)).cloned();
+    let mut reached = reaching(project.view, &footprint.changed)?;
+    reached.retain(|(_, path)| !is_sample(path));
+    let nearest = reached.first().map_or(0, |(depth, _)| *depth);
+    let reached =
+        reached.into_iter().take(MAX_REACHING_FILES).filter(|(depth, _)| *depth <= nearest + 2);
+    let written = footprint.writes.keys().filter(|path| is_test(path) && !is_sample(path)).cloned();
     let tests: BTreeSet<String> = reached.map(|(_, path)| path).chain(written).collect();
     if !project.test_command.is_empty() {
         let filled = project.test_command.iter().flat_map(|word| match word.as_str() {
@@ -51,6 +55,11 @@ pub(crate) fn commands(project: &Project, footprint: &Footprint) -> Result<Vec<S
     let is_code = footprint.writes.keys().any(|path| family(path).is_some());
     commands.extend((commands.is_empty() && has_target && is_code).then(|| "make test".to_owned()));
     Ok(commands)
+}
+
+/// An example's tests belong to a project of its own.
+fn is_sample(path: &str) -> bool {
+    ["example/", "examples/", "samples/", "docs/"].iter().any(|top| path.starts_with(top))
 }
 
 fn line(words: Vec<String>) -> Option<String> {

@@ -64,6 +64,19 @@ pub(super) fn ground(finder: &Finder, goal: &Goal) -> Grounding<Option<Footprint
         }
     }
     let mut footprint = change.footprint;
+    let is_taken =
+        |id: &&String| matches!(anchor::resolve(view, id), Ok(anchor::Anchored::Symbol(_)));
+    if let Some(taken) = footprint
+        .targets
+        .get(1)
+        .filter(|_| kind == Kind::Rename && subjects.len() == 1)
+        .filter(is_taken)
+    {
+        return ask(
+            format!("{taken} exists already. Which other name should `{}` get?", subjects[0]),
+            Vec::new(),
+        );
+    }
     let files = |layer: Layer| footprint.writes.values().filter(|edit| edit.layer == layer).count();
     let parts = [
         (Layer::Definition, "its definition or exports"),

@@ -84,6 +84,9 @@ impl Finder<'_> {
             shorten(name, 80),
             nodes.len()
         );
+        let uses =
+            |symbol: &StoredSymbol| view.store.edges_to(symbol.id()).map_or(0, |edges| edges.len());
+        nodes.sort_by_cached_key(|node| std::cmp::Reverse(node.symbol().map(uses)));
         ask(question, self.anchors(&nodes)?)
     }
 

@@ -50,7 +50,8 @@ impl Roles {
                     || before.is_among("to for")
                     || before.text.ends_with(['给', '为', '在'])
             });
-            let is_object = kind != Kind::Add
+            let brings_new = kind == Kind::Add && !words[0].is_among("make allow extend give");
+            let is_object = !brings_new
                 && words
                     .first()
                     .zip(before)
