@@ -53,12 +53,14 @@ def main() -> None:
             for name, home, wanted in tasks(key, root):
                 task = f"Add a required parameter `x` to `{name}` in {home}"
                 place = ["--root", root, "--store", Path(scratch) / "index.db"]
-                plan = json.loads(subprocess.check_output([args.bin, *place, "--json", "plan", task]))
+                plan = json.loads(
+                    subprocess.check_output([args.bin, *place, "--json", "plan", task])
+                )
                 writes = {path for step in plan["steps"] for path in step["writes"]}
                 own = [1, len(writes & wanted), len(writes), len(wanted)]
                 counts = [a + b for a, b in zip(counts, own, strict=True)]
                 if args.misses and writes != wanted:
-                    print(f"  {name}: extra {sorted(writes - wanted)}, missed {sorted(wanted - writes)}")
+                    print(" ", name, "extra", writes - wanted, "missed", wanted - writes)
         totals = [a + b for a, b in zip(totals, counts, strict=True)]
         print(summary(key.stem, *counts))
     print(summary("all", *totals))

@@ -136,13 +136,12 @@ fn each_named_agent_gets_its_prompt_and_its_errors_are_read() {
 fn after_a_kill_resume_takes_over_and_repeats_no_finished_step() {
     let project = Project::library(3);
     let hang =
-        "if [ $GRAPHFLOW_STEP_ID = 2 -a ! -e ../pid ]; then echo $$ > ../pid; exec sleep 600; fi";
+        "if [ $GRAPHFLOW_STEP_ID = 2 -a ! -e ../pid ]; then sleep 600 & echo $! > ../pid; wait; fi";
     let mut runner = spawn(&project, &format!("echo $GRAPHFLOW_STEP_ID >> ../log\n{hang}\n{EDIT}"));
     let run = latest(&project);
     project.run(&["runs", "resume", &run.id]).fails(1, "by another process");
     runner.kill().unwrap();
     runner.wait().unwrap();
-    #[cfg(target_os = "linux")]
     eventually(|| is_gone(&project));
     assert_eq!(run.command("resume", &[])["state"], "completed");
     assert_eq!(project.read("../log"), "1\n2\n2\n");

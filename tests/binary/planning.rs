@@ -351,3 +351,50 @@ fn the_published_schema_is_current_and_describes_each_field() {
     let fields: Vec<&String> = step.as_object().unwrap().keys().collect();
     assert_eq!(json!(fields), serde_json::from_str::<Value>(&schema).unwrap()["required"]);
 }
+
+#[test]
+fn removing_a_use_or_some_lines_leaves_the_definition() {
+    let project = Project::library(2);
+    assert_eq!(writes(&project, "remove old_name from the readme"), ["README.md"]);
+    assert_eq!(writes(&project, "delete the test for old_name"), ["tests/test_core.py"]);
+    assert_eq!(writes(&project, "remove the call to old_name in app/user1.py"), ["app/user1.py"]);
+    assert_eq!(writes(&project, "drop support for zero in old_name"), ["lib/core.py"]);
+}
+
+#[test]
+fn what_a_language_ties_to_a_change_is_written_too() {
+    let project = Project::new(
+        "
+        //- Cargo.toml
+        [package]
+        name = 'x'
+        //- src/lib.rs
+        mod motor; mod car;
+        //- src/motor.rs
+        pub trait Motor { fn go(&self); }
+        pub fn tune() {}
+        //- src/car.rs
+        struct Car;
+        impl crate::motor::Motor for Car { fn go(&self) {} }
+        //- java/Till.java
+        public class Till {}
+        //- price.py
+        def gross(amount): pass
+        //- named.py
+        from price import gross
+        gross(amount=1)
+        //- placed.py
+        from price import gross
+        gross(1)",
+    );
+    assert_eq!(
+        writes(&project, "add a method stop to trait Motor"),
+        ["src/car.rs", "src/motor.rs"]
+    );
+    assert_eq!(
+        writes(&project, "move tune to src/shop.rs"),
+        ["src/lib.rs", "src/motor.rs", "src/shop.rs"]
+    );
+    assert_eq!(writes(&project, "rename Till to Desk"), ["java/Desk.java", "java/Till.java"]);
+    assert_eq!(writes(&project, "rename amount to net in gross"), ["named.py", "price.py"]);
+}

@@ -296,3 +296,58 @@ fn over_mcp_one_agent_needs_one_call_for_each_step() {
     assert_eq!(more["step"]["id"], "5");
     assert_eq!(call("report_outcome", json!({ "lessons": ["Keep it short"] }))["savedLessons"], 1);
 }
+
+#[test]
+fn a_prototype_left_behind_is_refused_and_a_mistyped_name_is_warned_of() {
+    let project = Project::new(
+        "
+        //- u.h
+        int sum(void);
+        //- u.c
+        #include \"u.h\"
+        int sum(void) { return 1; }
+        //- m.c
+        #include \"u.h\"
+        int main(void) { return sum(); }",
+    );
+    let run = Run::start(&project, &["rename sum to total"]);
+    let claim = run.claim();
+    project.edit("u.c", "sum", "total");
+    assert_has(&run.report(&claim, "--ok")["problems"].to_string(), "u.h:1: still declares `sum`");
+    let claim = run.claim();
+    project.edit("u.h", "sum", "total");
+    project.edit("m.c", "sum", "totl");
+    assert_eq!(
+        run.report(&claim, "--ok")["warnings"],
+        json!(["m.c: has neither `sum` nor `total` now"])
+    );
+}
+
+#[test]
+fn halfway_through_a_rename_new_steps_and_new_files_are_still_seen() {
+    let project = Project::library(3);
+    let run = Run::start(&project, &[RENAME]);
+    let claim = run.claim();
+    run.do_step(&claim);
+    run.report(&claim, "--ok");
+    let added = run.command("add", &["add a required parameter x to new_name"]);
+    assert_has(&added["steps"][3]["writes"].to_string(), "app/user2.py");
+    let claim = run.claim();
+    project.write("app/late.py", "import lib\nlib.old_name()\n");
+    run.do_step(&claim);
+    assert_has(
+        &run.report(&claim, "--ok")["warnings"].to_string(),
+        "app/late.py:2: may still refer",
+    );
+}
+
+#[test]
+fn a_new_task_replaces_steps_that_only_failed_and_brings_its_own_files() {
+    let project = Project::shop();
+    let run = Run::start(&project, &["Rename refund to repay"]);
+    run.report(&run.claim(), "--failed");
+    run.command("replan", &["Rename refund to undo"]);
+    assert_eq!(run.states(), "waiting: skipped ready");
+    let edited = run.command("edit", &["2", "--task", "Rename tax_for to levy_for"]);
+    assert_eq!(edited["steps"][1]["writes"], json!(["shop/cart.py", "shop/tax.py"]));
+}

@@ -11,7 +11,8 @@ use graphflow_syntax::Facts;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::step::fingerprint;
+use crate::step::{Details, fingerprint};
+use crate::task::Kind;
 use crate::{Result, Step, counted, listed, spells};
 
 const MAX_FINDINGS: usize = 20;
@@ -44,6 +45,8 @@ pub struct Findings {
     pub problems: Vec<String>,
     pub warnings: Vec<String>,
     pub has_changed: bool,
+    /// The lines that have a finding.
+    flagged: FxHashSet<(String, u32)>,
 }
 
 impl Snapshot {
@@ -150,6 +153,7 @@ pub fn check(
     }
     changes(view, step, before, around, &mut findings);
     leftovers(view, step, around, &mut findings)?;
+    old_name(view, step, around, &mut findings)?;
     for list in [&mut findings.problems, &mut findings.warnings] {
         let mut seen = FxHashSet::default();
         list.retain(|finding| seen.insert(finding.clone()));
@@ -243,28 +247,81 @@ fn leftovers(
             }
         }
     }
-    // In a document, a comment or a string, the old name may well be meant.
-    let name = &step.details.name;
+    findings.flagged = flagged.into_iter().map(|(path, line)| (path.clone(), line)).collect();
+    Ok(())
+}
+
+/// Finds the old name of a rename or a removal where no edge could show it.
+fn old_name(
+    view: &View,
+    step: &Step,
+    around: &Surroundings,
+    findings: &mut Findings,
+) -> Result<()> {
+    let Details { name, targets, sites, kind, .. } = &step.details;
+    let Some(target) = targets
+        .first()
+        .filter(|target| matches!(kind, Kind::Rename | Kind::Remove) && target.contains('#'))
+    else {
+        return Ok(());
+    };
+    // The rename of a parameter keeps its function's name.
+    let new = targets
+        .get(1)
+        .and_then(|new| new.rsplit(['#', '.', ':']).next())
+        .filter(|_| *kind == Kind::Rename);
+    if name.is_empty() || (*kind == Kind::Rename && new.is_none()) {
+        return Ok(());
+    }
+    for (file, sites) in
+        step.writes.iter().filter_map(|path| view.catalog.at(path).zip(sites.get(path)))
+    {
+        let (path, text, symbols) = (&file.path, view.lines(file.id)?, view.symbols(file.id)?);
+        let is_untouched = |(line, text): &(u32, &String)| {
+            spells(text, name)
+                && sites.iter().any(|site| site.1 == fingerprint(text))
+                && !findings.flagged.contains(&(path.clone(), *line))
+        };
+        let untouched: Vec<u32> =
+            (1..).zip(text.iter()).filter(is_untouched).map(|(line, _)| line).collect();
+        for &line in &untouched {
+            // In a document, a comment or a string, the old name may well be meant.
+            match is_gone(view, target)
+                && symbols.iter().any(|symbol| {
+                    symbol.line == line
+                        && symbol.name == *name
+                        && symbol.kind != SymbolKind::Section
+                }) {
+                true => findings
+                    .problems
+                    .push(format!("{path}:{line}: still declares `{name}`, but {target} is gone")),
+                false => findings.warnings.push(format!("{path}:{line}: still says `{name}`")),
+            }
+        }
+        if let Some(new) = new.filter(|new| {
+            findings.has_changed && !text.iter().any(|line| spells(line, new) || spells(line, name))
+        }) {
+            findings.warnings.push(format!("{path}: has neither `{name}` nor `{new}` now"));
+        }
+    }
+    // A file that was written after the run began is in no baseline.
     let is_defined = view
         .store
         .symbols_named(name)?
         .iter()
         .any(|symbol| symbol.name == *name && symbol.kind != SymbolKind::Section);
-    let was_symbol = step.details.targets.first().is_some_and(|target| target.contains('#'));
-    for (path, sites) in step
-        .details
-        .sites
-        .iter()
-        .filter(|(path, _)| was_symbol && !is_defined && step.writes.contains(path))
-    {
-        let Some(file) = view.catalog.at(path) else { continue };
-        for (line, text) in (1..).zip(view.lines(file.id)?.iter()) {
-            if spells(text, name)
-                && sites.iter().any(|site| site.1 == fingerprint(text))
-                && !flagged.contains(&(path, line))
-            {
-                findings.warnings.push(format!("{path}:{line}: still says `{name}`"));
-            }
+    let terms = graphflow_text::terms(name);
+    for posting in view.store.postings(
+        terms.last().filter(|_| terms.len() > 1 && !is_defined).map_or("", String::as_str),
+    )? {
+        let path = &view.file(posting.file)?.path;
+        if !around.others_to_come.contains(path)
+            && around.reliances.iter().all(|reliance| reliance.user != *path)
+        {
+            let lines = loose_uses(view, posting.file)?.remove(name).unwrap_or_default();
+            findings.warnings.extend(
+                lines.iter().map(|line| format!("{path}:{line}: may still refer to `{name}`")),
+            );
         }
     }
     Ok(())

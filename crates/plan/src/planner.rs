@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use graphflow_context::MAX_QUESTION_BYTES;
 use graphflow_flow::order;
+use graphflow_syntax::Language;
 
 use crate::draft::{self, Draft};
-use crate::ground::{Footprint, ground};
+use crate::ground::{Footprint, Layer, ground};
 use crate::task::{self, Goal};
 use crate::{Error, Mode, Plan, Project, Result, Step, arrange, counted};
 
@@ -48,7 +49,7 @@ pub fn plan(project: &Project, request: &Request) -> Result<Plan<Step>> {
     };
     let (mut earlier, stated) = (Vec::<Footprint>::new(), in_order(&items, request.used_ids)?);
     for &at in &stated {
-        let mut footprint = match ground(project.view, &items[at].goal, &earlier)? {
+        let mut footprint = match ground(project, &items[at].goal, &earlier)? {
             _ if !kept_for(&items[at]).is_empty() => None,
             Ok(footprint) => Some(footprint),
             // A draft is a step whatever the graph makes of it, since others may depend on it.
@@ -62,6 +63,7 @@ pub fn plan(project: &Project, request: &Request) -> Result<Plan<Step>> {
         if let Some((draft, footprint)) = items[at].draft.zip(footprint.as_mut()) {
             draft.amend(project.view, footprint)?;
         }
+        footprint.iter_mut().for_each(|footprint| take_in_unfinished(footprint, request.kept));
         earlier.push(footprint.clone().unwrap_or_default());
         items[at].footprint = footprint;
     }
@@ -93,6 +95,9 @@ pub fn plan(project: &Project, request: &Request) -> Result<Plan<Step>> {
         }
         for mut step in steps {
             step.details.is_custom = item.draft.is_some();
+            if !goal.remarks.is_empty() {
+                step.task += &format!("\nThe task also says: {}", goal.remarks);
+            }
             // "Document it" must be understood by an agent that sees no other step.
             for &place in footprint.builds_on.iter().collect::<BTreeSet<_>>() {
                 let earlier = items[stated[place]].goal.text.lines().next().unwrap_or_default();
@@ -157,6 +162,24 @@ fn items<'i>(request: &Request<'i>, ids: &mut Ids) -> Result<Vec<Item<'i>>> {
         items.push(Item { id, after, goal, draft: drafts.get(at), footprint: None });
     }
     Ok(items)
+}
+
+/// Halfway through a rename the graph has lost the users that the run's steps are yet to mend.
+fn take_in_unfinished(footprint: &mut Footprint, kept: &[Step]) {
+    let is_exact = !footprint.name.is_empty();
+    for Step { writes, details, .. } in
+        kept.iter().filter(|step| is_exact && !step.details.name.is_empty())
+    {
+        if details.targets.iter().any(|target| footprint.targets.contains(target)) {
+            for path in writes
+                .iter()
+                .filter(|path| Language::of(path).is_some_and(|language| language.family.is_some()))
+            {
+                let sites = details.sites.get(path).into_iter().flatten();
+                sites.for_each(|site| footprint.write(path, Layer::Uses, site.0));
+            }
+        }
+    }
 }
 
 /// Fails on a cycle, and on an id that is unknown or taken.
@@ -232,11 +255,22 @@ impl Ids {
 }
 
 impl Step {
-    /// This step with what `draft` gives in place of its own. Its id and its files' lines stay.
+    /// This step with what `draft` gives in place of its own. A task that is another rename, signature,
+    /// move or removal brings its own files.
     pub fn edited(mut self, project: &Project, draft: &Draft) -> Result<Step> {
         if !draft.task.trim().is_empty() {
             self.task = draft.task.trim().to_owned();
             self.details.part.clear();
+            let goal = Goal::of(&self.task);
+            let is_other_change =
+                |new: &Footprint| !new.name.is_empty() && new.targets != self.details.targets;
+            if let Some(footprint) = ground(project, &goal, &[])?.ok().filter(is_other_change) {
+                let steps = arrange::steps(project, &goal, &footprint, String::new)?;
+                self.details = steps.last().map(|last| last.details.clone()).unwrap_or_default();
+                self.details.part.clear();
+                self.details.sites.extend(steps.into_iter().flat_map(|step| step.details.sites));
+                self.writes = footprint.writes.into_keys().collect();
+            }
         }
         if let Some(ids) = &draft.depends_on {
             self.depends_on = ids.iter().map(|id| id.0.clone()).collect();

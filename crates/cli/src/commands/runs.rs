@@ -99,7 +99,7 @@ impl Invocation {
                 };
                 let verdict = workspace.report(&report, bar)?;
                 self.answer(&verdict, &verdict)?;
-                ensure!(verdict.accepted, "the report was refused");
+                ensure!(verdict.accepted, "the report was refused; claim the step again to go on");
                 return Ok(());
             }
             Runs::Resume { run, executor: given } => {

@@ -1,8 +1,9 @@
 //! The changes that have a place but no known lines: what the task names, or else what ranks first.
 
 use graphflow_context::{Question, Scope, View, anchor, rank};
-use graphflow_graph::{EdgeKind, FileId, Role};
+use graphflow_graph::{EdgeKind, FileId, Role, SymbolKind};
 use graphflow_navigate::Node;
+use graphflow_store::StoredSymbol;
 
 use super::targets::{Finder, safe_path};
 use super::{Footprint, Grounding, Layer, ask, tests};
@@ -96,6 +97,9 @@ pub(super) fn ground(finder: &Finder, goal: &Goal) -> Grounding<Footprint> {
         }
         _ => {}
     }
+    if goal.kind == Kind::Add {
+        write_implementations(view, &nodes, &mut footprint)?;
+    }
     if own_role.is_none() && is_named {
         read_callers(view, &nodes, &mut footprint)?;
     }
@@ -143,7 +147,10 @@ fn named(finder: &Finder, goal: &Goal, footprint: &mut Footprint) -> Grounding<N
         if !exists(name) {
             match owner.filter(|owner| goal.kind == Kind::Add && !word.is_path() && exists(owner)) {
                 Some(owner) => named.nodes.push(finder.one(&owner, &[], |_| true)?),
-                None if word.is_path() && name.contains('.') && goal.kind != Kind::Fix => {
+                None if name.contains('.')
+                    && ((word.is_path() && goal.kind != Kind::Fix)
+                        || safe_path(name).is_some_and(|path| (finder.has_file)(&path))) =>
+                {
                     named.new_files.extend(safe_path(name))
                 }
                 None if *is_presumed && word.is_code && !is_spelt(view, name)? => {
@@ -179,6 +186,12 @@ fn named(finder: &Finder, goal: &Goal, footprint: &mut Footprint) -> Grounding<N
             footprint.read(&view.file(symbol.file)?.path, 0);
             footprint.targets.push(anchor::of_symbol(view, symbol)?);
         }
+    }
+    // In "remove the call to `a` from `b`", only `b` changes.
+    if let Some(Ok(place)) = goal.roles.within.last().map(|place| finder.one(place, &[], |_| true))
+        && !matches!(place, Node::Folder(_))
+    {
+        named.nodes = vec![place];
     }
     // A file that is named only to say where a symbol is does not change as a whole.
     let homes: Vec<FileId> =
@@ -244,12 +257,30 @@ fn documents(view: &View, goal: &Goal, nodes: &[Node], footprint: &mut Footprint
     Ok(())
 }
 
+/// What is added to a trait or an interface must be added to all that implement it.
+fn write_implementations(view: &View, nodes: &[Node], footprint: &mut Footprint) -> Result<()> {
+    let is_contract =
+        |symbol: &&StoredSymbol| matches!(symbol.kind, SymbolKind::Trait | SymbolKind::Interface);
+    for symbol in nodes.iter().filter_map(Node::symbol).filter(is_contract) {
+        for edge in view
+            .store
+            .edges_to(symbol.id())?
+            .iter()
+            .filter(|edge| edge.kind == EdgeKind::Implements)
+        {
+            footprint.write(&view.file(edge.written_in)?.path, Layer::Implementations, 0);
+        }
+    }
+    Ok(())
+}
+
 fn read_callers(view: &View, nodes: &[Node], footprint: &mut Footprint) -> Result<()> {
     let mut callers = Vec::new();
     for symbol in nodes.iter().filter_map(Node::symbol) {
-        for edge in
-            view.store.edges_to(symbol.id())?.iter().filter(|edge| edge.kind == EdgeKind::Calls)
-        {
+        for edge in view.store.edges_to(symbol.id())?.iter().filter(|edge| {
+            edge.kind == EdgeKind::Calls
+                || (symbol.kind.is_type() && edge.kind == EdgeKind::References)
+        }) {
             let file = view.file(edge.written_in)?;
             callers.push((file.role, &file.path));
         }

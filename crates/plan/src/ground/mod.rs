@@ -1,17 +1,18 @@
 //! Finds the files and lines that a goal takes.
 
+mod change;
 mod located;
 mod mechanical;
+mod moves;
 mod targets;
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use graphflow_context::View;
 use graphflow_graph::NodeId;
 
 use crate::task::Goal;
-use crate::{OpenQuestion, Result};
+use crate::{OpenQuestion, Project, Result};
 pub(crate) use targets::safe_path;
 pub(crate) use tests::{is_runnable, reaching};
 
@@ -69,11 +70,11 @@ fn ask<T>(question: String, candidates: Vec<String>) -> Grounding<T> {
 
 /// `earlier` has the footprints of the goals before this one.
 pub(crate) fn ground(
-    view: &View,
+    project: &Project,
     goal: &Goal,
     earlier: &[Footprint],
 ) -> Result<std::result::Result<Footprint, OpenQuestion>> {
-    let finder = targets::Finder { view, earlier };
+    let finder = targets::Finder { view: project.view, has_file: project.has_file, earlier };
     let exact =
         if goal.kind.is_mechanical() { mechanical::ground(&finder, goal) } else { Ok(None) };
     let found = match exact {

@@ -16,6 +16,7 @@ const RANKED_CANDIDATES: usize = 5;
 
 pub(super) struct Finder<'f> {
     pub view: &'f View<'f>,
+    pub has_file: &'f dyn Fn(&str) -> bool,
     pub earlier: &'f [Footprint],
 }
 

@@ -53,15 +53,6 @@ const CHINESE_VERBS: [(Kind, &str); 6] = [
     (Kind::Add, "添加 增加 新增 实现 支持 加上 加一 加个 补充 编写 创建 写"),
 ];
 
-/// `text` without what may come before its verb.
-pub(super) fn from_verb(text: &str) -> &str {
-    let opening = pattern!(
-        r"^(?: [\s,:] | (?: please | also | first | now | and | let's | (?:can|could)\ you
-             | (?:i|we)\ (?:want|need|have)\ to | we\ should ) \b )*"
-    );
-    &text[opening.find(text).map_or(0, |found| found.end())..]
-}
-
 /// The kind that an English verb stands for, and the verb itself for a form such as `renaming`.
 pub(super) fn verb(word: &str) -> Option<(Kind, &'static str)> {
     let word = word.trim_end_matches(':').to_lowercase();
@@ -76,9 +67,9 @@ pub(super) fn verb(word: &str) -> Option<(Kind, &'static str)> {
 }
 
 impl Kind {
-    /// `None` if `text` asks for nothing, as the title of a report does not.
+    /// `text` begins with its verb. `None` if it asks for nothing, as the title of a report does not.
     pub(super) fn of(text: &str) -> Option<Kind> {
-        let (first, object) = from_verb(text).split_once(' ').unwrap_or((from_verb(text), ""));
+        let (first, object) = text.split_once(' ').unwrap_or((text, ""));
         let Some((kind, verb)) = verb(first).filter(|(_, verb)| first.len() <= verb.len() + 1)
         else {
             return Kind::of_chinese(text);
@@ -91,11 +82,13 @@ impl Kind {
         let is_repair = kind == Kind::Fix
             && !["update", "change", "modify", "improve", "adjust"].contains(&verb);
         let names_signature = pattern!(r"\b(?:param(?:eter)?s?|arg(?:ument)?s?|kwargs?|signature|return\ type)(?:\ \S+)?$").is_match(head)
-            || pattern!(r"^(?:the\ )?\S+\ (?:function\ |method\ )?(?:to\ )?(?:async|takes?|accepts?\ an?\ .*\b(?:parameter|argument))\b").is_match(&object);
+            || pattern!(r"^(?:the\ )?\S+\ (?:function\ |method\ )?(?:to\ )?(?:async|takes?|return\ an?\ \S+$|accepts?\ an?\ .*\b(?:parameter|argument))\b").is_match(&object);
         Some(match () {
             () if matches!(kind, Kind::Test | Kind::Document) => kind,
             () if pattern!(r"^the\ name$").is_match(head) && !is_repair => Kind::Rename,
             () if names_signature && !is_repair => Kind::Signature,
+            () if kind == Kind::Remove && pattern!(r"\ (?:from|in)\ (?:the\ )?(?:readme|docs|documentation|changelog)\.?$").is_match(&object) => Kind::Document,
+            () if kind == Kind::Remove && pattern!(r"\btests?$").is_match(head) => Kind::Test,
             () if !matches!(kind, Kind::Add | Kind::Fix) => kind,
             () if pattern!(r"\b(?:docs?|documentation|docstrings?|readme(?:\.md)?|changelog(?:\.md)?|comments?)$").is_match(head) => Kind::Document,
             () if pattern!(r"\b(?:tests?|test\ cases?|coverage)$").is_match(head) && !is_repair => Kind::Test,
@@ -108,11 +101,19 @@ impl Kind {
         let kind = CHINESE_VERBS.iter().find(|(_, verbs)| has(verbs)).map(|(kind, _)| *kind);
         let changes = kind.is_some() || has("修改 更新 更改 改为 改成 调整 完善");
         match kind {
+            _ if ["不要", "别", "请勿", "不用", "不能"]
+                .iter()
+                .any(|word| text.starts_with(word)) =>
+            {
+                None
+            }
             Some(Kind::Fix) => kind,
             _ if !changes => None,
             _ if has("参数 签名 返回类型 返回值类型") => Some(Kind::Signature),
-            None | Some(Kind::Add) if has("测试 单测") => Some(Kind::Test),
-            None | Some(Kind::Add) if has("文档 注释 说明 README") => Some(Kind::Document),
+            None | Some(Kind::Add | Kind::Remove) if has("测试 单测") => Some(Kind::Test),
+            None | Some(Kind::Add | Kind::Remove) if has("文档 注释 说明 README") => {
+                Some(Kind::Document)
+            }
             _ => kind.or(Some(Kind::Fix)),
         }
     }

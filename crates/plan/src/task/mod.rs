@@ -1,6 +1,8 @@
 //! Reads a task, in English or Chinese, into goals. It looks at the words alone, never the graph.
 
 mod kind;
+mod lines;
+mod plain;
 mod roles;
 mod split;
 mod words;
@@ -19,6 +21,8 @@ pub(crate) struct Goal {
     pub is_report: bool,
     /// Whether the task says that it comes after the goals before it.
     pub comes_later: bool,
+    /// What the task says besides its requests.
+    pub remarks: String,
     pub roles: Roles,
 }
 
@@ -39,13 +43,13 @@ fn compile(source: &str) -> Regex {
 
 /// In the order that the task wants them done.
 pub(crate) fn goals(task: &str) -> Vec<Goal> {
-    if split::is_report(task) {
-        return vec![Goal::of(task)];
-    }
-    let clauses = split::clauses(task).into_iter();
-    clauses
-        .map(|clause| Goal { comes_later: clause.comes_later, ..Goal::of(&clause.text) })
-        .collect()
+    let Some(lines) = lines::read(task) else { return vec![Goal::of(task)] };
+    let goal = |clause: split::Clause| Goal {
+        comes_later: clause.comes_later,
+        remarks: lines.remarks.join(" "),
+        ..Goal::of(&clause.text)
+    };
+    split::clauses(&lines.requests).into_iter().map(goal).collect()
 }
 
 impl Goal {
@@ -53,14 +57,19 @@ impl Goal {
     pub fn of(text: &str) -> Goal {
         let text = text.trim();
         let title = text.lines().next().unwrap_or(text).trim_start_matches(['#', ' ']);
-        let title = &title[..title.floor_char_boundary(split::MAX_REQUEST_BYTES)];
-        let kind = Kind::of(title);
+        let title = plain::request(&title[..title.floor_char_boundary(lines::MAX_REQUEST_BYTES)]);
+        let mechanical = plain::as_mechanical(&title);
+        let request = mechanical.as_ref().unwrap_or(&title);
+        let kind = Kind::of(request);
+        let mut roles = Roles::read(request, kind.unwrap_or_default());
+        roles.is_tentative |= mechanical.is_some();
         Goal {
             text: text.to_owned(),
             kind: kind.unwrap_or_default(),
-            is_report: kind.is_none() || split::is_report(text),
+            is_report: kind.is_none() || lines::read(text).is_none(),
             comes_later: false,
-            roles: Roles::read(title, kind.unwrap_or_default()),
+            remarks: String::new(),
+            roles,
         }
     }
 }
@@ -133,6 +142,44 @@ mod tests {
             "fix",
         );
         check("Fix totals\n```\nadd the item; remove the item\n```", "fix");
+    }
+
+    #[test]
+    fn a_request_is_found_however_it_is_led_in() {
+        for task in [
+            "I'd like to rename a_b to c",
+            "Go ahead and rename a_b to c",
+            "refactor: rename a_b to c",
+            "I don't like the name. Rename a_b to c.",
+            "Please do the following:\n- rename a_b to c\nThanks!",
+            "Rename a_b to\nc",
+            "a_b should be called c",
+            "replace a_b with c everywhere",
+            "将 a_b 改成 c",
+        ] {
+            check(task, "rename a_b>c");
+        }
+        check("In x/y.py, rename a to b", "rename a@x/y.py>b");
+        check("a_b needs a country param", "signature a_b");
+        check("add ctx context.Context as the first parameter of Open", "signature Open");
+    }
+
+    #[test]
+    fn no_item_of_a_list_is_lost() {
+        check("Rename a to b, then do this:\nremove c", "rename a>b; remove c");
+        check("Remove these:\n- a_b\n- c", "remove a_b, remove c");
+        check("get rid of a_b and c", "remove a_b c");
+        check("rename a -> b and c -> d", "rename a>b, rename c>d");
+        check("add a parameter x to a_b and c", "signature a_b c");
+        check("move a_b and c_d to x/y.py", "move a_b c_d>x/y.py");
+    }
+
+    #[test]
+    fn what_only_mentions_a_definition_does_not_remove_it() {
+        check("remove a_b from the readme", "document");
+        check("从 README 中删除 a_b", "document");
+        check("remove the a_b tests", "test");
+        check("不要删除 a_b", "fix");
     }
 
     #[test]

@@ -1,12 +1,12 @@
 //! Tells what each name in a request is there for, by where it stands.
 
-use super::kind::{self, Kind};
+use super::kind::Kind;
 use super::{Word, pattern, words};
 
 /// Words that describe a name without being one.
 const FILLER: &str = "the a an all its new old own now unused deprecated obsolete dead legacy private public
     internal existing called named name function functions method methods class classes struct trait interface
-    enum type field property attribute constant variable macro helper helpers file files module folder directory";
+    enum type field property attribute constant variable macro helper helpers file files module package folder directory";
 const PLACES: &str = "in of from on inside within";
 const DESTINATIONS: &str = "to into as -> →";
 const PARAMETERS: &str = "parameter parameters param params argument arguments arg args kwarg";
@@ -23,17 +23,19 @@ pub(crate) struct Roles {
     pub names: Vec<(Word, bool)>,
     /// Whether a signature changes so that its callers need not.
     pub is_optional: bool,
+    /// Whether its subjects may be ordinary words, or something other than definitions.
+    pub is_tentative: bool,
     /// Whether it points back, as "document it" does.
     pub refers_back: bool,
 }
 
 impl Roles {
     pub(super) fn read(request: &str, kind: Kind) -> Roles {
-        let words = words::read(kind::from_verb(request));
+        let words = words::read(request);
         let is_chinese = words.iter().any(Word::is_chinese);
         let mut roles = match kind.is_mechanical() {
             true if is_chinese => Roles::of_chinese(&words, kind),
-            true => Roles::of_english(words.get(1..).unwrap_or_default(), kind),
+            true => Roles::of_english(&words, kind),
             false => Roles::default(),
         };
         for (at, word) in words.iter().enumerate().filter(|(_, word)| !word.is_chinese()) {
@@ -58,7 +60,7 @@ impl Roles {
                     .is_some_and(|(first, before)| std::ptr::eq(first, before));
             roles.names.extend(is_name.then(|| (word.clone(), is_place || is_object)));
         }
-        roles.is_optional = pattern!(r"\b(?:optional|default(?:s|ing)?)\b|`[a-z_]+\ ?=|可选|默认")
+        roles.is_optional = pattern!(r"\b(?:optional|default(?:s|ing)?)\b|[a-z_]\ ?=|可选|默认")
             .is_match(request)
             && !pattern!(
                 r"\b(?:required|remove|drop|no\ default|without)\b|必[需填选须]|删除|移除"
@@ -70,8 +72,9 @@ impl Roles {
         roles
     }
 
-    /// `words` follow the verb. They are read as phrases that each begin with a preposition.
+    /// What follows the verb is read as phrases that each begin with a preposition.
     fn of_english(words: &[Word], kind: Kind) -> Roles {
+        let Some((verb, words)) = words.split_first() else { return Roles::default() };
         let is_preposition = |word: &Word| {
             word.is_among(PLACES) || word.is_among(DESTINATIONS) || word.is_among("for")
         };
@@ -94,6 +97,8 @@ impl Roles {
                 continue;
             };
             let name = first.text.clone();
+            let is_list = names.iter().all(|word| word.is_code)
+                || (names[0].is_code && rest.iter().any(|word| word.is_among("and")));
             let is_parameter = rest
                 .iter()
                 .any(|word| word.is_among(PARAMETERS) || word.is_among("signature return"));
@@ -105,21 +110,25 @@ impl Roles {
                         .skip_while(|word| !std::ptr::eq(*word, names[0]))
                         .skip(1)
                         .any(|word| word.is_among("a an s async take accept"));
-                    roles
-                        .subjects
-                        .extend((!is_parameter || is_followed).then(|| names[0].text.clone()));
+                    roles.subjects.extend(
+                        ((!is_parameter && !verb.is_among("add remove drop")) || is_followed)
+                            .then(|| names[0].text.clone()),
+                    );
                 }
                 // "The retry loop" describes some lines, and names nothing.
-                None if names.len() == 1 || names.iter().all(|word| word.is_code) => {
+                None if names.len() == 1 || is_list => {
+                    roles.is_tentative = kind != Kind::Rename
+                        && !first.is_code
+                        && !rest.iter().any(|word| word.is_among("function method class"));
                     roles.subjects.extend(names.iter().map(|word| word.text.clone()));
                 }
                 None => {
                     roles.subjects.extend((kind != Kind::Remove && first.is_code).then_some(name))
                 }
+                Some(_) if kind == Kind::Signature && is_parameter => {}
                 Some(_)
                     if kind == Kind::Signature && roles.subjects.is_empty() && !first.is_path() =>
                 {
-                    let is_list = names.iter().all(|word| word.is_code);
                     roles.subjects.extend(
                         if is_list { names } else { vec![first] }
                             .iter()

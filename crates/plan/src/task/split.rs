@@ -3,53 +3,19 @@
 use graphflow_text::is_cjk;
 
 use super::kind::{self, Kind};
-use super::{pattern, words};
-
-/// One request is no longer than this. More is a description.
-pub(super) const MAX_REQUEST_BYTES: usize = 600;
+use super::{pattern, plain, words};
 
 pub(super) struct Clause {
     pub text: String,
     pub comes_later: bool,
 }
 
-fn without_bullet(line: &str) -> &str {
-    let bullet = pattern!(r"^\s*(?:[-*•]\s+(?:\[.\]\s*)?|[0-9]+[.)]\s+|[0-9]+、)?").find(line);
-    line[bullet.map_or(0, |found| found.end())..].trim()
-}
-
-/// Whether the task describes something, rather than lists what to do.
-pub(super) fn is_report(task: &str) -> bool {
-    let asks = |line: &str| {
-        let rest =
-            pattern!(r"^(?:then|next|finally|after\ that|after|before|once)\b").replace(line, "");
-        let first = kind::from_verb(&rest).split(' ').next().unwrap_or_default();
-        Kind::of(&rest).is_some() || (rest.len() < line.len() && kind::verb(first).is_some())
-    };
-    let mut lines = task.lines().map(without_bullet).filter(|line| !line.is_empty()).peekable();
-    // A list may be led in by a line such as "Do these:".
-    lines.next_if(|line| line.ends_with([':', '：']) && task.contains('\n'));
-    let is_request = |line: &str| line.len() <= MAX_REQUEST_BYTES && asks(line);
-    task.contains("```") || lines.peek().is_none() || !lines.all(is_request)
-}
-
-pub(super) fn clauses(task: &str) -> Vec<Clause> {
+pub(super) fn clauses(requests: &[(String, bool)]) -> Vec<Clause> {
     let mut clauses: Vec<Clause> = Vec::new();
-    for line in task
-        .lines()
-        .filter(|line| !line.trim().is_empty() && !line.trim_end().ends_with([':', '：']))
-    {
+    for (request, comes_later) in requests {
         let start = clauses.len();
-        let opening =
-            pattern!(r"^(?:then|next|finally|after\ that)\b[,\s]*|^(?:然后|接着|最后|再)");
-        let text = opening.replace(without_bullet(line), "");
-        split_line(&text, &mut clauses);
-        let is_numbered = line.trim_start().starts_with(|c: char| c.is_ascii_digit());
-        clauses[start].comes_later |=
-            start > 0 && (is_numbered || text.len() < without_bullet(line).len());
-    }
-    if clauses.is_empty() {
-        clauses.push(Clause { text: task.to_owned(), comes_later: false });
+        split_line(request, &mut clauses);
+        clauses[start].comes_later |= start > 0 && *comes_later;
     }
     for clause in &mut clauses {
         clause.text = clause.text.trim().trim_end_matches(['.', '。', ';', '；']).to_owned();
@@ -96,7 +62,7 @@ fn split_line(line: &str, clauses: &mut Vec<Clause>) {
 
 /// `piece` as a request of its own, if it is one when it follows `before` and `joint`.
 fn new_request(before: &str, joint: &str, piece: &str) -> Option<String> {
-    let kind = Kind::of(before)?;
+    let kind = Kind::of(&plain::request(before))?;
     let follows_from_it = pattern!(
         r"^(?:update|fix|adjust|change|remove)\ (?:(?:all|of|the|its|their|every|any)\ )*
             (?:call(?:ers?|s|\ sites?)|us(?:es?|ages?|ers)|references?|imports?)\b
@@ -108,11 +74,12 @@ fn new_request(before: &str, joint: &str, piece: &str) -> Option<String> {
     if piece.contains(is_cjk) {
         return Kind::of(piece).map(|_| piece.to_owned());
     }
-    let piece = kind::from_verb(piece);
+    let piece = &plain::request(piece);
     let (first, object) = piece.split_once(' ')?;
     let Some((_, verb)) = kind::verb(first) else {
         let is_second_pair = matches!(kind, Kind::Rename | Kind::Move)
-            && pattern!(r"^\S+\ to\ \S+$").is_match(piece);
+            && pattern!(r"\ (?:to|into|->)\ ").is_match(before)
+            && pattern!(r"^\S+\ (?:to|->)\ \S+$").is_match(piece);
         return is_second_pair.then(|| format!("{kind} {piece}"));
     };
     let names_code = words::read(object).first().is_some_and(|word| word.is_code);

@@ -92,7 +92,7 @@ impl Workspace {
         let live = run.nodes().zip(run.statuses()).filter(|(_, status)| !is_replaced(status));
         let live: Vec<_> = live.map(|((node, progress), _)| (Step::of(node), progress)).collect();
         let touched = live.iter().filter(|(step, progress)| {
-            progress.was_claimed || progress.is_settled() || step.details.is_custom
+            progress.lease().is_some() || progress.is_settled() || step.details.is_custom
         });
         let goals: Vec<&String> = touched.map(|(step, _)| &step.details.goal).collect();
         let (kept, dropped): (Vec<Step>, Vec<Step>) = live
@@ -107,7 +107,7 @@ impl Workspace {
         // Whatever waited for a dropped step now waits for the steps that take its place.
         for step in kept.iter().filter(|step| {
             run.nodes().any(|(node, progress)| {
-                node.id == step.id && !progress.was_claimed && !progress.is_settled()
+                node.id == step.id && progress.lease().is_none() && !progress.is_settled()
             })
         }) {
             let awaited = dropped.iter().filter(|old| step.depends_on.contains(&old.id));

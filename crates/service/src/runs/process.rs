@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -58,7 +58,8 @@ pub(super) fn run(launch: &Launch, mut must_stop: impl FnMut() -> bool) -> Resul
     let mut command = Command::new(program);
     command.args(arguments).current_dir(launch.folder).envs(launch.variables.iter().copied());
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    tie_to_this_process(&mut command);
+    #[cfg(unix)]
+    let _guard = Guard::over(&mut command)?;
     let (mut child, started) =
         (command.spawn().with_context(|| format!("cannot start `{program}`"))?, Instant::now());
     let ending = loop {
@@ -69,34 +70,36 @@ pub(super) fn run(launch: &Launch, mut must_stop: impl FnMut() -> bool) -> Resul
             None => std::thread::sleep(POLL),
         }
     };
-    end_all(&mut child);
+    _ = child.kill();
+    child.wait()?;
     Ok(Finished { ending, stdout: end_of(stdout)?, stderr: end_of(stderr)? })
 }
 
+/// Leads the process group of a program, and kills the group when its own stdin closes. That
+/// happens however GraphFlow ends, so no agent edits on beside the one that a resumed run starts.
 #[cfg(unix)]
-fn tie_to_this_process(command: &mut Command) {
-    use std::os::unix::process::CommandExt;
-    command.process_group(0);
-    // Otherwise an agent would edit on after `kill -9`, beside the one that a resumed run starts.
-    #[cfg(target_os = "linux")]
-    #[expect(unsafe_code, reason = "the hook makes one system call, and allocates nothing")]
-    unsafe {
-        use rustix::process::{Signal, set_parent_process_death_signal};
-        command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?));
+struct Guard(std::process::Child);
+
+#[cfg(unix)]
+impl Guard {
+    fn over(command: &mut Command) -> Result<Guard> {
+        use std::os::unix::process::CommandExt;
+        use std::process::Stdio;
+        let mut guard = Command::new("/bin/sh");
+        guard.args(["-c", "trap '' HUP INT TERM; read _; kill -s KILL 0"]).process_group(0);
+        let guard =
+            guard.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        command.process_group(guard.id().cast_signed());
+        Ok(Guard(guard))
     }
 }
 
-#[cfg(not(unix))]
-fn tie_to_this_process(_: &mut Command) {}
-
-fn end_all(child: &mut Child) {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Pid, Signal, kill_process_group};
-        _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+#[cfg(unix)]
+impl Drop for Guard {
+    fn drop(&mut self) {
+        // Waiting closes its stdin first.
+        _ = self.0.wait();
     }
-    _ = child.kill();
-    _ = child.wait();
 }
 
 fn end_of(mut file: File) -> Result<String> {

@@ -5,7 +5,7 @@ use std::fmt;
 use graphflow_flow::{Run, State, Status};
 use graphflow_plan::Step;
 use graphflow_text::shorten;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Default, Serialize)]
 pub struct RunList {
@@ -18,8 +18,8 @@ pub struct Summary {
     pub run_id: String,
     pub state: State,
     task: String,
-    /// Done or skipped.
-    settled_steps: usize,
+    done_steps: usize,
+    skipped_steps: usize,
     total_steps: usize,
 }
 
@@ -41,6 +41,8 @@ struct StepStatus {
     writes: Vec<String>,
     failed_attempts: u32,
     retry_hints: Vec<String>,
+    /// From the report that was accepted.
+    warnings: Vec<String>,
 }
 
 impl Summary {
@@ -51,7 +53,11 @@ impl Summary {
             run_id: id.to_owned(),
             state: run.state(),
             task: title.or_else(first_step).unwrap_or_default(),
-            settled_steps: run.nodes().filter(|(_, progress)| progress.is_settled()).count(),
+            done_steps: run.nodes().filter(|(_, progress)| progress.is_done()).count(),
+            skipped_steps: run
+                .nodes()
+                .filter(|(_, progress)| progress.is_settled() && !progress.is_done())
+                .count(),
             total_steps: run.nodes().count(),
         }
     }
@@ -67,6 +73,7 @@ impl RunStatus {
             writes: node.writes.clone(),
             failed_attempts: progress.failures,
             retry_hints: progress.errors.clone(),
+            warnings: Vec::deserialize(&progress.output["warnings"]).unwrap_or_default(),
         });
         RunStatus { summary: Summary::of(id, run), steps: steps.collect() }
     }
@@ -84,8 +91,13 @@ impl FromIterator<(String, Run)> for RunList {
 
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Summary { run_id, state, task, settled_steps, total_steps } = self;
-        write!(out, "{run_id} {state}, {settled_steps} of {total_steps} steps done: {task}")
+        let Summary { run_id, state, task, done_steps, skipped_steps, total_steps } = self;
+        let skipped = if *skipped_steps > 0 {
+            format!(" and {skipped_steps} skipped")
+        } else {
+            String::new()
+        };
+        write!(out, "{run_id} {state}, {done_steps} of {total_steps} steps done{skipped}: {task}")
     }
 }
 
@@ -103,7 +115,7 @@ impl fmt::Display for RunList {
 impl fmt::Display for RunStatus {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}", self.summary)?;
-        for StepStatus { id, task, status, retry_hints, .. } in &self.steps {
+        for StepStatus { id, task, status, retry_hints, warnings, .. } in &self.steps {
             let detail = match status {
                 Status::Blocked { blocked_by } => format!(" by {}", blocked_by.join(", ")),
                 Status::Claimed { agent, .. } => format!(" by {agent}"),
@@ -111,6 +123,9 @@ impl fmt::Display for RunStatus {
                 _ => String::new(),
             };
             write!(out, "\n[{id}] {status}{detail}: {task}")?;
+            warnings.iter().try_for_each(|warning| {
+                write!(out, "\n    Warning: {}", warning.lines().next().unwrap_or_default())
+            })?;
             if let Some(hint) = retry_hints.last().filter(|_| *status != Status::Done) {
                 write!(out, "\n    {}", hint.lines().next().unwrap_or_default())?;
             }

@@ -1,0 +1,127 @@
+//! The lines that change when a definition or a file goes elsewhere.
+
+use graphflow_graph::{Edge, NodeId, SymbolKind};
+use graphflow_navigate::Node;
+use graphflow_store::{FileRow, StoredSymbol};
+
+use super::change::{Change, FOLDER_STEMS};
+use super::targets::{Finder, safe_path};
+use super::{Grounding, Layer, ask};
+use crate::task::{Goal, Kind};
+use crate::{Result, spells};
+
+/// The file that a symbol moves to. It may be new.
+pub(super) fn place_for(finder: &Finder, symbol: &StoredSymbol, goal: &Goal) -> Grounding<String> {
+    let (view, destination) = (finder.view, goal.roles.destination.as_deref().unwrap_or_default());
+    let own = view.file(symbol.file)?;
+    let is_path =
+        goal.roles.names.iter().any(|(word, _)| word.text == destination && word.is_path());
+    if finder.all(destination, &[])?.is_empty() && is_path {
+        return Ok(beside(own, destination)?);
+    }
+    match finder.one(destination, &[], |node| matches!(node, Node::File(_)))? {
+        Node::File(file) | Node::Symbol(StoredSymbol { file, .. }) => {
+            Ok(view.file(file)?.path.clone())
+        }
+        Node::Folder(folder) => {
+            let files = view.catalog.under(&folder).iter().take(12).map(|file| file.path.clone());
+            ask(format!("Which file in {folder}/ should `{}` go to?", symbol.name), files.collect())
+        }
+    }
+}
+
+/// A bare file name stays in the folder of `file`.
+fn beside(file: &FileRow, path: &str) -> Result<String> {
+    let whole =
+        if path.contains('/') { path.to_owned() } else { format!("./{}/{path}", file.folder()) };
+    safe_path(&whole)
+        .ok_or_else(|| crate::Error::Invalid(format!("{path} is not a path inside the project")))
+}
+
+fn stem(file: &FileRow) -> &str {
+    let mut parts = file.without_extension().rsplit('/');
+    parts.find(|part| !FOLDER_STEMS.contains(part)).unwrap_or_default()
+}
+
+impl Change<'_> {
+    pub fn move_symbol(&mut self, symbol: &StoredSymbol, destination: &str) -> Result<()> {
+        let (view, family) = (self.view, std::slice::from_ref(symbol));
+        self.define(family)?;
+        self.footprint.write(destination, Layer::Definition, 0);
+        self.footprint.targets.push(format!("{destination}#{}", symbol.qualified_name));
+        self.footprint.introduces.push(destination.to_owned());
+        let home = view.file(symbol.file)?;
+        if destination.ends_with(".rs") && view.catalog.at(destination).is_none() {
+            // A new Rust file is no module until its parent declares it.
+            let folder = destination.rsplit_once('/').map_or("", |(folder, _)| folder);
+            let parents =
+                ["/mod.rs", ".rs", "/lib.rs", "/main.rs"].map(|end| format!("{folder}{end}"));
+            let parent = parents.iter().find(|path| view.catalog.at(path).is_some());
+            parent.into_iter().for_each(|path| self.footprint.write(path, Layer::Definition, 0));
+        }
+        let imports = view.store.edges_to(home.id.into())?;
+        for edge in self.uses(family)?.iter().filter(|edge| edge.line > 0) {
+            // One that comes by it through a re-export, or shares its package, need not change.
+            let text = view.lines(edge.written_in)?;
+            let names_home = |import: &Edge| {
+                import.written_in == edge.written_in
+                    && (spells(&import.name, stem(home))
+                        || text
+                            .get(import.line as usize - 1)
+                            .is_some_and(|line| spells(line, stem(home))))
+            };
+            match imports.iter().any(names_home)
+                || edge.written_in == home.id
+                || symbol.kind == SymbolKind::Method
+            {
+                true => self.write_use(edge)?,
+                false => self.footprint.read(&self.path(edge.written_in)?, 0),
+            }
+        }
+        self.spellings(&format!("{}.{}", stem(home), symbol.name), |_, _| true)
+    }
+
+    /// Moves, renames or removes a file or a folder.
+    pub fn files(&mut self, node: &Node) -> Result<()> {
+        let (view, files) = (self.view, node.files(self.view));
+        self.footprint.targets.push(node.anchor(view)?);
+        for &id in &files {
+            let file = view.file(id)?;
+            self.footprint.write(&file.path, Layer::Definition, 0);
+            self.footprint.changed.extend(Node::File(id).contents(view)?);
+            if let Some(new) = self.new_path(node, file)? {
+                self.footprint.write(&new, Layer::Definition, 0);
+                self.footprint.introduces.push(new);
+            }
+            let name = if let Node::Folder(folder) = node {
+                folder.rsplit('/').next().unwrap_or(folder)
+            } else {
+                stem(file)
+            };
+            self.footprint.name = name.to_owned();
+            for edge in view.store.edges_to(NodeId::from(id))?.iter().filter(|edge| edge.line > 0) {
+                let text = view.lines(edge.written_in)?;
+                let line = text.get(edge.line as usize - 1).map_or("", String::as_str);
+                if self.goal.kind == Kind::Remove || spells(&edge.name, name) || spells(line, name)
+                {
+                    self.write_use(edge)?;
+                }
+            }
+            self.spellings(&file.path, |_, _| true)?;
+        }
+        Ok(())
+    }
+
+    fn new_path(&self, node: &Node, file: &FileRow) -> Result<Option<String>> {
+        let Some(destination) = &self.goal.roles.destination else { return Ok(None) };
+        let name = file.path.rsplit('/').next().unwrap_or_default();
+        let has_extension = destination.rsplit('/').next().is_some_and(|last| last.contains('.'));
+        let path = match node {
+            Node::Folder(folder) => format!("{destination}/{}", &file.path[folder.len()..]),
+            _ if has_extension => destination.clone(),
+            _ if self.goal.kind == Kind::Move => format!("{destination}/{name}"),
+            _ => format!("{destination}{}", &file.path[file.without_extension().len()..]),
+        };
+        beside(file, &path).map(Some)
+    }
+}
