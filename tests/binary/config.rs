@@ -133,3 +133,13 @@ fn the_published_schema_and_example_are_current() {
     ]);
     assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""));
 }
+
+#[test]
+fn a_slip_in_another_key_does_not_expose_what_is_excluded() {
+    let project = Project::new("//- private.py\nx = 1\n//- public.py\nx = 1");
+    project.write(
+        "graphflow.config.json",
+        r#"{"graphPolicy": {"exclude": ["private.py"], "maxContextTokens": "9"}}"#,
+    );
+    assert_eq!(project.indexed_paths(&[]), ["graphflow.config.json", "public.py"]);
+}

@@ -60,6 +60,43 @@ fn a_damaged_index_is_rebuilt_and_that_is_said() {
 }
 
 #[test]
+fn a_log_that_is_damaged_or_lost_under_a_server_is_noticed() {
+    for project in [Project::shop(), large_shop()] {
+        let mut server = Server::start(project.command(&["mcp"]));
+        let log = project.root.join(".graphflow/index.db-wal");
+        let damages: [&dyn Fn(); 2] =
+            [&|| fs::remove_file(&log).unwrap(), &|| fs::write(&log, [7; 5_000]).unwrap()];
+        for (round, damage) in damages.into_iter().enumerate() {
+            server.preview("tax_for");
+            damage();
+            project.write("late.py", format!("def written_{round}(): pass\n"));
+            assert_has(&server.preview(&format!("written_{round}")), "## late.py");
+            assert_has(&project.text(&["graph", "callers", "tax_for"]), "Cart.total");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_never_stops_changing_is_still_quoted() {
+    let (project, is_done) = (Project::shop(), AtomicBool::new(false));
+    project.text(&["index"]);
+    let ran = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let mut file =
+                fs::File::options().append(true).open(project.root.join("shop/tax.py")).unwrap();
+            while !is_done.load(Ordering::Relaxed) {
+                std::io::Write::write_all(&mut file, b"\n").unwrap();
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        });
+        let ran = project.run(&["context", "preview", "tax_for"]);
+        is_done.store(true, Ordering::Relaxed);
+        ran
+    });
+    assert_has(&ran.ok(), "def tax_for");
+}
+
+#[test]
 fn an_index_that_came_with_the_repository_is_not_believed() {
     let project = large_shop();
     project.text(&["index"]);
@@ -118,8 +155,12 @@ fn the_log_stays_small_beside_an_idle_reader() {
 fn what_a_killed_writer_left_in_the_log_goes_at_the_next_question() {
     let project = large_shop();
     project.text(&["index"]);
+    // A writer that dies leaves frames that it never committed, and its half of the seal open.
+    let mut seal = fs::read(project.root.join(".graphflow/index.db-seal")).unwrap();
+    seal[8..].fill(0);
+    project.write(".graphflow/index.db-seal", seal);
     project.write(".graphflow/index.db-wal", vec![7; 70 << 20]);
-    assert_eq!(project.best_symbol("tax_for"), "shop/tax.py:4-7 tax_for");
+    assert_eq!(project.json(&["index"])["parsedFiles"], 0);
     assert!(log_bytes(&project) < 2 << 20);
 }
 

@@ -220,3 +220,23 @@ fn an_identifier_with_no_definition_leads_to_where_it_is_spelt_out() {
     assert_has(&pack, "Where it is used:\n\n## start.py#start");
     assert!(!pack.contains("## pool.py"), "{pack}");
 }
+
+#[test]
+fn a_sentence_leads_to_where_it_stands_word_for_word() {
+    let project = Project::new(
+        "
+        //- texts.py
+        NO_APP = 'Working outside of application context.'
+        //- context.py
+        def application_context(working, outside):
+            if outside and working: return application_context(outside, working)",
+    );
+    assert_eq!(
+        project.best_symbol("Working outside of application context."),
+        "texts.py:1-1 NO_APP"
+    );
+    assert_has(
+        &project.text(&["context", "preview", "tests for the context"]),
+        "No test file matches",
+    );
+}

@@ -163,6 +163,18 @@ fn index_watch_makes_one_update_of_a_burst() {
     );
 }
 
+#[test]
+fn a_root_that_is_gone_is_not_made_again() {
+    let project = Project::shop();
+    let mut server = serve(&project);
+    fs::rename(&project.root, project.outside("moved")).unwrap();
+    assert_has(
+        &server.call("preview_context", json!({ "query": "tax_for" })).unwrap_err(),
+        "cannot list",
+    );
+    assert!(!project.root.exists());
+}
+
 #[cfg(target_os = "linux")]
 mod linux {
     use super::*;
@@ -190,6 +202,10 @@ mod linux {
         let mut server = serve(&project);
         project.write("uncommitted.py", "def pending(): pass\n");
         server.preview("pending");
+        let mut neighbour = Server::start(project.command(&["mcp", "--store", "own.db"]));
+        let mut other = Server::start(project.command(&["mcp", "--store", "other.db"]));
+        neighbour.preview("pending");
+        other.preview("pending");
         // Each read of the disk or the index is counted here, so any loop of work would show.
         eventually(|| {
             let before = process_file(&server, "io");

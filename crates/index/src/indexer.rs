@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use graphflow_store::{Error::Damaged, Location, Seal, Store, WriteLock};
 use parking_lot::{Mutex, MutexGuard};
@@ -10,10 +10,11 @@ use parking_lot::{Mutex, MutexGuard};
 use crate::tree::Tree;
 use crate::update::{self, Work};
 use crate::walk::git::Repository;
-use crate::{Job, Mode, Monitor, Phase, Reason, Result, Watching, report};
+use crate::{Error, Job, Mode, Monitor, Options, Phase, Reason, Result, Watching, report};
 
 const FORMAT: i32 = include!(concat!(env!("OUT_DIR"), "/format"));
 const LOCK_POLL: Duration = Duration::from_millis(5);
+const LONG_WAIT: Duration = Duration::from_secs(8);
 
 /// What a process keeps between updates.
 #[derive(Default)]
@@ -46,7 +47,8 @@ impl Updated {
 
 impl Indexer {
     pub fn update(&self, job: &Job) -> Result<Updated> {
-        let Job { location, monitor, .. } = *job;
+        let Job { location, monitor, options: Options { root, .. }, .. } = *job;
+        root.read_dir().map_err(|cause| Error::Root { root: root.clone(), cause })?;
         if job.mode == Mode::Keep {
             let store = self.connect(job, None)?;
             if begin_read(&store, location)?.is_some() {
@@ -69,7 +71,7 @@ impl Indexer {
             tree.agree(generation);
             return Ok(Updated::of(store, Work::default(), Some(tree)));
         }
-        self.keep(store);
+        self.keep(store, location);
 
         let lock = acquire_lock(location, monitor)?;
         let mut store = self.connect(job, Some(&lock))?;
@@ -81,9 +83,11 @@ impl Indexer {
         if generation.is_none() {
             store.start_log(location, &lock)?;
         }
-        let is_fresh =
-            job.mode == Mode::Rebuild || (generation.is_none() && !seed(&mut store, job));
-        let written = write(&mut store, tree, is_fresh, job);
+        let written = location.logging(&lock, || {
+            let is_fresh =
+                job.mode == Mode::Rebuild || (generation.is_none() && !seed(&mut store, job));
+            write(&mut store, tree, is_fresh, job)
+        })?;
         if location.is_untidy() {
             tidy(&store, location, &lock);
         }
@@ -105,8 +109,8 @@ impl Indexer {
     }
 
     /// Takes back a connection whose reading is done.
-    pub fn keep(&self, store: Store) {
-        if store.end_read().is_ok() {
+    pub fn keep(&self, mut store: Store, location: &Location) {
+        if store.rest(location).is_ok() {
             *self.idle.lock() = Some(store);
         }
     }
@@ -136,7 +140,7 @@ impl Indexer {
                 }
             }
             _ => {
-                if let Some(store) = idle.filter(|store| store.is_at(location)) {
+                if let Some(store) = idle.filter(|store| store.can_wake(location)) {
                     return Ok(store);
                 }
             }
@@ -194,7 +198,14 @@ fn seed(store: &mut Store, job: &Job) -> bool {
 }
 
 pub fn acquire_lock(location: &Location, monitor: &dyn Monitor) -> Result<WriteLock> {
+    let mut to_mention = Some(Instant::now());
     loop {
+        if to_mention.take_if(|since| since.elapsed() > LONG_WAIT).is_some() {
+            tracing::warn!(
+                "waiting for another process that is writing {}; if it is suspended, resume or end it",
+                location.file.display()
+            );
+        }
         if let Some(lock) = WriteLock::try_acquire(location)? {
             return Ok(lock);
         }

@@ -30,6 +30,7 @@ pub(crate) struct Content {
     pub mentions: Vec<Mention>,
     pub surface: Surface,
     pub is_reused: bool,
+    pub text: String,
 }
 
 /// `earlier` finds a version by its path and hash. An index that is new has none, and nothing in it
@@ -73,7 +74,13 @@ pub(crate) fn read(
         symbols: parsed.symbols,
     };
     let surface = earlier.map_or_else(Surface::default, |_| Surface::of(path, &parsed.facts));
-    Outcome::Read(Box::new(Content { file, mentions: parsed.mentions, surface, is_reused }))
+    Outcome::Read(Box::new(Content {
+        file,
+        mentions: parsed.mentions,
+        surface,
+        is_reused,
+        text: text.into_owned(),
+    }))
 }
 
 /// The text of an indexed file as the index saw it, or `None` if it is no longer that.

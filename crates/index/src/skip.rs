@@ -80,7 +80,7 @@ pub(crate) fn by_name(path: &str) -> Option<Reason> {
         &extension,
         "png jpg jpeg gif webp ico bmp tif tiff avif psd pdf zip gz tgz bz2 xz zst 7z tar jar war whl class pyc pyo
          so dll dylib exe o a lib rlib wasm woff woff2 ttf otf eot mp3 mp4 wav ogg webm mov sqlite sqlite3 db npy npz
-         pkl parquet onnx safetensors gguf",
+         pkl parquet onnx safetensors gguf db-wal db-shm db-journal db-seal sqlite-wal sqlite-shm sqlite-seal",
     );
     match () {
         () if is_lock => Some(Reason::LockFile),

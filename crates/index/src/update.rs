@@ -9,7 +9,7 @@ use graphflow_store::{Derived, Known, Store};
 use graphflow_syntax::Language;
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::changes::{Changes, Suspect};
 use crate::project::StoredProject;
@@ -23,15 +23,19 @@ const MAX_WAITING: usize = 128;
 const RESOLVED_TOGETHER: usize = 4_096;
 /// Changes whenever any key does. A file that failed to resolve depends on it.
 const ANY_KEY: u32 = 0;
+/// An update of no more files than this keeps their text.
+const MAX_KEPT_TEXTS: usize = 32;
 
 /// How many files an update dealt with.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Default)]
 pub struct Work {
     pub read: usize,
     /// Those of `read` whose content had been parsed before.
     pub reused: usize,
     pub removed: usize,
     pub resolved: usize,
+    /// By path. A file that is being written all the time can be quoted only from here.
+    pub texts: FxHashMap<String, String>,
 }
 
 /// Applies `changes` within a write. If the index `is_fresh`, nothing can depend on what is added.
@@ -74,6 +78,11 @@ impl Update {
             (stamp, read(&job.options.root, suspect, (!is_fresh).then_some(&revive)))
         };
         pipeline(&suspects, prepare, |suspect, (stamp, outcome)| {
+            if let Outcome::Read(content) = &outcome
+                && suspects.len() <= MAX_KEPT_TEXTS
+            {
+                self.work.texts.insert(suspect.entry.path.clone(), content.text.clone());
+            }
             self.write(&store.lock(), suspect, stamp, outcome)?;
             done += 1;
             report(job.monitor, Phase::Parsing, done, suspects.len())

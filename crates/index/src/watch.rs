@@ -21,6 +21,8 @@ use crate::walk::INTERNAL;
 const IS_ORDERED: bool = cfg!(target_os = "linux");
 /// With more paths than this, listing the tree is quicker.
 const MAX_TOUCHED: usize = 4_096;
+/// How the name of any watcher's marker starts.
+const MARKER: &str = "graphflow-marker-";
 const MARKER_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub(crate) struct Watcher {
@@ -77,7 +79,8 @@ impl Watcher {
         let config = Config::default().with_follow_symlinks(false).with_event_kinds(kinds);
         let mut system = RecommendedWatcher::new(handler, config)?;
         if IS_ORDERED {
-            std::fs::create_dir_all(&markers)?;
+            std::fs::create_dir(&markers)
+                .or_else(|error| if markers.is_dir() { Ok(()) } else { Err(error) })?;
             system.watch(&markers, RecursiveMode::NonRecursive)?;
         } else {
             system.watch(root, RecursiveMode::Recursive)?;
@@ -119,7 +122,7 @@ impl Watcher {
             *self.inbox.events.lock() = Events::default();
             return Touched::Anything;
         }
-        let marker = self.markers.join(fastrand::u64(..).to_string());
+        let marker = self.markers.join(format!("{MARKER}{}", fastrand::u64(..)));
         self.inbox.events.lock().awaited_marker = Some(marker.clone());
         if File::create_new(&marker).and_then(|_| std::fs::remove_file(&marker)).is_err() {
             return Touched::Lost;
@@ -155,7 +158,10 @@ impl Inbox {
         match event {
             Ok(event) if !event.need_rescan() => {
                 for path in event.paths {
-                    if path.parent() == Some(markers) {
+                    if path
+                        .file_name()
+                        .is_some_and(|name| name.to_string_lossy().starts_with(MARKER))
+                    {
                         events.awaited_marker.take_if(|awaited| *awaited == path);
                     } else if path == markers {
                         events.is_lost |= event.kind.is_remove();

@@ -127,10 +127,14 @@ impl Workspace {
         };
         let bell = watcher.map(|background| &background.bell);
         let mut job = Job { options: &options, location: &location, mode, bell, monitor };
-        let read = |file: &FileRow| read_if_unchanged(&self.shared.root, &file.path, file.hash);
+
         let attempt = |job: &Job| {
             let updated = self.update(job, purpose)?;
             monitor.finished();
+            let read = |file: &FileRow| {
+                let kept = updated.work.texts.get(&file.path).cloned();
+                kept.or_else(|| read_if_unchanged(&self.shared.root, &file.path, file.hash))
+            };
             let view = View::new(&updated.store, &self.shared.memo, &read)?;
             let done = operation(&Current {
                 config: &config,
@@ -138,7 +142,7 @@ impl Workspace {
                 updated: &updated,
                 view,
             })?;
-            self.shared.indexer.keep(updated.store);
+            self.shared.indexer.keep(updated.store, &location);
             Ok(done)
         };
         for _ in 1..ATTEMPTS {

@@ -7,6 +7,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{CachedStatement, Connection, OpenFlags, Params, Row};
 
 use crate::location::{LOG, unwritable};
+use crate::seal::Writes;
 use crate::{Error, Location, Result, Seal, WriteLock};
 
 /// `GFix`, in the file's header.
@@ -29,6 +30,8 @@ pub struct Store {
     pub(crate) db: Connection,
     /// The file that was opened. A copy in memory has none.
     identity: Option<file_id::FileId>,
+    /// Its log, as it was when the connection was last used.
+    log: Option<file_id::FileId>,
 }
 
 impl Store {
@@ -74,12 +77,23 @@ impl Store {
             "PRAGMA trusted_schema = OFF; PRAGMA synchronous = NORMAL; PRAGMA threads = 2;
              PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -{CACHE_KIB};"
         ))?;
-        Ok(Store { db, identity })
+        Ok(Store { db, identity, log: None })
     }
 
     /// Whether `location` still holds the file that this opened.
     pub fn is_at(&self, location: &Location) -> bool {
         self.identity.is_some() && self.identity == location.identity()
+    }
+
+    /// Ends a read, so that the connection can be kept.
+    pub fn rest(&mut self, location: &Location) -> Result<()> {
+        self.log = file_id::get_file_id(location.beside(LOG)).ok();
+        Ok(self.db.execute_batch("COMMIT")?)
+    }
+
+    /// Whether a connection that was kept still has the files that every other process sees.
+    pub fn can_wake(&self, location: &Location) -> bool {
+        self.is_at(location) && self.log == file_id::get_file_id(location.beside(LOG)).ok()
     }
 
     fn pragma(&self, name: &str) -> Result<i32> {
@@ -107,15 +121,11 @@ impl Store {
         self.pragma("schema_version").map(drop)
     }
 
-    pub fn end_read(&self) -> Result<()> {
-        Ok(self.db.execute_batch("COMMIT")?)
-    }
-
     /// Gives a new file its log, which lets others read while it is written.
     pub fn start_log(&self, location: &Location, lock: &WriteLock) -> Result<()> {
         let sql = "PRAGMA journal_mode = WAL";
-        let switch = || Ok(self.db.query_row(sql, [], |row| row.get::<_, String>(0))?);
-        match location.unsealed(lock, switch)?.as_str() {
+        let switch = || self.db.query_row(sql, [], |row| row.get::<_, String>(0));
+        match location.unsealed(lock, Writes::LogAndDatabase, switch)??.as_str() {
             "wal" => Ok(()),
             _ => Err(unwritable(&location.file, "its file system cannot share SQLite's log")),
         }
@@ -170,10 +180,10 @@ impl Store {
     pub fn tidy(&self, location: &Location, lock: &WriteLock) -> Result<()> {
         let mebibytes = u32::try_from(location.log_bytes() >> 20).unwrap_or(u32::MAX);
         self.db.busy_timeout((WAIT_PER_MIB * mebibytes).min(BUSY_TIMEOUT))?;
-        let empty = || Ok(self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?);
-        let emptied = location.unsealed(lock, empty);
+        let empty = || self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
+        let emptied = location.unsealed(lock, Writes::LogAndDatabase, empty);
         self.db.busy_timeout(BUSY_TIMEOUT)?;
-        emptied
+        Ok(emptied??)
     }
 
     pub(crate) fn run(&self, sql: &str, params: impl Params) -> Result<()> {

@@ -96,7 +96,11 @@ impl Location {
         if let Some(link) = self.files().into_iter().chain(chosen).find(|path| path.is_symlink()) {
             return Err(unwritable(&link, "it is a symbolic link"));
         }
-        std::fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
+        // The default folder is in the root, which must not be made again if it was just deleted.
+        let made = std::fs::DirBuilder::new().recursive(!self.is_default).create(folder);
+        made.or_else(
+            |error| if folder.is_dir() { Ok(()) } else { Err(unwritable(folder, error)) },
+        )?;
         if self.is_default && !gitignore.metadata().is_ok_and(|metadata| metadata.len() > 0) {
             std::fs::write(&gitignore, "*\n").map_err(|error| unwritable(folder, error))?;
         }

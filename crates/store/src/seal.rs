@@ -1,7 +1,7 @@
-//! Tells whether anything but GraphFlow has written the database file.
+//! Tells whether anything but GraphFlow has written the database or its log.
 //!
 //! SQLite notices a damaged page only when it reads it, and not always then. But only the holder of
-//! the writer's lock ever writes the file, so it can note the size and time that it left.
+//! the writer's lock ever writes these files, so it can note the size and time that it left each with.
 
 use std::fs::File;
 use std::hash::BuildHasher;
@@ -9,60 +9,87 @@ use std::io::{Read, Write};
 
 use rustc_hash::FxBuildHasher;
 
-use crate::location::{SEAL, unwritable};
+use crate::location::{LOG, SEAL, unwritable};
 use crate::{Location, Result, WriteLock};
 
+/// Of the database, and of its log.
+type Imprints = [[u8; 8]; 2];
+/// In place of the imprint of a file that is being written.
 const OPEN: [u8; 8] = [0; 8];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Seal {
     /// No writer has been here.
     Missing,
-    /// The file is being written, or was when its writer died. SQLite recovers from that.
+    /// A file is being written, or was when its writer died. SQLite recovers from that.
     Open,
     Intact,
     /// This is certain only under the writer's lock.
     Broken,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Writes {
+    Log,
+    LogAndDatabase,
+}
+
 impl Location {
     pub fn seal(&self) -> Seal {
-        let (path, mut noted) = (self.beside(SEAL), OPEN);
-        if !path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
-            return Seal::Missing;
-        }
-        match File::open(path).and_then(|mut file| file.read_exact(&mut noted)) {
-            Err(_) => Seal::Missing,
-            Ok(()) if noted == OPEN => Seal::Open,
-            Ok(()) if noted == self.imprint() => Seal::Intact,
-            Ok(()) => Seal::Broken,
+        let Some(noted) = self.noted() else { return Seal::Missing };
+        let differs =
+            noted.iter().zip(self.imprints()).any(|(noted, own)| ![OPEN, own].contains(noted));
+        match (differs, noted.contains(&OPEN)) {
+            (true, _) if self.noted() == Some(noted) => Seal::Broken,
+            (false, false) => Seal::Intact,
+            _ => Seal::Open,
         }
     }
 
-    /// Runs `write`, which may change the file. A broken seal stays broken.
+    /// Runs `write` with the seal open. A broken seal stays broken.
     pub(crate) fn unsealed<T>(
         &self,
         _: &WriteLock,
-        write: impl FnOnce() -> Result<T>,
+        writes: Writes,
+        write: impl FnOnce() -> T,
     ) -> Result<T> {
         if self.seal() == Seal::Broken {
-            return write();
+            return Ok(write());
         }
-        self.note(OPEN)?;
+        let kept = (writes == Writes::Log).then(|| self.imprints()[0]);
+        self.note([kept.unwrap_or(OPEN), OPEN])?;
         let written = write();
-        self.note(self.imprint())?;
-        written
+        let [database, log] = self.imprints();
+        self.note([kept.unwrap_or(database), log])?;
+        Ok(written)
     }
 
-    fn imprint(&self) -> [u8; 8] {
-        let state = self.file.metadata().ok().map(|file| (file.len(), file.modified().ok()));
-        (FxBuildHasher.hash_one(state) | 1).to_le_bytes()
+    /// Runs a write transaction, which goes to the log alone.
+    pub fn logging<T>(&self, lock: &WriteLock, write: impl FnOnce() -> T) -> Result<T> {
+        self.unsealed(lock, Writes::Log, write)
+    }
+
+    fn imprints(&self) -> Imprints {
+        [self.file.clone(), self.beside(LOG)].map(|path| {
+            // Any reader makes an empty log.
+            let file = path.metadata().ok().filter(|file| file.len() > 0);
+            let state = file.map(|file| (file.len(), file.modified().ok()));
+            (FxBuildHasher.hash_one(state) | 1).to_le_bytes()
+        })
+    }
+
+    fn noted(&self) -> Option<Imprints> {
+        let (path, mut noted) = (self.beside(SEAL), [OPEN; 2]);
+        path.symlink_metadata().ok().filter(|metadata| metadata.is_file())?;
+        File::open(path).and_then(|mut file| file.read_exact(noted.as_flattened_mut())).ok()?;
+        Some(noted)
     }
 
     /// In place, which also works on a full disk.
-    fn note(&self, bytes: [u8; 8]) -> Result<()> {
+    fn note(&self, imprints: Imprints) -> Result<()> {
         let path = self.beside(SEAL);
         let file = File::options().create(true).truncate(false).write(true).open(&path);
-        file.and_then(|mut file| file.write_all(&bytes)).map_err(|error| unwritable(&path, error))
+        file.and_then(|mut file| file.write_all(imprints.as_flattened()))
+            .map_err(|error| unwritable(&path, error))
     }
 }

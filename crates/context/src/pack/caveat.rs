@@ -17,6 +17,16 @@ pub(super) fn of(question: &Question, ranking: &Ranking) -> Option<String> {
             shorten(&question.text, 80)
         ));
     }
+    let kinds = ranking
+        .files
+        .iter()
+        .map(|hit| &hit.explanation)
+        .chain(ranking.symbols.iter().map(|hit| &hit.explanation));
+    if let Some(role) =
+        question.wanted_role.filter(|_| kinds.into_iter().all(|why| why.role_factor < 1.0))
+    {
+        return Some(format!("No {role} file matches. Matches in other files:\n"));
+    }
     let asked = question.subject_words();
     let absent: Vec<&str> = asked
         .iter()

@@ -85,7 +85,7 @@ impl Matches {
                     let [Some(a), Some(b), Some(c)] = last_words else { continue };
                     let (phrase, weight) =
                         ([a.hash, b.hash, c.hash], a.rarity + b.rarity + c.rarity);
-                    if weight > 0.0 && question.phrases.contains(&phrase) {
+                    if question.phrases.contains(&phrase) {
                         matches.phrases.push((number, phrase, weight));
                     }
                 }
@@ -121,6 +121,17 @@ impl Matches {
         let mut seen = FxHashSet::default();
         let found = spans.iter().flat_map(|&span| within(&self.phrases, span, |found| found.0));
         found.filter(|(_, phrase, _)| seen.insert(*phrase)).map(|(.., weight)| weight).sum()
+    }
+
+    /// The lines that hold all of a question of four words or more, word for word.
+    pub(super) fn quotations(&self, question: &Question) -> Vec<u32> {
+        let count = question.phrases.len();
+        let is_whole = |run: &&[(u32, [TermHash; 3], f64)]| {
+            run[0].0 == run[count - 1].0
+                && run.iter().map(|found| found.1).collect::<FxHashSet<_>>().len() == count
+        };
+        let runs = self.phrases.windows(count.max(1)).filter(|_| count >= 2 && !question.is_name);
+        runs.filter(is_whole).map(|run| run[0].0).collect()
     }
 
     pub(super) fn message(&self, spans: &[Span]) -> f64 {

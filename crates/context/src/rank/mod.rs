@@ -197,7 +197,11 @@ fn examine(
         let matches = Matches::find(&sequence, question, vocabulary);
         let whole = [Span { start: 1, end: u32::MAX }];
         let beside = by_folder[files[position].folder()].iter().filter(|(at, _)| *at != position);
+        let factor = role_factor(files[position].role, question.wanted_role);
+        // A test quotes a message that the source may only build from parts.
+        let quotations = if factor < 1.0 { Vec::new() } else { matches.quotations(question) };
         let signals = FileSignals {
+            verbatim: signals.verbatim.max(f64::from(!quotations.is_empty())),
             phrases: matches.phrase_weight(&whole),
             proximity: matches.proximity(vocabulary),
             message: matches.message(&whole),
@@ -206,9 +210,9 @@ fn examine(
         };
         Candidate {
             position,
-            factor: role_factor(files[position].role, question.wanted_role),
+            factor,
             signals,
-            symbols: symbols::score(symbols, &matches, vocabulary),
+            symbols: symbols::score(symbols, &matches, vocabulary, &quotations),
             matches,
         }
     });

@@ -94,7 +94,7 @@ signals! {
         meaning "meaning" = 0.3 of 1.0,
         /// The caller has it in hand, or has a file that uses it.
         focus "focus" = 0.3,
-        /// The question is nothing but an identifier of several words, which it spells out.
+        /// It spells out the whole question, which is a sentence or an identifier of several words.
         verbatim "verbatim" = 1.5,
         /// The question is nothing but the name of one of its symbols, or its path.
         exact "exact" = 8.0,
@@ -143,7 +143,7 @@ pub(crate) fn role_factor(role: Role, wanted: Option<Role>) -> f64 {
         _ if Some(role) == wanted => 1.0,
         (Role::Source, None) => 1.0,
         (Role::Source, Some(_)) => 0.6,
-        (Role::Other, _) => 0.6,
-        (Role::Test | Role::Example | Role::Docs | Role::Vendored, _) => 0.45,
+        (Role::Other, None) => 0.6,
+        _ => 0.45,
     }
 }

@@ -43,11 +43,12 @@ pub(crate) fn spans_between<'s>(
     spans
 }
 
-/// The text signals of each of `symbols`.
+/// The text signals of each of `symbols`. `quotations` are the lines that hold the whole question.
 pub(super) fn score(
     symbols: &[StoredSymbol],
     matches: &Matches,
     vocabulary: &Vocabulary,
+    quotations: &[u32],
 ) -> Vec<SymbolSignals> {
     let spans: Vec<Vec<Span>> = (0..symbols.len()).map(|index| own_spans(symbols, index)).collect();
     let (mut counts, mut holders) =
@@ -74,6 +75,9 @@ pub(super) fn score(
         let size = matches.size(spans);
         let mut signals = SymbolSignals {
             lines: f64::from(size.code_lines).ln_1p(),
+            verbatim: f64::from(
+                quotations.iter().any(|&line| spans.iter().any(|span| span.contains(line))),
+            ),
             callable: match symbol.kind {
                 kind if kind.is_callable() || kind == SymbolKind::Section => 1.0,
                 kind if kind.is_type() => CLASS_SHARE,

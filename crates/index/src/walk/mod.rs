@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::stamp::Stamp;
-use crate::{Error, Monitor, Options, Phase, Reason, Result, report};
+use crate::{Monitor, Options, Phase, Reason, Result, report};
 use judge::{Folder, Judge, TELLING_NAMES, Verdict};
 use rules::{Notes, Rules};
 
@@ -53,7 +53,7 @@ pub(crate) fn walk(
     mut before_reading: impl FnMut(&Path),
 ) -> Result<Listing> {
     let root = &options.root;
-    std::fs::read_dir(root).map_err(|cause| Error::Root { root: root.clone(), cause })?;
+
     let (mut all, mut files, mut skips) = (Listing::default(), Vec::new(), BTreeMap::new());
     all.judge = Judge::new(options, own_files, &mut all.notes);
     let mut level = vec![Folder::root(root, Rules::above(root, &mut all.notes))];

@@ -183,6 +183,23 @@ mod tests {
     }
 
     #[test]
+    fn any_jumble_of_words_is_at_least_one_goal() {
+        let parts: Vec<&str> = "rename|remove|move|add|make|replace|a|the|to|in|of|and|then|after|before|but first|with|parameter|tests|a_b|`|x/y.py|->|,|.|:|\n|- |1. |把|的|中|删除|重命名为|参数|，|然后|é|\"|()|these:".split('|').collect();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..3_000 {
+            let words = (0..random.usize(1..12)).map(|_| {
+                parts[random.usize(..parts.len())].to_owned()
+                    + if random.u8(..4) > 0 { " " } else { "" }
+            });
+            let task: String = words.collect();
+            assert!(
+                task.trim().is_empty() || goals(&task).iter().any(|goal| !goal.text.is_empty()),
+                "{task:?}"
+            );
+        }
+    }
+
+    #[test]
     fn chinese_is_read_alike() {
         check("把tax_for重命名为levy_for，然后为它添加测试", "rename tax_for>levy_for; test");
         check(

@@ -9,7 +9,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::{notice, root};
 pub(crate) use embedding::models_folder;
@@ -57,13 +58,19 @@ fn project_layers(root: &Path) -> Value {
 }
 
 fn read_optional(path: &Path) -> Option<Value> {
-    path.exists()
-        .then(|| read(path))?
-        .map_err(|error| notice(format!("{error:#}; its settings are left at their defaults")))
-        .ok()
+    let broken = |error: anyhow::Error| {
+        notice(format!("{error:#}; its settings are left at their defaults"));
+        // A slip in another key must not expose the files that the user shut out.
+        let exclude = parse(path).ok()?.1.pointer("/graphPolicy/exclude")?.clone();
+        Vec::<String>::deserialize(exclude)
+            .ok()
+            .map(|exclude| json!({ "graphPolicy": { "exclude": exclude } }))
+    };
+    path.exists().then(|| read(path))?.map_or_else(broken, Some)
 }
 
-fn read(path: &Path) -> Result<Value> {
+/// The text, and the JSON in it.
+fn parse(path: &Path) -> Result<(String, Value)> {
     let name = path.display();
     let metadata = path.metadata().with_context(|| format!("cannot read the config {name}"))?;
     ensure!(
@@ -73,8 +80,16 @@ fn read(path: &Path) -> Result<Value> {
     let text = graphflow_text::decode(
         &std::fs::read(path).with_context(|| format!("cannot read the config {name}"))?,
     );
-    let located = |error: serde_json::Error| anyhow!("{name}:{}: {error}", error.line().max(1));
-    let value: Value = serde_json::from_str(&text).map_err(located)?;
+    let value = serde_json::from_str(&text).map_err(|error| located(path, error))?;
+    Ok((text, value))
+}
+
+fn located(path: &Path, error: serde_json::Error) -> anyhow::Error {
+    anyhow!("{}:{}: {error}", path.display(), error.line().max(1))
+}
+
+fn read(path: &Path) -> Result<Value> {
+    let (name, (text, value)) = (path.display(), parse(path)?);
     // Serde would also read a section from a list, where the trust check does not look.
     let is_keyed = |section: &Value| section.is_object() || section.is_null();
     ensure!(
@@ -84,7 +99,7 @@ fn read(path: &Path) -> Result<Value> {
                 .all(|name| is_keyed(&value[name])),
         "{name}:1: the config and its sections must be JSON objects"
     );
-    serde_json::from_str::<Config>(&text).map_err(located)?;
+    serde_json::from_str::<Config>(&text).map_err(|error| located(path, error))?;
     let unknown = unknown_keys(&value, &serde_json::to_value(Config::default())?);
     if !unknown.is_empty() {
         notice(format!("{name}: these keys have no effect: {}", unknown.join(", ")));
