@@ -18,7 +18,7 @@ static PLACE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?x)
            (?: at\ (?:async\ |new\ )? (?<before>[\w$.<>]+) (?:\([^)\n]*\)\ in\ |\ ?\()  # JavaScript, JVM, .NET
-             | (?<native>[\w:.]+) (?:\ ?\([^\n]*\))? (?:\s+at\ |\n\t)                  # Rust, gdb, Go
+             | (?:\w+\.\(\*\w+\))? (?<native>[\w:.]+) (?:\ ?\([^\n]*\))? (?:\s+at\ |\n\t)  # Rust, gdb, Go
              | 0x[0-9a-f]+\ in\ (?<sanitized>[\w:]+) (?:\([^\n]*\))?\ )?
            (?<path> [\w@./\\-]* \w \. [a-zA-Z]{1,6} ) (?-u:\b)
            (?: (?: "?[,:]?\ line\ | :line\ | \ on\ line\ | \#L | [:(] ) (?<line>\d+) \)? )?

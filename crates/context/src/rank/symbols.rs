@@ -14,6 +14,9 @@ const USUAL_NAME: f64 = 3.0;
 /// A new method goes into a class, so that is a likelier answer than a constant.
 const CLASS_SHARE: f64 = 0.25;
 
+/// Terms, by their positions in the vocabulary, with how often a symbol has each.
+type TermCounts = Vec<(usize, u32)>;
+
 /// The lines of `symbols[index]`, less those of the functions and types that a container holds.
 pub(crate) fn own_spans(symbols: &[StoredSymbol], index: usize) -> Vec<Span> {
     let symbol = &symbols[index];
@@ -65,13 +68,13 @@ pub(super) fn score(
         }
         found
     };
-    let found: Vec<Vec<(usize, u32)>> = symbols.iter().zip(&spans).map(count_terms).collect();
+    let found: Vec<TermCounts> = symbols.iter().zip(&spans).map(count_terms).collect();
     // A term that all of a file's functions have says nothing about which of them is meant.
     let total = symbols.len() as f64;
     let distinction = |holders: u32| (total / f64::from(holders.max(1))).ln_1p() / total.ln_1p();
     let distinctions: Vec<f64> = holders.into_iter().map(distinction).collect();
 
-    let score_one = |((symbol, spans), found): ((&StoredSymbol, &Vec<Span>), Vec<(usize, u32)>)| {
+    let score_one = |((symbol, spans), found): ((&StoredSymbol, &Vec<Span>), TermCounts)| {
         let size = matches.size(spans);
         let mut signals = SymbolSignals {
             lines: f64::from(size.code_lines).ln_1p(),

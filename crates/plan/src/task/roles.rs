@@ -88,9 +88,9 @@ impl Roles {
                 .filter(|word| !word.is_among(FILLER) && !word.is_among("and"))
                 .collect();
             if names.is_empty() {
-                // `name` and `file` are good names too.
+                // `name`, `file` and `a` are good names too.
                 names.extend(
-                    rest.last().filter(|word| rest.len() == 1 && !word.is_among("the a an all")),
+                    rest.last().filter(|word| rest.len() == 1 && !word.is_among("the all")),
                 );
             }
             let Some(&first) = names.iter().find(|word| word.is_code).or(names.first()) else {
