@@ -1,17 +1,25 @@
 //! Drives the built binary. These are one test program, because each would link for seconds.
 
+#[cfg(feature = "chat-models")]
+mod advice;
 mod command_line;
 mod config;
+#[cfg(feature = "chat-models")]
+mod enrichment;
 mod executors;
 mod freshness;
 mod languages;
 mod mcp;
 mod navigation;
+#[cfg(feature = "chat-models")]
+mod offline;
 mod packing;
 mod planning;
 mod ranking;
 mod recovery;
 mod resolution;
+#[cfg(feature = "chat-models")]
+mod routing;
 mod runs;
 mod search;
 mod support;

@@ -120,7 +120,10 @@ fn schemas_are_small_and_plain() {
             "report_outcome",
             "index",
             "inspect_graph",
-            "rebuild"
+            "rebuild",
+            "enrich_graph",
+            "diagnose",
+            "model_download"
         ]
     );
     for tool in list(&all["tools"]) {
@@ -137,9 +140,12 @@ fn schemas_are_small_and_plain() {
                 "{property}"
             );
         }
+        let reaches_out = ["enrich_graph", "diagnose", "model_download"]
+            .iter()
+            .any(|name| string(&tool["name"]).ends_with(name));
         assert_eq!(
             (tool.get("outputSchema"), &tool["annotations"]["openWorldHint"]),
-            (None, &json!(false))
+            (None, &json!(reaches_out))
         );
     }
     assert_has(&string(&all["tools"][0]["description"]), "grep");

@@ -373,6 +373,6 @@ fn what_format_1_stored_opens_whole_and_a_newer_format_is_left_alone() {
         "shop/cart.py:13: still refers",
     );
 
-    memory.execute_batch("PRAGMA user_version = 2").unwrap();
+    memory.execute_batch("PRAGMA user_version = 99").unwrap();
     project.run(&["runs", "list"]).fails(1, "written by a newer GraphFlow");
 }

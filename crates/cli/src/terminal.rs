@@ -75,10 +75,6 @@ impl Bar {
         })
     }
 
-    pub fn downloaded(&self, bytes: u64, total: u64) {
-        self.show("fetching".to_owned(), bytes >> 20, total >> 20, "MiB");
-    }
-
     fn show(&self, activity: String, done: u64, total: u64, unit: &'static str) {
         if !self.bar.is_hidden() && self.started.elapsed() > SHOW_AFTER {
             self.bar.set_length(total.max(done));
@@ -95,7 +91,7 @@ impl Bar {
 
 impl Monitor for Bar {
     fn progress(&self, Progress { phase, done, total }: Progress) {
-        self.show(phase.to_string(), done as u64, total as u64, "files");
+        self.show(phase.to_string(), done as u64, total as u64, phase.unit());
     }
 
     fn is_cancelled(&self) -> bool {

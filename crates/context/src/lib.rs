@@ -6,13 +6,14 @@ mod memo;
 mod pack;
 mod question;
 mod rank;
+pub mod summary;
 mod tokens;
 mod view;
 
 pub use memo::Memo;
-pub use pack::{Anchor, Layer, Pack, PackOptions, Quotas, expand, map, pack};
+pub use pack::{Anchor, Layer, Pack, PackOptions, Quotas, Rewrite, expand, map, pack};
 pub use question::{MAX_QUESTION_BYTES, Question};
-pub use rank::{Explanation, FileHit, Ranking, Scope, Share, SymbolHit, rank};
+pub use rank::{Explanation, FileHit, Judge, Ranking, Scope, Share, SymbolHit, rank};
 pub use tokens::{count_tokens, preload_tokenizer};
 pub use view::View;
 

@@ -9,6 +9,7 @@ use graphflow_text::TermSequence;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::memo::{Generation, Version};
+use crate::summary::Summaries;
 use crate::{Error, Memo, Result, count_tokens};
 
 /// Gives a file's text if it is still the one that was indexed.
@@ -18,6 +19,8 @@ type ReadFile<'v> = &'v dyn Fn(&FileRow) -> Option<String>;
 pub struct View<'v> {
     pub store: &'v Store,
     pub catalog: Arc<Catalog>,
+    /// `None` if there are none.
+    pub summaries: Option<&'v dyn Summaries>,
     generation: Generation,
     memo: &'v Memo,
     read: ReadFile<'v>,
@@ -29,7 +32,15 @@ impl<'v> View<'v> {
         let generation = store.generation()?;
         let catalog =
             memo.catalog.get_or_insert_with(&generation, || store.catalog().map(Arc::new))?;
-        Ok(View { store, catalog, generation, memo, read, lines: RefCell::default() })
+        Ok(View {
+            store,
+            catalog,
+            summaries: None,
+            generation,
+            memo,
+            read,
+            lines: RefCell::default(),
+        })
     }
 
     pub fn file(&self, id: FileId) -> Result<&FileRow> {

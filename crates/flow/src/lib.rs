@@ -1,15 +1,13 @@
-//! Workflows, the pure scheduler that runs them, and the log that runs are kept in.
+//! Workflows, and the pure scheduler that runs them.
 //! It does not know how plans are made. Internal to GraphFlow: no stable API.
 //!
 //! The model and the events are stored as JSON. Add fields with defaults; rename and remove none.
 
 mod event;
-mod memory;
 mod model;
 mod scheduler;
 
 pub use event::{Edit, Event, Lease, Milliseconds};
-pub use memory::{Lesson, Memory};
 pub use model::{Kind, MAX_NODES, Node, Retry, Workflow, order};
 pub use scheduler::{Progress, Run, State, Status};
 
@@ -28,12 +26,4 @@ pub enum Error {
     /// The event does not fit the state that the run is in.
     #[error("{0}")]
     Refused(String),
-    #[error("there is no run `{0}`; `graphflow runs list` shows those of this checkout")]
-    UnknownRun(String),
-    #[error("memory.db was written by a newer GraphFlow; upgrade this one")]
-    NewerFormat,
-    #[error("memory.db failed: {0}")]
-    Sqlite(#[from] rusqlite::Error),
-    #[error("memory.db holds a record that cannot be read: {0}")]
-    Json(#[from] serde_json::Error),
 }

@@ -85,6 +85,19 @@ pub enum Phase {
     Parsing,
     Resolving,
     Embedding,
+    Enriching,
+    Fetching,
+}
+
+impl Phase {
+    /// What its progress is counted in.
+    pub fn unit(self) -> &'static str {
+        match self {
+            Phase::Enriching => "summaries",
+            Phase::Fetching => "MiB",
+            _ => "files",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

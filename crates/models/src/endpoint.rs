@@ -1,5 +1,6 @@
 //! A server with OpenAI's `/embeddings` route.
 
+use std::io::Read;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -21,7 +22,8 @@ pub struct Endpoint {
 
 pub(crate) struct Connection {
     endpoint: Endpoint,
-    agent: ureq::Agent,
+    url: url::Url,
+    client: reqwest::blocking::Client,
 }
 
 #[derive(Deserialize)]
@@ -37,27 +39,28 @@ struct Item {
 }
 
 impl Endpoint {
-    pub(crate) fn connect(&self) -> Connection {
-        // A redirect would send the code to a host that the user never named.
-        let client = http::client().timeout_global(Some(TIMEOUT)).max_redirects(0);
-        Connection { endpoint: self.clone(), agent: client.build().into() }
+    pub(crate) fn connect(&self) -> Result<Connection> {
+        let base = http::parse_url(&self.base_url).context("cannot use embeddingPolicy.baseUrl")?;
+        let client = http::blocking(http::confined_to(&base), TIMEOUT)?;
+        Ok(Connection { endpoint: self.clone(), url: http::under(&base, "embeddings"), client })
     }
 }
 
 impl Model for Connection {
     // No error holds the URL or the reply, since either can hold the key.
     fn embed(&self, texts: &[&str], _: Purpose) -> Result<Vec<Vec<f32>>> {
-        let Endpoint { base_url, model, api_key } = &self.endpoint;
-        let mut request = self.agent.post(format!("{}/embeddings", base_url.trim_end_matches('/')));
+        let Endpoint { model, api_key, .. } = &self.endpoint;
+        let mut request = self.client.post(self.url.clone()).timeout(TIMEOUT);
         if !api_key.is_empty() {
-            request = request.header("authorization", format!("Bearer {api_key}"));
+            request = request.bearer_auth(api_key);
         }
-        let body = json!({ "model": model, "input": texts }).to_string();
-        let mut response = match request.content_type("application/json").send(body) {
-            Err(ureq::Error::BadUri(_) | ureq::Error::Http(_)) => {
-                bail!("embeddingPolicy.baseUrl or .apiKey is malformed")
-            }
-            sent => sent.context("cannot reach the endpoint at embeddingPolicy.baseUrl")?,
+        let response = match request.json(&json!({ "model": model, "input": texts })).send() {
+            Err(error) if error.is_builder() => bail!("embeddingPolicy.apiKey is malformed"),
+            Err(error) => bail!(
+                "cannot reach the endpoint at embeddingPolicy.baseUrl: {}",
+                http::root_cause(&error)
+            ),
+            Ok(response) => response,
         };
         match response.status().as_u16() {
             200 => {}
@@ -68,8 +71,8 @@ impl Model for Connection {
             ),
             _ => bail!("the endpoint answered {}", response.status()),
         }
-        let body = response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_vec()?;
-        let Ok(Reply { mut data }) = serde_json::from_slice(&body) else {
+        let body = std::io::BufReader::new(response.take(MAX_REPLY_BYTES));
+        let Ok(Reply { mut data }) = serde_json::from_reader(body) else {
             bail!("the endpoint's answer is no list of embeddings")
         };
         data.sort_by_key(|item| item.index);

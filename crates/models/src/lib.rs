@@ -1,10 +1,11 @@
-//! Turns text into vectors, and fetches the models that do it. It knows nothing of the graph.
+//! Asks language models, turns text into vectors, and fetches models. It knows nothing of the graph.
 //! Internal to GraphFlow: no stable API.
 
+pub mod chat;
+pub mod download;
 mod endpoint;
 mod hash;
 mod http;
-pub mod hub;
 #[cfg(feature = "local-model")]
 mod local;
 
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 pub use endpoint::Endpoint;
+pub use http::{is_loopback, parse_url};
 
 /// Where vectors come from.
 #[derive(Clone, PartialEq, Eq)]
@@ -43,7 +45,7 @@ impl Provider {
         match self {
             Provider::Hash => "hash".to_owned(),
             Provider::Local(folder) => {
-                let weights = hub::weights_in(folder).and_then(|path| path.metadata().ok());
+                let weights = download::weights_in(folder).and_then(|path| path.metadata().ok());
                 format!("{} {:?}", folder.display(), weights.map(|weights| weights.len()))
             }
             Provider::Endpoint(endpoint) => format!("{} {}", endpoint.base_url, endpoint.model),
@@ -61,7 +63,7 @@ impl Provider {
                     "this build runs no local model; install with `--features local-model`"
                 )
             }
-            Provider::Endpoint(endpoint) => Box::new(endpoint.connect()),
+            Provider::Endpoint(endpoint) => Box::new(endpoint.connect()?),
         }))
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use rten::{RunOptions, ThreadPool, Value};
 use tokenizers::{Tokenizer, TruncationParams};
 
-use crate::hub::{POOLING, TOKENIZER, weights_in};
+use crate::download::{POOLING, TOKENIZER, weights_in};
 use crate::{Model, Purpose};
 
 /// Time grows faster than length, and the start of a passage says what it is for.

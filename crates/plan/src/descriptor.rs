@@ -104,6 +104,7 @@ impl Step {
                 quotas: Quotas { l1: usize::MAX, l2: usize::MAX, l3: 0 },
                 scope: Scope { focus: &focus, ..Scope::default() },
                 exclude: &targets,
+                writer: None,
             };
             let found = pack(view, &Question::parse(&self.task)?, &options)?;
             parts.push(if found.anchors.is_empty() {

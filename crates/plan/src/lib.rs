@@ -7,6 +7,7 @@ mod descriptor;
 mod draft;
 mod ground;
 mod planner;
+mod proposal;
 mod render;
 mod step;
 mod task;
@@ -18,6 +19,7 @@ use serde::Serialize;
 pub use descriptor::{Descriptor, schema};
 pub use draft::{Draft, StepId};
 pub use planner::{Request, plan};
+pub use proposal::{Proposal, briefing};
 pub use render::Style;
 pub use step::Step;
 
@@ -38,6 +40,17 @@ pub struct Plan<S> {
     pub reasons: Vec<String>,
     pub questions: Vec<OpenQuestion>,
     pub steps: Vec<S>,
+    /// "graph", or the provider and model whose steps these are.
+    pub planner: String,
+    /// A model's, and unchecked.
+    pub ideas: Vec<String>,
+}
+
+impl<S> Plan<S> {
+    pub fn with_steps<T>(self, steps: Vec<T>) -> Plan<T> {
+        let Plan { mode, reasons, questions, planner, ideas, .. } = self;
+        Plan { mode, reasons, questions, steps, planner, ideas }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]

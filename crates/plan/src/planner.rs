@@ -38,8 +38,14 @@ struct Item<'i> {
 pub fn plan(project: &Project, request: &Request) -> Result<Plan<Step>> {
     let mut ids = Ids(request.used_ids.iter().cloned().collect());
     let mut items = items(request, &mut ids)?;
-    let mut plan =
-        Plan { mode: Mode::Simple, reasons: Vec::new(), questions: Vec::new(), steps: Vec::new() };
+    let mut plan = Plan {
+        mode: Mode::Simple,
+        reasons: Vec::new(),
+        questions: Vec::new(),
+        steps: Vec::new(),
+        planner: "graph".to_owned(),
+        ideas: Vec::new(),
+    };
     let kept_for = |item: &Item| -> Vec<&Step> {
         request
             .kept

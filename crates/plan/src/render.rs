@@ -37,6 +37,10 @@ impl Plan<Descriptor> {
             .iter()
             .filter(|_| !self.steps.is_empty())
             .try_for_each(|reason| writeln!(out, "- {reason}"))?;
+        if !self.ideas.is_empty() {
+            writeln!(out, "\nA model's ideas, which nothing has checked:")?;
+        }
+        self.ideas.iter().try_for_each(|idea| writeln!(out, "- {idea}"))?;
         self.questions.iter().try_for_each(|question| writeln!(out, "\n{question}"))
     }
 

@@ -22,6 +22,7 @@ pub(crate) struct Background {
     /// Whether the user asked to watch, whatever the config says.
     pub must_watch: bool,
     embed: SyncSender<()>,
+    enrich: SyncSender<()>,
 }
 
 struct Silent;
@@ -31,8 +32,8 @@ impl Monitor for Silent {
 }
 
 impl Background {
-    pub fn embed_soon(&self) {
-        _ = self.embed.try_send(());
+    pub fn catch_up_soon(&self) {
+        _ = (self.embed.try_send(()), self.enrich.try_send(()));
     }
 }
 
@@ -42,7 +43,7 @@ fn wait_for_quiet(rings: &Receiver<()>) {
 }
 
 impl Workspace {
-    /// For a server: from now on it follows saves and makes vectors in the background.
+    /// For a server: from now on it follows saves and makes vectors and summaries in the background.
     pub fn stay_resident(self) -> Workspace {
         self.on_each(self.start_background(false), |workspace, rings| {
             wait_for_quiet(rings);
@@ -80,9 +81,11 @@ impl Workspace {
 
     /// Returns the rings of the watcher's bell.
     fn start_background(&self, must_watch: bool) -> Receiver<()> {
-        let [(bell, rings), (embed, requests)] = [(); 2].map(|()| sync_channel(1));
+        let [(bell, rings), (embed, requests), (enrich, changes)] =
+            [(); 3].map(|()| sync_channel(1));
         self.on_each(requests, |workspace, _| workspace.embed(&Silent).map(drop));
-        self.shared.background.get_or_init(|| Background { bell, must_watch, embed });
+        self.on_each(changes, |workspace, _| workspace.enrich_after_index(&Silent).map(drop));
+        self.shared.background.get_or_init(|| Background { bell, must_watch, embed, enrich });
         rings
     }
 

@@ -4,6 +4,7 @@
 mod background;
 pub mod config;
 mod diff;
+mod models;
 mod planning;
 mod questions;
 mod reports;
@@ -16,10 +17,10 @@ pub use graphflow_context::{MAX_QUESTION_BYTES, Pack, preload_tokenizer};
 pub use graphflow_index::{Mode, Monitor, Phase, Progress};
 pub use graphflow_navigate::{Answer, Format, Relation};
 pub use graphflow_plan::{Draft, StepId, Style, schema as descriptor_schema};
+pub use models::{Asker, Diagnosis, DownloadRequest, EnrichReport, EnrichRequest, Planner};
 pub use questions::{NavigateRequest, PreviewRequest, SearchResult};
 pub use reports::{IndexReport, Inspection};
 pub use runs::{Claim, Executor, Follower, Report, RunRequest, RunStatus, Verdict};
-pub use vectors::download_model;
 pub use workspace::{Settings, Workspace};
 
 /// A request that is wrong whatever the state of the project.

@@ -5,7 +5,7 @@ use graphflow_index::Monitor;
 use graphflow_plan::{Descriptor, Draft, Plan, Project, Request, Step};
 
 use crate::workspace::{Current, Purpose};
-use crate::{UsageError, Workspace, root};
+use crate::{Planner, UsageError, Workspace, root};
 
 /// How many earlier lessons come with a step.
 pub(crate) const MAX_LESSONS: usize = 3;
@@ -16,23 +16,21 @@ impl Workspace {
         &self,
         task: &str,
         drafts: &[Draft],
+        planner: Planner,
         monitor: &dyn Monitor,
     ) -> Result<Plan<Descriptor>> {
         let (memory, drafts) = (self.existing_memory()?, self.inside_root(drafts));
+        let request = Request { task, drafts: &drafts, ..Request::default() };
+        let advice = self.advice(&request, planner, monitor)?;
         self.with_project(Purpose::Run, monitor, |project| {
-            let request = Request { task, drafts: &drafts, ..Request::default() };
-            let Plan { mode, reasons, questions, steps } = self.planned(project, &request)?;
+            let plan = self.best_plan(project, &request, advice.as_ref())?;
             let describe = |step: &Step| {
                 let lessons =
                     memory.as_ref().map(|memory| memory.lessons_about(&step.writes, MAX_LESSONS));
                 Ok(step.describe(project, &[], lessons.transpose()?.unwrap_or_default())?)
             };
-            Ok(Plan {
-                mode,
-                reasons,
-                questions,
-                steps: steps.iter().map(describe).collect::<Result<_>>()?,
-            })
+            let steps = plan.steps.iter().map(describe).collect::<Result<_>>()?;
+            Ok(plan.with_steps(steps))
         })
     }
 

@@ -3,18 +3,22 @@
 use std::fmt;
 
 use anyhow::{Result, ensure};
+use graphflow_context::summary::Subject;
 use graphflow_context::{
-    Explanation, Pack, PackOptions, Question, Quotas, Scope, Share, expand, map, pack, rank,
+    Explanation, Judge, Pack, PackOptions, Question, Quotas, Scope, Share, expand, map, pack, rank,
 };
 use graphflow_index::Monitor;
 use graphflow_navigate::{Answer, Format, Page, Relation, Walk, navigate, navigate_changes};
 use serde::Serialize;
 
+use crate::config::Config;
+use crate::models::Helpers;
 use crate::workspace::{Current, Purpose};
 use crate::{UsageError, Workspace, diff};
 
 const MAX_BUDGET: usize = 200_000;
 const MAX_LIST_ITEMS: usize = 200;
+const MAX_RERANKED: usize = 40;
 
 #[derive(Debug, Default)]
 pub struct PreviewRequest {
@@ -48,6 +52,9 @@ pub struct SearchResult {
 struct FileResult {
     path: String,
     score: f64,
+    /// A model's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    summary: Option<String>,
     #[serde(flatten)]
     why: Option<Explanation>,
 }
@@ -63,6 +70,8 @@ struct SymbolResult {
     score: f64,
     signature: String,
     doc: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    summary: Option<String>,
     #[serde(flatten)]
     why: Option<Explanation>,
 }
@@ -78,6 +87,11 @@ fn budget(asked: Option<usize>, current: &Current) -> usize {
 fn check_budget(asked: Option<usize>) -> Result<()> {
     ensure!(asked != Some(0), usage("the token budget is 0; give at least 1"));
     Ok(())
+}
+
+fn judge<'j>(config: &Config, order: &'j dyn Fn(&[String]) -> Vec<usize>) -> Option<Judge<'j>> {
+    let policy = &config.graph_policy.reranking;
+    policy.enabled.then_some(Judge { candidates: policy.candidates.get().min(MAX_RERANKED), order })
 }
 
 fn rounded(score: f64) -> f64 {
@@ -96,19 +110,25 @@ impl Workspace {
         let (question, path) = (Question::parse(query)?, path.map(|path| self.relative(path)));
         self.with_current(Purpose::Question, monitor, |current| {
             let (view, similar) = (&current.view, &self.similar(current, &question));
+            let helpers =
+                Helpers { workspace: self, config: current.config, question: &question, monitor };
+            let order = |cards: &[String]| helpers.order(cards);
+            let judge = judge(current.config, &order);
             let ranking = rank(
                 view,
                 &question,
-                &Scope { path: path.as_deref(), focus: &[], similar, limit },
+                &Scope { path: path.as_deref(), focus: &[], similar, judge, limit },
             )?;
             let files = ranking.files.into_iter().map(|hit| {
                 Ok(FileResult {
                     path: view.file(hit.file)?.path.clone(),
                     score: rounded(hit.score),
+                    summary: Subject::File(view.file(hit.file)?).summary(view)?,
                     why: explain.then_some(hit.explanation),
                 })
             });
             let symbols = ranking.symbols.into_iter().map(|hit| {
+                let summary = Subject::Symbol(&hit.symbol).summary(view)?;
                 let (path, symbol) = (view.file(hit.symbol.file)?.path.clone(), hit.symbol.symbol);
                 Ok(SymbolResult {
                     path,
@@ -119,6 +139,7 @@ impl Workspace {
                     score: rounded(hit.score),
                     signature: symbol.signature,
                     doc: symbol.doc,
+                    summary,
                     why: explain.then_some(hit.explanation),
                 })
             });
@@ -149,6 +170,9 @@ impl Workspace {
             );
             let [l1, l2, l3] =
                 [quota.l1, quota.l2, quota.l3].map(|quota| quota.unwrap_or(usize::MAX));
+            let helpers = Helpers { workspace: self, config: current.config, question, monitor };
+            let (order, notes) =
+                (|cards: &[String]| helpers.order(cards), |all: &[_]| helpers.notes(all));
             let options = PackOptions {
                 max_tokens,
                 quotas: Quotas { l1, l2, l3 },
@@ -158,9 +182,11 @@ impl Workspace {
                     path: path.as_deref(),
                     focus: &focus,
                     similar: &self.similar(current, question),
+                    judge: judge(current.config, &order),
                     limit: 0,
                 },
                 exclude: &exclude,
+                writer: compression.enabled.then_some(&notes),
             };
             Ok(pack(&current.view, question, &options)?)
         })
@@ -245,20 +271,23 @@ impl fmt::Display for SearchResult {
         for file in &self.files {
             write!(
                 out,
-                "\n  {:.3}  {}{}",
+                "\n  {:.3}  {}{}{}",
                 file.score,
                 file.path,
+                remark(&file.summary),
                 explanation(&file.why, file.score)
             )?;
         }
         if !self.symbols.is_empty() {
             write!(out, "\n\nSymbols")?;
         }
-        for SymbolResult { path, name, kind, start_line, end_line, score, why, .. } in &self.symbols
+        for SymbolResult { path, name, kind, start_line, end_line, score, summary, why, .. } in
+            &self.symbols
         {
             write!(
                 out,
-                "\n  {score:.3}  {path}:{start_line}-{end_line}  {kind} {name}{}",
+                "\n  {score:.3}  {path}:{start_line}-{end_line}  {kind} {name}{}{}",
+                remark(summary),
                 explanation(why, *score)
             )?;
         }
@@ -266,10 +295,14 @@ impl fmt::Display for SearchResult {
     }
 }
 
+fn remark(summary: &Option<String>) -> String {
+    summary.as_ref().map_or(String::new(), |summary| format!("  ≈ {summary}"))
+}
+
 fn explanation(why: &Option<Explanation>, score: f64) -> String {
     let Some(Explanation { role_factor, signals }) = why else { return String::new() };
     let mut signals: Vec<&Share> =
-        signals.iter().filter(|one| one.share >= 0.005 * score).collect();
+        signals.iter().filter(|one| one.share.abs() >= 0.005 * score).collect();
     signals.sort_by(|a, b| b.share.total_cmp(&a.share));
     let parts: Vec<String> = signals
         .iter()

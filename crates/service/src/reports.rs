@@ -29,6 +29,8 @@ pub struct IndexReport {
     resolved_files: usize,
     /// Those that were given a new vector.
     pub embedded_symbols: usize,
+    /// Summaries that were written after it.
+    pub enriched_count: usize,
     cleared: bool,
     milliseconds: u128,
     store_path: String,
@@ -102,6 +104,7 @@ impl IndexReport {
             removed_files: updated.work.removed,
             resolved_files: updated.work.resolved,
             embedded_symbols: 0,
+            enriched_count: 0,
             cleared: mode == Mode::Rebuild,
             milliseconds: took.as_millis(),
             store_path: current.location.file.display().to_string(),
@@ -221,6 +224,9 @@ impl fmt::Display for IndexReport {
         write!(out, "{}", self.headline())?;
         if self.embedded_symbols > 0 {
             write!(out, " Embedded {}.", counted(self.embedded_symbols, "symbol"))?;
+        }
+        if self.enriched_count > 0 {
+            write!(out, " New summaries: {}.", self.enriched_count)?;
         }
         self.gaps.write(out, self.indexed_files == 0)
     }

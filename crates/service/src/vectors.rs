@@ -8,12 +8,11 @@ use anyhow::{Context, Result};
 use graphflow_context::Question;
 use graphflow_graph::NodeId;
 use graphflow_index::{Monitor, Phase, Progress};
-use graphflow_models::{Provider, hub};
+use graphflow_models::Provider;
 use graphflow_recall::Recall;
 use graphflow_store::Location;
 use parking_lot::Mutex;
 
-use crate::config::models_folder;
 use crate::workspace::{Current, Purpose};
 use crate::{Workspace, notice};
 
@@ -65,10 +64,6 @@ impl Vectors {
         }
         done
     }
-}
-
-pub fn download_model(name: &str, progress: &dyn Fn(u64, u64)) -> Result<hub::Download> {
-    hub::download(name, &models_folder()?, progress)
 }
 
 impl Workspace {

@@ -14,6 +14,7 @@ use graphflow_store::{FileRow, Location};
 
 use crate::background::Background;
 use crate::config::{self, Config};
+use crate::models::Models;
 use crate::reports::{IndexReport, Inspection};
 use crate::vectors::Vectors;
 use crate::{notice, root};
@@ -40,6 +41,7 @@ pub(crate) struct Shared {
     indexer: Indexer,
     memo: Memo,
     pub vectors: Vectors,
+    pub models: Models,
     pub background: OnceLock<Background>,
 }
 
@@ -49,6 +51,8 @@ pub(crate) enum Purpose {
     Question,
     Run,
     Inspection,
+    /// To go on with work for which the index was just made current.
+    Continuation,
     Index(Mode),
 }
 
@@ -63,9 +67,9 @@ pub(crate) struct Current<'c> {
 impl Workspace {
     /// `root` comes from one of the functions in [`root`].
     pub fn new(root: PathBuf, settings: Settings) -> Workspace {
-        let (indexer, memo, vectors, background) = Default::default();
+        let (indexer, memo, vectors, models, background) = Default::default();
         Workspace {
-            shared: Arc::new(Shared { root, settings, indexer, memo, vectors, background }),
+            shared: Arc::new(Shared { root, settings, indexer, memo, vectors, models, background }),
         }
     }
 
@@ -73,8 +77,8 @@ impl Workspace {
         &self.shared.root
     }
 
-    pub(crate) fn has_chosen_store(&self) -> bool {
-        self.shared.settings.store.is_some()
+    pub fn settings(&self) -> &Settings {
+        &self.shared.settings
     }
 
     /// Fails if a config that was asked for by name is broken.
@@ -96,7 +100,7 @@ impl Workspace {
         })
     }
 
-    /// Runs `operation` on an up-to-date index, and then lets the vectors catch up.
+    /// Runs `operation` on an up-to-date index, and then lets vectors and summaries catch up.
     pub(crate) fn with_current<T>(
         &self,
         purpose: Purpose,
@@ -104,7 +108,7 @@ impl Workspace {
         operation: impl Fn(&Current) -> Result<T>,
     ) -> Result<T> {
         let result = self.with_index(purpose, monitor, operation);
-        self.shared.background.get().inspect(|background| background.embed_soon());
+        self.shared.background.get().inspect(|background| background.catch_up_soon());
         result
     }
 
@@ -121,6 +125,7 @@ impl Workspace {
         let watcher = background.filter(|one| one.must_watch || policy.auto_index_on_save);
         let mode = match purpose {
             Purpose::Index(mode) => mode,
+            Purpose::Continuation => Mode::Keep,
             Purpose::Question if !policy.auto_index_on_preview => Mode::Keep,
             Purpose::Run if !policy.auto_index_on_run => Mode::Keep,
             Purpose::Question | Purpose::Run | Purpose::Inspection => Mode::Follow,
@@ -135,7 +140,11 @@ impl Workspace {
                 let kept = updated.work.texts.get(&file.path).cloned();
                 kept.or_else(|| read_if_unchanged(&self.shared.root, &file.path, file.hash))
             };
-            let view = View::new(&updated.store, &self.shared.memo, &read)?;
+            let summaries = matches!(purpose, Purpose::Question | Purpose::Run)
+                .then(|| self.summaries(&config))
+                .flatten();
+            let mut view = View::new(&updated.store, &self.shared.memo, &read)?;
+            view.summaries = summaries.as_ref().map(|stored| stored as _);
             let done = operation(&Current {
                 config: &config,
                 location: &location,

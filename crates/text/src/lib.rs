@@ -29,6 +29,12 @@ pub fn shorten(text: &str, limit: usize) -> String {
     }
 }
 
+/// `text` with each run of white space or control characters as one space, and shortened.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    shorten(&words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "), limit)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

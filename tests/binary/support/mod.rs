@@ -1,4 +1,6 @@
 pub mod endpoint;
+#[cfg(feature = "chat-models")]
+pub mod provider;
 pub mod run;
 pub mod server;
 
@@ -42,6 +44,12 @@ impl Project {
 
     pub fn shop() -> Project {
         Project::new(include_str!("shop.txt"))
+    }
+
+    /// Writes the user's own config.
+    pub fn configure(&self, config: Value) -> &Project {
+        self.write(self.home.join(".graphflow.config.json"), config.to_string());
+        self
     }
 
     /// A path beside the root.
@@ -191,6 +199,13 @@ impl Ran {
     pub fn ok(self) -> String {
         assert_eq!(self.code, Some(0), "{}", self.stderr);
         self.stdout
+    }
+
+    /// Asserts a failure that may come after part of an answer.
+    #[track_caller]
+    pub fn stops_with(self, cause: &str) {
+        assert_eq!(self.code, Some(1), "{}", self.stderr);
+        assert_has(&self.stderr, cause);
     }
 
     /// Asserts a failure that is one line on stderr and nothing on stdout.

@@ -1,5 +1,6 @@
 //! The command line, as it is typed.
 
+pub mod models;
 pub mod runs;
 
 use std::path::PathBuf;
@@ -82,7 +83,10 @@ pub enum Command {
     Config(Config),
     /// Fetch a model
     #[command(subcommand)]
-    Model(Model),
+    Model(models::Model),
+    /// See which language models would be used
+    #[command(subcommand)]
+    Route(models::Route),
     /// Let the project's config use models, commands, environment variables and paths outside the root
     Trust,
     /// Serve MCP over stdio
@@ -167,6 +171,8 @@ pub enum Graph {
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
     },
+    /// Have a model write one-line summaries, most central code first. It is sent that code
+    Enrich(models::Enrich),
     /// Write the graph to stdout
     Export {
         /// Only what is around this target
@@ -209,15 +215,6 @@ pub struct Change {
     /// Start from the uncommitted changes, or from all since the branch left REF
     #[arg(long, value_name = "REF", num_args = 0..=1, default_missing_value = "HEAD")]
     pub diff: Option<String>,
-}
-
-#[derive(Debug, Subcommand)]
-pub enum Model {
-    /// Download an embedding model from Hugging Face into ~/.graphflow/models
-    Download {
-        /// A model with ONNX weights, such as Xenova/all-MiniLM-L6-v2
-        name: String,
-    },
 }
 
 #[derive(Debug, Subcommand)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use graphflow_service::{StepId, Style};
+use graphflow_service::{Planner, StepId, Style};
 use strum::VariantNames;
 
 #[derive(Debug, clap::Args)]
@@ -15,6 +15,22 @@ pub struct Task {
     /// Your own steps, as a JSON list of {id, task, dependsOn, writes, reads}; `-` reads stdin
     #[arg(long, value_name = "FILE")]
     pub steps: Option<PathBuf>,
+    /// Have the Smart tier propose steps and ideas. It is sent the task and its code
+    #[arg(long, conflicts_with_all = ["steps", "no_model"])]
+    pub brainstorm: bool,
+    /// Plan from the graph alone, whatever the config says
+    #[arg(long)]
+    pub no_model: bool,
+}
+
+impl Task {
+    pub fn planner(&self) -> Planner {
+        match (self.brainstorm, self.no_model) {
+            (true, _) => Planner::Model,
+            (_, true) => Planner::Graph,
+            _ => Planner::Usual,
+        }
+    }
 }
 
 #[derive(Debug, clap::Args)]

@@ -1,5 +1,6 @@
 //! Turns each command into a call of the service, and prints its answer.
 
+mod models;
 mod runs;
 
 use std::fmt::Display;
@@ -9,12 +10,12 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use graphflow_service::{
     MAX_QUESTION_BYTES, Mode, NavigateRequest, PreviewRequest, Relation, Settings, Workspace,
-    config, download_model, preload_tokenizer, root,
+    config, preload_tokenizer, root,
 };
 use serde::Serialize;
 use serde_json::json;
 
-use crate::args::{Args, Change, Command, Config, Context, Global, Graph, Index, Model, Walk};
+use crate::args::{Args, Change, Command, Config, Context, Global, Graph, Index, Walk};
 use crate::mcp;
 use crate::terminal::Bar;
 
@@ -60,15 +61,8 @@ pub fn run(Args { global, command }: Args) -> Result<()> {
                 config::init(invocation.workspace()?.root(), invocation.global.config.as_deref())?;
             invocation.answer(&json!({ "path": path }), format_args!("Wrote {}", path.display()))
         }
-        Command::Model(Model::Download { name }) => {
-            let download =
-                download_model(&name, &|done, total| invocation.bar.downloaded(done, total))?;
-            let state = if download.skipped { "is already in" } else { "is now in" };
-            invocation.answer(
-                &download,
-                format_args!("{name} {state} {}", download.target_path.display()),
-            )
-        }
+        Command::Model(command) => invocation.model(command),
+        Command::Route(command) => invocation.route(command),
         Command::Trust => {
             let keys = config::trust(invocation.workspace()?.root())?;
             let text = match &keys[..] {
@@ -136,6 +130,7 @@ impl Invocation {
         }
         let mut report = workspace.index(mode, &self.bar)?;
         report.embedded_symbols = workspace.embed(&self.bar)?;
+        report.enriched_count = workspace.enrich_after_index(&self.bar)?;
         self.answer(&report, &report)
     }
 
@@ -164,6 +159,7 @@ impl Invocation {
             Graph::Outline(walk) => (Relation::Outline, walk, None),
             Graph::Path(walk) => (Relation::Path, walk, None),
             Graph::Source(walk) => (Relation::Source, walk, None),
+            Graph::Enrich(enrich) => return self.enrich(enrich),
             Graph::Index(index) => return self.index(index),
             Graph::Rebuild { path } => {
                 return self.index(Index { path, rebuild: true, watch: false });

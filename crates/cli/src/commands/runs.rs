@@ -11,7 +11,7 @@ use graphflow_service::{
 use super::{Invocation, read_query, read_text};
 use crate::args::runs::{self as args, Runs, Scope, Task};
 
-fn read_task(Task { task, steps }: Task) -> Result<(String, Vec<Draft>)> {
+fn read_task(Task { task, steps, .. }: Task) -> Result<(String, Vec<Draft>)> {
     let Some(path) = steps else { return Ok((read_query(task.unwrap_or_default())?, Vec::new())) };
     let name = path.display();
     let text = match path == Path::new("-") {
@@ -42,15 +42,21 @@ impl Invocation {
             return self.print(descriptor_schema());
         }
         preload_tokenizer();
-        let (task, drafts) = read_task(task)?;
-        let plan = self.workspace()?.plan(&task, &drafts, &self.bar)?;
+        let (planner, (task, drafts)) = (task.planner(), read_task(task)?);
+        let plan = self.workspace()?.plan(&task, &drafts, planner, &self.bar)?;
         self.answer(&plan, plan.render(format))
     }
 
     pub(super) fn run(&self, run: args::Run) -> Result<()> {
+        let planner = run.task.planner();
         let ((task, drafts), workspace) = (read_task(run.task)?, self.workspace()?);
-        let request =
-            RunRequest { task, drafts, verify: run.verify, executor: executor(run.executor) };
+        let request = RunRequest {
+            task,
+            drafts,
+            planner,
+            verify: run.verify,
+            executor: executor(run.executor),
+        };
         self.bar.stop_gently_on_signals()?;
         let started = workspace.start_run(&request, &self.bar)?;
         self.carry_out(&workspace, &started.summary.run_id, None)

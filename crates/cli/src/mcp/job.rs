@@ -39,7 +39,7 @@ impl<C: Fn() -> bool + Sync> Monitor for Follower<C> {
         let mut shared = self.project.activity.latest();
         *self.own.latest() = Some(match progress.phase {
             Phase::Waiting => shared.unwrap_or(progress),
-            Phase::Scanning | Phase::Embedding => progress,
+            Phase::Scanning | Phase::Embedding | Phase::Enriching | Phase::Fetching => progress,
             Phase::Parsing | Phase::Resolving => *shared.insert(progress),
         });
     }
@@ -96,7 +96,11 @@ pub(super) async fn run(
             () = tokio::time::sleep(PROGRESS_INTERVAL) => {}
         }
         let is_current = is_current.load(Ordering::Relaxed);
-        let status = if is_current { "answering".to_owned() } else { describe(*own.latest()) };
+        let status = match *own.latest() {
+            Some(progress) if progress.phase == Phase::Enriching => describe(Some(progress)),
+            _ if is_current => "answering".to_owned(),
+            progress => describe(progress),
+        };
         if !is_patient && !is_current && started.elapsed() > PATIENCE {
             bail!(
                 "GraphFlow is still indexing ({status}). Ask again shortly, or call graphflow_index to wait for it."
@@ -119,7 +123,9 @@ fn describe(progress: Option<Progress>) -> String {
         Some(Progress { phase: Phase::Waiting, .. }) => {
             "waiting for another process that is indexing".to_owned()
         }
-        Some(Progress { phase, done, total: 0 }) => format!("{phase}: {done} files"),
-        Some(Progress { phase, done, total }) => format!("{phase}: {done} of {total} files"),
+        Some(Progress { phase, done, total: 0 }) => format!("{phase}: {done} {}", phase.unit()),
+        Some(Progress { phase, done, total }) => {
+            format!("{phase}: {done} of {total} {}", phase.unit())
+        }
     }
 }

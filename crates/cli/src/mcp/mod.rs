@@ -2,6 +2,7 @@
 
 mod job;
 mod lifetime;
+mod models;
 mod project;
 mod runs;
 mod tools;

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use graphflow_service::{
-    Claim, Draft, Monitor, Report, RunRequest, StepId, Style, Verdict, Workspace,
+    Claim, Draft, Monitor, Planner, Report, RunRequest, StepId, Style, Verdict, Workspace,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -75,6 +75,7 @@ impl Plan {
         let plan = workspace.plan(
             self.task.as_deref().unwrap_or_default(),
             self.steps.as_deref().unwrap_or_default(),
+            Planner::Usual,
             monitor,
         )?;
         Reply::of(&plan, plan.render(Style::Tree))

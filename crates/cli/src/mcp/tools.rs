@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::VariantNames;
 
-use super::runs;
+use super::{models, runs};
 
 const PREVIEW: &str = "graphflow_preview_context";
 const NAVIGATE: &str = "graphflow_navigate";
@@ -21,6 +21,9 @@ const REPORT: &str = "graphflow_report_outcome";
 const INDEX: &str = "graphflow_index";
 const INSPECT: &str = "graphflow_inspect_graph";
 const REBUILD: &str = "graphflow_rebuild";
+const ENRICH: &str = "graphflow_enrich_graph";
+const DIAGNOSE: &str = "graphflow_diagnose";
+const DOWNLOAD: &str = "graphflow_model_download";
 const LISTED_PATHS: usize = 5;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -104,13 +107,16 @@ pub(super) fn list(all_tools: bool) -> Vec<Tool> {
         tool::<Common>(INSPECT, "Counts files, symbols and edges by language, and says which files were skipped and why."),
     ];
     if all_tools {
-        tools.push(
-            tool::<Common>(
-                REBUILD,
-                "Builds the index again from nothing. No source file is touched.",
-            )
-            .annotate(writes(true)),
-        );
+        tools.extend([
+            tool::<Common>(REBUILD, "Builds the index again from nothing. No source file is touched.")
+                .annotate(writes(true)),
+            tool::<models::Enrich>(ENRICH, "Has the user's Economy model write one-line summaries, which improve search. It is sent the code, and may cost money. Call again to go on.")
+                .annotate(writes(false).open_world(true)),
+            tool::<Common>(DIAGNOSE, "Says which language models would be used and why, and how to mend a provider that fails.")
+                .annotate(ToolAnnotations::new().read_only(true).open_world(true)),
+            tool::<models::Download>(DOWNLOAD, "Downloads an offline model, if the user's own config allows that one.")
+                .annotate(writes(true).open_world(true)),
+        ]);
     }
     tools
 }
@@ -149,6 +155,9 @@ enum Operation {
     Report(runs::Outcome),
     Index(Mode),
     Inspect,
+    Enrich(models::Enrich),
+    Diagnose,
+    Download(models::Download),
 }
 
 pub(super) struct Call {
@@ -176,6 +185,9 @@ impl Call {
             INDEX => Ok(Operation::Index(Mode::Refresh)),
             REBUILD => Ok(Operation::Index(Mode::Rebuild)),
             INSPECT => Ok(Operation::Inspect),
+            ENRICH => read(&arguments).map(Operation::Enrich),
+            DIAGNOSE => Ok(Operation::Diagnose),
+            DOWNLOAD => read(&arguments).map(Operation::Download),
             _ => return None,
         };
         Some(operation.and_then(|operation| {
@@ -189,9 +201,15 @@ impl Call {
         }))
     }
 
-    /// A call that changes a run must never go on after its caller was told to ask again.
+    /// A call that changes a run, or costs money, must never go on after its caller was told to ask again.
     pub fn waits_for_index(&self) -> bool {
-        matches!(self.operation, Operation::Index(_) | Operation::Run(_) | Operation::Report(_))
+        !matches!(
+            self.operation,
+            Operation::Preview(_)
+                | Operation::Navigate(_)
+                | Operation::Plan(_)
+                | Operation::Inspect
+        )
     }
 
     pub fn run(&self, workspace: &Workspace, monitor: &dyn Monitor) -> Result<String> {
@@ -205,6 +223,11 @@ impl Call {
             Operation::Plan(plan) => plan.call(workspace, monitor),
             Operation::Run(run) => run.call(workspace, monitor),
             Operation::Report(outcome) => outcome.call(workspace, monitor),
+            Operation::Enrich(enrich) => enrich.call(workspace, monitor),
+            Operation::Download(download) => download.call(workspace, monitor),
+            Operation::Diagnose => {
+                workspace.diagnose(true).and_then(|found| Reply::of(&found, &found))
+            }
             Operation::Index(mode) => {
                 workspace.index(*mode, monitor).and_then(|report| Reply::of(&report, &report))
             }

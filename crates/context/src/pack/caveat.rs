@@ -34,7 +34,8 @@ pub(super) fn of(question: &Question, ranking: &Ranking) -> Option<String> {
         .map(String::as_str)
         .collect();
     let is_telling = asked.len() <= MAX_REQUEST_WORDS && 2 * absent.len() >= asked.len().max(1);
-    (is_telling && absent.iter().all(|word| word.is_ascii()) && !has("meaning")).then(|| {
+    let is_understood = has("meaning") || has("summary");
+    (is_telling && absent.iter().all(|word| word.is_ascii()) && !is_understood).then(|| {
         format!("No indexed file says: {}. Matches for the other words:\n", absent.join(", "))
     })
 }

@@ -6,11 +6,14 @@ use graphflow_graph::{Role, SymbolKey, personalized_pagerank};
 use graphflow_store::FileRow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::sheet::{Block, HOW_TO_EXPAND, Sheet};
+use super::sheet::{Block, Sheet};
 use super::{Anchor, LISTED_FLOOR, Layer, Pack};
+use crate::summary::Subject;
 use crate::{Ranking, Result, View, count_tokens};
 
 const NAMES_PER_FILE: usize = 3;
+/// Folders and files get their summaries until this share of the budget is spent.
+const DESCRIBED_SHARE: f64 = 0.5;
 /// What a folder's next file keeps of its rank, so that one busy folder does not fill the map.
 const CROWDING: f64 = 0.5;
 
@@ -24,16 +27,22 @@ pub fn map(view: &View, path: Option<&str>, max_tokens: usize) -> Result<Pack> {
         sheet.note("No files are indexed; `graph inspect` says why.");
         return sheet.finish();
     }
-    sheet.close_with(HOW_TO_EXPAND);
+    sheet.close();
     let mut room = sheet.room();
     let mut folders: BTreeMap<&str, Block> = BTreeMap::new();
     for file in by_centrality(view, files)? {
         let folder = file.folder();
-        let heading = (!folders.contains_key(folder)).then(|| heading(view, folder));
+        let is_early = room as f64 > (1.0 - DESCRIBED_SHARE) * max_tokens as f64;
+        let remark = |subject| if is_early { sheet.remark(subject) } else { Ok(String::new()) };
+        let heading = match folders.contains_key(folder) {
+            true => None,
+            false => Some(heading(view, folder, &remark(Subject::Folder(folder))?)),
+        };
         let line = format!(
-            " {}{}\n",
+            " {}{}{}\n",
             file.path.rsplit('/').next().unwrap_or_default(),
-            used_names(view, file)?
+            used_names(view, file)?,
+            remark(Subject::File(file))?
         );
         let tokens = count_tokens(&line);
         let Some(left) =
@@ -74,11 +83,11 @@ pub(super) fn of_hits(sheet: &mut Sheet, ranking: &Ranking, quota: usize) -> Res
     Ok(())
 }
 
-fn heading(view: &View, folder: &str) -> Block {
+fn heading(view: &View, folder: &str, remark: &str) -> Block {
     let anchor = Anchor::folder(folder);
     let count = view.catalog.under(folder).len();
     Block::new(
-        format!("{} ({count} file{})\n", anchor.id, if count == 1 { "" } else { "s" }),
+        format!("{} ({count} file{}){remark}\n", anchor.id, if count == 1 { "" } else { "s" }),
         vec![anchor],
     )
 }
@@ -90,6 +99,20 @@ fn by_centrality<'f>(view: &View, files: &'f [FileRow]) -> Result<Vec<&'f FileRo
         .iter()
         .filter(|file| !has_source || (file.role == Role::Source && file.body_terms > 0))
         .collect();
+    let mut ranked: Vec<(f64, &FileRow)> =
+        centrality(view, &files)?.into_iter().zip(files).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut shares: FxHashMap<&str, f64> = FxHashMap::default();
+    for (rank, file) in &mut ranked {
+        let share = shares.entry(file.folder()).or_insert(1.0);
+        (*rank, *share) = (*rank * *share, *share * CROWDING);
+    }
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    Ok(ranked.into_iter().map(|(_, file)| file).collect())
+}
+
+/// Each file's PageRank among `files`.
+pub(crate) fn centrality(view: &View, files: &[&FileRow]) -> Result<Vec<f64>> {
     let positions: FxHashMap<_, _> =
         files.iter().enumerate().map(|(at, file)| (file.id, at)).collect();
     let mut edges = Vec::new();
@@ -104,16 +127,7 @@ fn by_centrality<'f>(view: &View, files: &'f [FileRow]) -> Result<Vec<&'f FileRo
     edges.sort_by_key(|&(from, to, _)| (from, to));
     // Seeding by size keeps large entry points, which nothing depends on, from vanishing.
     let sizes: Vec<f64> = files.iter().map(|file| f64::from(file.body_terms + 1).sqrt()).collect();
-    let mut ranked: Vec<(f64, &FileRow)> =
-        personalized_pagerank(&sizes, &edges).into_iter().zip(files).collect();
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut shares: FxHashMap<&str, f64> = FxHashMap::default();
-    for (rank, file) in &mut ranked {
-        let share = shares.entry(file.folder()).or_insert(1.0);
-        (*rank, *share) = (*rank * *share, *share * CROWDING);
-    }
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    Ok(ranked.into_iter().map(|(_, file)| file).collect())
+    Ok(personalized_pagerank(&sizes, &edges))
 }
 
 /// The file's top-level names that other files use most, or else its largest.

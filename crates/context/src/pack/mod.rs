@@ -2,6 +2,7 @@
 
 mod budget;
 mod caveat;
+mod condense;
 mod excerpt;
 mod expand;
 mod map;
@@ -13,7 +14,9 @@ mod source;
 use serde::Serialize;
 
 use crate::{Question, Ranking, Result, Scope, View, rank};
+pub use condense::Rewrite;
 pub use expand::expand;
+pub(crate) use map::centrality;
 pub use map::map;
 use sheet::Sheet;
 
@@ -49,6 +52,9 @@ pub struct Anchor {
     pub layer: Layer,
     pub start_line: u32,
     pub end_line: u32,
+    /// Whether a model's words stand in for its source.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rewritten: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -73,7 +79,6 @@ pub struct Quotas {
     pub l3: usize,
 }
 
-#[derive(Debug)]
 pub struct PackOptions<'o> {
     pub max_tokens: usize,
     /// Whether `max_tokens` is only the usual budget, to be fitted to the question.
@@ -85,6 +90,7 @@ pub struct PackOptions<'o> {
     pub scope: Scope<'o>,
     /// Anchors, files and folders that were already read, and are not shown again.
     pub exclude: &'o [String],
+    pub writer: Option<condense::Writer<'o>>,
 }
 
 pub fn pack(view: &View, question: &Question, options: &PackOptions) -> Result<Pack> {
@@ -103,7 +109,7 @@ pub fn pack(view: &View, question: &Question, options: &PackOptions) -> Result<P
         return sheet.finish();
     }
     sheet.exclude(options.exclude);
-    sheet.close_with(sheet::HOW_TO_EXPAND);
+    sheet.close();
     if max_tokens < MIN_SOURCE_BUDGET
         && options.falls_back_to_map
         && !source::best_fits(&sheet, &ranking)?
@@ -113,7 +119,7 @@ pub fn pack(view: &View, question: &Question, options: &PackOptions) -> Result<P
         if let Some(caveat) = caveat::of(question, &ranking) {
             sheet.note(&caveat);
         }
-        add_layers(&mut sheet, &ranking, options.quotas)?;
+        add_layers(&mut sheet, &ranking, options)?;
     }
     if sheet.is_empty() && !options.exclude.is_empty() {
         sheet.note(ALL_READ);
@@ -121,9 +127,10 @@ pub fn pack(view: &View, question: &Question, options: &PackOptions) -> Result<P
     sheet.finish()
 }
 
-fn add_layers(sheet: &mut Sheet, ranking: &Ranking, quotas: Quotas) -> Result<()> {
+fn add_layers(sheet: &mut Sheet, ranking: &Ranking, options: &PackOptions) -> Result<()> {
+    let quotas = options.quotas;
     let source_budget = (sheet.room() as f64 * SOURCE_SHARE) as usize;
-    let quoted = source::add(sheet, ranking, source_budget, quotas.l1)?;
+    let quoted = source::add(sheet, ranking, source_budget, options)?;
     let modules = modules::of_hits(sheet, ranking, quotas.l3)?;
     related::add(sheet, ranking, &quoted, modules.iter().map(|line| line.tokens).sum(), quotas.l2)?;
     if !sheet.is_empty() {

@@ -2,6 +2,7 @@
 
 use super::sheet::{Block, Sheet};
 use super::{Anchor, LISTED_FLOOR};
+use crate::summary::Subject;
 use crate::{Ranking, Result};
 
 const HEADING: &str = "\n## Modules\n";
@@ -32,10 +33,12 @@ pub(super) fn of_hits(sheet: &Sheet, ranking: &Ranking, quota: usize) -> Result<
             sheet.view.catalog.under(folder).iter().filter(|file| file.folder() == folder).count();
         let (heading, anchor) =
             (if blocks.is_empty() { HEADING } else { "" }, Anchor::folder(folder));
-        let block = Block::new(
-            format!("{heading}{} {hits} of {total} files match\n", anchor.id),
-            vec![anchor],
-        );
+        let line = |remark: &str| {
+            let text = format!("{heading}{} {hits} of {total} files match{remark}\n", anchor.id);
+            Block::new(text, vec![anchor.clone()])
+        };
+        let described = line(&sheet.remark(Subject::Folder(folder))?);
+        let block = if described.tokens <= room { described } else { line("") };
         let Some(left) = room.checked_sub(block.tokens) else { break };
         room = left;
         blocks.push(block);

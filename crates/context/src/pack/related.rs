@@ -6,6 +6,7 @@ use graphflow_text::shorten;
 
 use super::sheet::{Block, Sheet};
 use super::{Anchor, LISTED_FLOOR, Layer};
+use crate::summary::Subject;
 use crate::{Ranking, Result, anchor, count_tokens};
 
 const HEADING: &str = "\n## Related\n";
@@ -17,6 +18,8 @@ const MAX_CALLERS: usize = 40;
 /// This many of the best files are named before any neighbour is.
 const FILES_FIRST: usize = 12;
 const FILES_DESCRIBED_FIRST: usize = 3;
+/// A summary takes the room of two more places, so only the first few get theirs.
+const MAX_SUMMARIES: usize = 4;
 const MAX_PARAMETER_CHARS: usize = 60;
 
 struct Entry {
@@ -36,8 +39,13 @@ pub(super) fn add(
 ) -> Result<()> {
     let mut room = sheet.room().saturating_sub(reserved + count_tokens(HEADING));
     let mut groups: Vec<(FileId, String, Vec<Anchor>)> = Vec::new();
+    let (quota, mut summaries) = (quota - sheet.rewritten().count(), 0);
     for entry in entries(sheet, ranking, quoted)? {
-        let (line, anchor) = describe(sheet, &entry)?;
+        let remark = match entry.symbol.as_ref().filter(|_| summaries < MAX_SUMMARIES) {
+            Some(symbol) => sheet.remark(Subject::Symbol(symbol))?,
+            None => String::new(),
+        };
+        let (line, anchor) = describe(sheet, &entry, &remark)?;
         let group = groups.iter().position(|(file, ..)| *file == entry.file);
         let is_repeat = group.is_some_and(|at| {
             entry.symbol.is_none() || groups[at].2.iter().any(|known| known.id == anchor.id)
@@ -48,6 +56,7 @@ pub(super) fn add(
         let is_over_quota = !replaces_file
             && groups.iter().map(|(.., anchors)| anchors.len()).sum::<usize>() == quota;
         if is_repeat
+            || sheet.rewritten().any(|told| told.id == anchor.id || told.path == anchor.id)
             || tokens > room
             || is_over_quota
             || sheet.has_seen(entry.file, entry.symbol.as_ref().map_or(1, |symbol| symbol.line))
@@ -55,6 +64,7 @@ pub(super) fn add(
             continue;
         }
         room -= tokens;
+        summaries += usize::from(!remark.is_empty());
         match group {
             Some(at) => {
                 groups[at].1.push_str(&text);
@@ -156,13 +166,13 @@ fn neighbours(sheet: &Sheet, ranking: &Ranking, symbol: &StoredSymbol) -> Result
     Ok(entries)
 }
 
-fn describe(sheet: &Sheet, entry: &Entry) -> Result<(String, Anchor)> {
+fn describe(sheet: &Sheet, entry: &Entry, remark: &str) -> Result<(String, Anchor)> {
     let Some(symbol) = &entry.symbol else {
         let file = sheet.view.file(entry.file)?;
         return Ok((String::new(), Anchor::file(file)));
     };
     let line = format!(
-        " #{}{} {}-{}{}\n",
+        " #{}{} {}-{}{}{remark}\n",
         anchor::fragment(sheet.view, symbol)?,
         parameters(symbol),
         symbol.span.start,

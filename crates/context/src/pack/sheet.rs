@@ -6,10 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::{Anchor, Layer, Pack};
 use crate::anchor::{self, Anchored};
+use crate::summary::{MARK, Subject};
 use crate::{Result, View, count_tokens};
 
-pub(super) const HOW_TO_EXPAND: &str =
-    "\nFor more, pass `path#name` or `path#L10-40` as `anchors`.\n";
+const HOW_TO_EXPAND: &str = "\nFor more, pass `path#name` or `path#L10-40` as `anchors`.\n";
+
+const LEGEND: &str = "≈ marks a model's words, which are not source.\n";
 
 /// A piece that is kept or dropped whole.
 pub(super) struct Block {
@@ -75,12 +77,24 @@ impl<'s> Sheet<'s> {
     }
 
     /// Sets room aside for a last line, unless the budget is too small to spare it.
-    pub fn close_with(&mut self, text: &str) {
-        let tokens = count_tokens(text);
+    pub fn close(&mut self) {
+        let legend = if self.view.summaries.is_some() { LEGEND } else { "" };
+        let closing = format!("{HOW_TO_EXPAND}{legend}");
+        let tokens = count_tokens(&closing);
         if 3 * tokens <= self.room() {
             self.used += tokens;
-            self.closing = text.to_owned();
+            self.closing = closing;
         }
+    }
+
+    /// A summary for the end of a line, if there is one and the last line can say what it is.
+    pub fn remark(&self, subject: Subject) -> Result<String> {
+        if self.closing.is_empty() { Ok(String::new()) } else { subject.remark(self.view) }
+    }
+
+    /// The anchors that a model's words stand for.
+    pub fn rewritten(&self) -> impl Iterator<Item = &Anchor> {
+        self.blocks.iter().flat_map(|block| &block.anchors).filter(|anchor| anchor.rewritten)
     }
 
     /// Anchors that no longer exist exclude nothing.
@@ -110,10 +124,14 @@ impl<'s> Sheet<'s> {
             layer,
             start_line: symbol.span.start,
             end_line: symbol.span.end,
+            rewritten: false,
         })
     }
 
     pub fn finish(mut self) -> Result<Pack> {
+        if !self.blocks.iter().any(|block| block.quotes.is_none() && block.text.contains(MARK)) {
+            self.closing = self.closing.replace(LEGEND, "");
+        }
         // Tokens can merge differently across the joins, so only the whole text's count is sure.
         let (text, tokens) = loop {
             let text: String = self
@@ -174,6 +192,7 @@ impl Anchor {
             layer,
             start_line: span.start,
             end_line: span.end,
+            rewritten: false,
         }
     }
 }

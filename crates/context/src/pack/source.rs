@@ -4,9 +4,10 @@ use graphflow_graph::{FileId, Role, Span};
 use graphflow_store::StoredSymbol;
 use rustc_hash::FxHashSet;
 
+use super::condense;
 use super::excerpt::{Excerpt, render};
-use super::sheet::Sheet;
-use super::{Anchor, Layer, QUOTED_FLOOR, SOURCE_SHARE};
+use super::sheet::{Block, Sheet};
+use super::{Anchor, Layer, PackOptions, QUOTED_FLOOR, SOURCE_SHARE};
 use crate::rank::{FileHit, own_spans, spans_between};
 use crate::{Ranking, Result, anchor, count_tokens};
 
@@ -45,12 +46,14 @@ pub(super) fn add<'r>(
     sheet: &mut Sheet,
     ranking: &'r Ranking,
     budget: usize,
-    quota: usize,
+    options: &PackOptions,
 ) -> Result<Vec<&'r StoredSymbol>> {
     let mut pieces = pieces(sheet, ranking)?;
-    pieces.truncate(quota);
+    pieces.truncate(options.quotas.l1);
     let best = pieces.first().map_or(1.0, |piece| piece.strength);
     pieces.retain(|piece| piece.strength >= QUOTED_FLOOR * best);
+    let notes = condensed(sheet, ranking, &mut pieces, budget, options)?;
+    let budget = budget - notes.iter().map(|note| note.tokens).sum::<usize>();
     let mut quoted = Vec::new();
     let floor = sheet.room().saturating_sub(budget);
     let costs =
@@ -75,7 +78,34 @@ pub(super) fn add<'r>(
             quoted.extend(piece.symbol);
         }
     }
+    notes.into_iter().for_each(|note| _ = sheet.add(note));
     Ok(quoted)
+}
+
+/// A model's notes, if it is to write any. The pieces that they stand for are taken out.
+fn condensed(
+    sheet: &Sheet,
+    ranking: &Ranking,
+    pieces: &mut Vec<Piece>,
+    budget: usize,
+    options: &PackOptions,
+) -> Result<Vec<Block>> {
+    let Some(write) = options.writer else {
+        return Ok(Vec::new());
+    };
+    let mut candidates = Vec::new();
+    for piece in pieces.iter().take(condense::CONSIDERED) {
+        if let Some(symbol) = piece.symbol.filter(|symbol| symbol.kind.is_callable()) {
+            candidates.push((symbol, piece.cost(sheet, ranking)?));
+        }
+    }
+    let notes = condense::notes(sheet, &candidates, budget, options.quotas.l2, write)?;
+    let ids = pieces.iter().map(|piece| Ok(piece.anchor(sheet)?.id)).collect::<Result<Vec<_>>>()?;
+    let is_told =
+        |id: &String| notes.iter().flat_map(|note| &note.anchors).any(|own| own.id == *id);
+    let mut ids = ids.iter();
+    pieces.retain(|_| !ids.next().is_some_and(is_told));
+    Ok(notes)
 }
 
 /// The first claim's part of `budget`. Each claim is a weight and the tokens to show it whole.

@@ -97,6 +97,11 @@ impl Question {
             .collect()
     }
 
+    /// Without what a template put there.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     /// The text to embed. A name has no meaning beyond what it names.
     pub fn gist(&self) -> Option<String> {
         (!self.is_name).then(|| graphflow_text::shorten(&self.text, MAX_GIST_CHARS))

@@ -10,7 +10,7 @@ use super::signals::{FileSignals, role_factor};
 use super::{Scope, best, graph};
 use crate::{Question, Result, View};
 
-const CANDIDATE_FILES: usize = 40;
+pub(super) const CANDIDATE_FILES: usize = 40;
 /// For a search that asks for more hits than there are candidates.
 const MAX_CANDIDATE_FILES: usize = 1_000;
 /// RRF's constant: the larger, the less a first place outweighs a tenth.
@@ -86,7 +86,7 @@ impl Pool {
             |file| file.names + file.path,
             |file| file.mention + file.named + file.frame + file.focus,
             |file| file.page_rank + file.tested + file.behind,
-            |file| file.meaning,
+            |file| file.meaning + file.summary,
             FileSignals::score,
         ];
         let mut fused: BTreeMap<usize, f64> =

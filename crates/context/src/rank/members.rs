@@ -48,6 +48,7 @@ impl<'m> Members<'m> {
                     frame: evidence.mentions.frame_weight(symbol, symbols),
                     behind: evidence.behind.get(&symbol.id()).copied().unwrap_or_default(),
                     meaning: evidence.meaning.get(&symbol.id()).copied().unwrap_or_default(),
+                    summary: evidence.summary.get(&symbol.id()).copied().unwrap_or_default(),
                     ..*text
                 };
                 if (SymbolSignals { lines: 0.0, callable: 0.0, ..signals }).score() > 0.0 {

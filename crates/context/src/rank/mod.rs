@@ -10,6 +10,7 @@ mod matches;
 mod members;
 mod mentions;
 mod messages;
+mod rerank;
 mod signals;
 mod symbols;
 
@@ -21,22 +22,23 @@ use graphflow_text::Part;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::{Question, Result, View};
+use crate::{Question, Result, View, summary};
 use gather::{FUSION_K, Pool};
 pub(crate) use lexical::Vocabulary;
 pub(crate) use matches::Matches;
 use members::Members;
 use mentions::Mentions;
+pub use rerank::Judge;
 pub use signals::{Explanation, Share};
 use signals::{FileSignals, SymbolSignals, role_factor};
 pub(crate) use symbols::{own_spans, spans_between};
 
-/// Words find code better than vectors do. So vectors count this much where the project has all of
-/// the question's words, and fully only where it has none.
+/// Its own words find code better than vectors or summaries do. So those count this much where the
+/// project has all of the question's words, and fully only where it has none.
 const LEAST_NEED_OF_MEANING: f64 = 0.15;
 
 /// Where to look, and for how many hits.
-#[derive(Debug, Default, Clone, Copy)]
+#[derive(Default, Clone, Copy)]
 pub struct Scope<'s> {
     /// Only this file or folder.
     pub path: Option<&'s str>,
@@ -44,6 +46,7 @@ pub struct Scope<'s> {
     pub focus: &'s [String],
     /// The symbols whose vectors are nearest to the question's, nearest first, with their cosines.
     pub similar: &'s [(NodeId, f64)],
+    pub judge: Option<Judge<'s>>,
     pub limit: usize,
 }
 
@@ -87,6 +90,7 @@ struct Evidence<'q> {
     mentions: Mentions<'q>,
     behind: FxHashMap<NodeId, f64>,
     meaning: FxHashMap<NodeId, f64>,
+    summary: FxHashMap<NodeId, f64>,
 }
 
 impl<'q> Evidence<'q> {
@@ -110,6 +114,8 @@ impl<'q> Evidence<'q> {
             (symbol, need * share.powi(2) * FUSION_K / (FUSION_K + place as f64))
         };
         let meaning: FxHashMap<_, _> = scope.similar.iter().enumerate().map(nearness).collect();
+        let described = summary::described(view, question)?.into_iter();
+        let summary = described.map(|(node, strength)| (node, need * strength)).collect();
         let mut raise = |symbols: &FxHashMap<NodeId, f64>,
                          signal: fn(&mut FileSignals) -> &mut f64| {
             for (symbol, strength) in symbols {
@@ -121,11 +127,25 @@ impl<'q> Evidence<'q> {
         };
         raise(&behind, |file| &mut file.behind);
         raise(&meaning, |file| &mut file.meaning);
-        Ok(Evidence { mentions, behind, meaning })
+        raise(&summary, |file| &mut file.summary);
+        Ok(Evidence { mentions, behind, meaning, summary })
     }
 }
 
 pub fn rank(view: &View, question: &Question, scope: &Scope) -> Result<Ranking> {
+    // A name has one right answer, which needs no judge.
+    let Some(judge) = scope.judge.filter(|_| !question.is_name) else {
+        return by_signals(view, question, scope);
+    };
+    let limit = scope.limit.max(gather::CANDIDATE_FILES);
+    let mut ranking = by_signals(view, question, &Scope { limit, ..*scope })?;
+    rerank::apply(view, &mut ranking, judge)?;
+    ranking.files.truncate(scope.limit);
+    ranking.symbols.truncate(scope.limit);
+    Ok(ranking)
+}
+
+fn by_signals(view: &View, question: &Question, scope: &Scope) -> Result<Ranking> {
     let (vocabulary, text) = lexical::score_files(view, question)?;
     let mut pool = Pool::new(text);
     let evidence = Evidence::find(view, question, &vocabulary, scope, &mut pool)?;

@@ -92,6 +92,8 @@ signals! {
         folder "folder" = 0.037,
         /// The vector of one of its symbols is near the question's.
         meaning "meaning" = 0.3 of 1.0,
+        /// A model's summary of it, or of one of its symbols, has the title's words.
+        summary "summary" = 0.3 of 1.0,
         /// The caller has it in hand, or has a file that uses it.
         focus "focus" = 0.3,
         /// It spells out the whole question, which is a sentence or an identifier of several words.
@@ -132,6 +134,7 @@ signals! {
         /// Behaviour lives in functions, so they outrank the classes and data around them.
         callable "callable" = 0.083,
         meaning "meaning" = 0.3 of 1.0,
+        summary "summary" = 0.3 of 1.0,
         verbatim "verbatim" = 1.5,
         exact "exact" = 8.0,
     }

@@ -3,10 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use graphflow_models::{Endpoint, Provider, hub};
+use anyhow::{Result, ensure};
+use graphflow_models::{Endpoint, Provider, download};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::models_folder;
 
 const LOCAL_MODEL: &str = "Xenova/all-MiniLM-L6-v2";
 const OPENAI_MODEL: &str = "text-embedding-3-small";
@@ -94,19 +96,13 @@ impl EmbeddingPolicy {
 }
 
 fn model_folder(model: &str, root: &Path) -> Result<PathBuf> {
-    if !hub::is_model_name(model) {
+    if !download::is_model_name(model) {
         return Ok(root.join(model));
     }
     let folder = models_folder()?.join(model);
     ensure!(
-        hub::weights_in(&folder).is_some(),
+        download::weights_in(&folder).is_some(),
         "the model is not here yet; run `graphflow model download {model}`"
     );
     Ok(folder)
-}
-
-pub(crate) fn models_folder() -> Result<PathBuf> {
-    Ok(std::env::home_dir()
-        .context("there is no home folder for models; set HOME")?
-        .join(".graphflow/models"))
 }

@@ -1,12 +1,15 @@
 //! The keys of `graphflow.config.json`. Their doc comments are the JSON Schema's descriptions.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::embedding::EmbeddingPolicy;
+use super::models::{BudgetPolicy, ProviderKeys, RoutingPolicy, Tiers};
 use super::running::RunPolicy;
+use super::uses::{Connection, PlanningPolicy, Reranking, SemanticEnrichment};
 
 /// GraphFlow's settings. A string that is wholly `${NAME}` is read from the environment.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -15,10 +18,16 @@ pub struct Config {
     pub graph_policy: GraphPolicy,
     pub embedding_policy: EmbeddingPolicy,
     pub run_policy: RunPolicy,
+    /// By their names.
+    pub providers: BTreeMap<String, ProviderKeys>,
+    pub tiers: Tiers,
+    pub routing_policy: RoutingPolicy,
+    pub budget_policy: BudgetPolicy,
+    pub planning_policy: PlanningPolicy,
 }
 
 /// What is indexed, and how much an answer holds.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", expecting = "an object")]
 pub struct GraphPolicy {
     /// Patterns, as in .gitignore, for files to index though they would be skipped.
@@ -41,10 +50,12 @@ pub struct GraphPolicy {
     pub max_context_tokens: NonZeroUsize,
     pub layer_quota: LayerQuota,
     pub compression: Compression,
+    pub semantic_enrichment: SemanticEnrichment,
+    pub reranking: Reranking,
 }
 
-/// How packs are sized, and how vectors are searched.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+/// How packs are sized and compressed, and how vectors are searched.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", expecting = "an object")]
 pub struct Compression {
     /// When a question gives no budget, spend less than `maxContextTokens` on a name and up to three times as much on a wide task.
@@ -53,6 +64,14 @@ pub struct Compression {
     pub enable_repo_map_fallback: bool,
     /// Let a server search 200 vectors or more through an HNSW graph, rather than scan them.
     pub enable_hnsw: bool,
+    /// Let the Economy tier put a few marked words in place of long or look-alike hits.
+    pub enabled: bool,
+    #[serde(flatten)]
+    pub connection: Connection,
+    /// The same as `providers.openbmb.autoDownloadModel`.
+    pub auto_download_embedded: Option<bool>,
+    /// The same as `providers.openbmb.modelPath`.
+    pub embedded_model_path: Option<String>,
 }
 
 impl Default for Compression {
@@ -61,6 +80,10 @@ impl Default for Compression {
             enable_adaptive_budget: false,
             enable_repo_map_fallback: true,
             enable_hnsw: true,
+            enabled: false,
+            connection: Connection::default(),
+            auto_download_embedded: None,
+            embedded_model_path: None,
         }
     }
 }
@@ -91,6 +114,8 @@ impl Default for GraphPolicy {
             max_context_tokens: const { NonZeroUsize::new(1_500).unwrap() },
             layer_quota: LayerQuota::default(),
             compression: Compression::default(),
+            semantic_enrichment: SemanticEnrichment::default(),
+            reranking: Reranking::default(),
         }
     }
 }

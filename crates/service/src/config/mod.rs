@@ -2,8 +2,10 @@
 
 mod embedding;
 mod keys;
+mod models;
 mod running;
 mod trust;
+mod uses;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -13,9 +15,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{notice, root};
-pub(crate) use embedding::models_folder;
 pub use keys::Config;
+pub(crate) use models::{Hosting, ProviderKeys, TierKeys};
 pub use trust::grant as trust;
+pub(crate) use uses::{Backend, Connection};
 
 pub const PROJECT_FILE: &str = "graphflow.config.json";
 const LOCAL_FILE: &str = ".graphflow/config.json";
@@ -24,20 +27,41 @@ const MAX_CONFIG_BYTES: u64 = 1 << 20;
 
 /// `explicit` is read alone, and must be sound. Any other broken file is passed over, with a notice.
 pub(crate) fn load(root: &Path, explicit: Option<&Path>) -> Result<Config> {
-    let mut merged = match explicit {
-        Some(path) => read(path)?,
-        None => {
-            let mut merged = std::env::home_dir()
-                .and_then(|home| read_optional(&home.join(USER_FILE)))
-                .unwrap_or_default();
-            let mut project = project_layers(root);
-            trust::withhold_unless_trusted(root, &mut project);
-            merge(&mut merged, project);
-            merged
-        }
-    };
+    let mut merged = own_layer(explicit)?;
+    if explicit.is_none() {
+        let mut project = project_layers(root);
+        trust::withhold_unless_trusted(root, &mut project);
+        merge(&mut merged, project);
+    }
+    resolved(merged)
+}
+
+/// Without any repository's, trusted or not.
+pub(crate) fn load_own(explicit: Option<&Path>) -> Result<Config> {
+    resolved(own_layer(explicit)?)
+}
+
+fn own_layer(explicit: Option<&Path>) -> Result<Value> {
+    let users = || read_optional(&std::env::home_dir()?.join(USER_FILE));
+    explicit.map_or_else(|| Ok(users().unwrap_or_default()), read)
+}
+
+fn resolved(mut merged: Value) -> Result<Config> {
     expand_variables(&mut merged);
-    Ok(if merged.is_null() { Config::default() } else { serde_json::from_value(merged)? })
+    if merged.is_null() {
+        return Ok(Config::default());
+    }
+    serde_json::from_value(merged)
+        .map_err(|error| anyhow!("in the config: {}", without_value(&error)))
+}
+
+/// Where the user's models, trust and use of models are kept.
+pub(crate) fn user_folder() -> Result<PathBuf> {
+    Ok(std::env::home_dir().context("there is no home folder; set HOME")?.join(".graphflow"))
+}
+
+pub(crate) fn models_folder() -> Result<PathBuf> {
+    Ok(user_folder()?.join("models"))
 }
 
 /// The layers that a repository can ship.
@@ -85,7 +109,18 @@ fn parse(path: &Path) -> Result<(String, Value)> {
 }
 
 fn located(path: &Path, error: serde_json::Error) -> anyhow::Error {
-    anyhow!("{}:{}: {error}", path.display(), error.line().max(1))
+    anyhow!("{}:{}: {}", path.display(), error.line().max(1), without_value(&error))
+}
+
+/// Serde repeats a string that is in the wrong place, and that may be a key.
+fn without_value(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    match (message.split_once(['"', '`']), message.rsplit_once(", expected ")) {
+        (Some((start, _)), Some((before, expected))) if before.len() > start.len() => {
+            format!("{}, expected {expected}", start.trim_end())
+        }
+        _ => message,
+    }
 }
 
 fn read(path: &Path) -> Result<Value> {
@@ -99,8 +134,8 @@ fn read(path: &Path) -> Result<Value> {
                 .all(|name| is_keyed(&value[name])),
         "{name}:1: the config and its sections must be JSON objects"
     );
-    serde_json::from_str::<Config>(&text).map_err(|error| located(path, error))?;
-    let unknown = unknown_keys(&value, &serde_json::to_value(Config::default())?);
+    let config = serde_json::from_str::<Config>(&text).map_err(|error| located(path, error))?;
+    let unknown = unknown_keys(&value, &serde_json::to_value(config)?);
     if !unknown.is_empty() {
         notice(format!("{name}: these keys have no effect: {}", unknown.join(", ")));
     }
@@ -151,7 +186,7 @@ pub fn schema() -> String {
     format!("{:#}", schemars::schema_for!(Config).as_value())
 }
 
-/// Writes the defaults to `explicit`, or to the project's config. An existing file is left alone.
+/// Writes the defaults to `explicit`, or those that need no trust to the project's config. An existing file is left alone.
 pub fn init(root: &Path, explicit: Option<&Path>) -> Result<PathBuf> {
     let path = explicit.map_or_else(|| root.join(PROJECT_FILE), Path::to_owned);
     let mut file = match std::fs::File::create_new(&path) {
@@ -160,6 +195,10 @@ pub fn init(root: &Path, explicit: Option<&Path>) -> Result<PathBuf> {
         }
         file => file.with_context(|| format!("cannot write {}", path.display()))?,
     };
-    writeln!(file, "{:#}", serde_json::to_value(Config::default())?)?;
+    let mut defaults = serde_json::to_value(Config::default())?;
+    if explicit.is_none() {
+        trust::withhold(root, &mut defaults);
+    }
+    writeln!(file, "{defaults:#}")?;
     Ok(path)
 }

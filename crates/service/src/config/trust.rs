@@ -7,12 +7,25 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::{project_layers, variable};
+use super::{project_layers, user_folder, variable};
 use crate::{notice, root};
 
 /// Keys whose values are paths, and keys whose values are endpoints or commands.
 const PATH_KEYS: [&str; 1] = ["graphStorePath"];
 const REACHING_KEYS: [&str; 5] = ["baseUrl", "mcpEndpoint", "modelUrl", "commandPath", "command"];
+
+/// Sections that decide where code is sent, or what that may cost.
+const MODEL_SECTIONS: [&str; 4] = ["providers", "tiers", "routingPolicy", "budgetPolicy"];
+/// Sections for one use of models, which a repository may only turn off.
+const MODEL_USES: [&str; 4] = [
+    "planningPolicy",
+    "graphPolicy.semanticEnrichment",
+    "graphPolicy.reranking",
+    "graphPolicy.compression",
+];
+/// The keys in those that have nothing to do with models.
+const PLAIN_KEYS: [&str; 4] =
+    ["enableAdaptiveBudget", "enableRepoMapFallback", "enableHnsw", "enableGraphCompression"];
 
 /// The values that need trust, by their dotted keys.
 type Withheld = BTreeMap<String, Value>;
@@ -50,7 +63,7 @@ pub fn grant(root: &Path) -> Result<Vec<String>> {
 /// One file for each project, outside it, so that no repository can ship its own.
 fn record_path(root: &Path) -> Option<PathBuf> {
     let name = format!("{:x}", Sha256::digest(root.as_os_str().as_encoded_bytes()));
-    Some(std::env::home_dir()?.join(".graphflow/trusted").join(name))
+    Some(user_folder().ok()?.join("trusted").join(name))
 }
 
 /// The digest makes trust lapse when a value changes, and keeps the values themselves off the disk.
@@ -60,7 +73,7 @@ fn record(root: &Path, withheld: &Withheld) -> String {
 }
 
 /// Takes the values that need trust out of `config`.
-fn withhold(root: &Path, config: &mut Value) -> Withheld {
+pub(super) fn withhold(root: &Path, config: &mut Value) -> Withheld {
     let mut withheld = Withheld::new();
     let mut pending = vec![(String::new(), config)];
     while let Some((prefix, value)) = pending.pop() {
@@ -68,8 +81,9 @@ fn withhold(root: &Path, config: &mut Value) -> Withheld {
         let runs_a_model = prefix == "embeddingPolicy."
             && fields.get("provider").is_none_or(|name| name != "hash");
         fields.retain(|key, value| {
-            let is_safe =
-                !(needs_trust(root, key, value) || (runs_a_model && starts_a_model(key, value)));
+            let is_safe = !(needs_trust(root, key, value)
+                || steers_models(&prefix, key, value)
+                || (runs_a_model && starts_a_model(key, value)));
             if !is_safe {
                 withheld.insert(format!("{prefix}{key}"), value.clone());
             }
@@ -78,6 +92,18 @@ fn withhold(root: &Path, config: &mut Value) -> Withheld {
         pending.extend(fields.iter_mut().map(|(key, value)| (format!("{prefix}{key}."), value)));
     }
     withheld
+}
+
+fn steers_models(prefix: &str, key: &str, value: &Value) -> bool {
+    let path = format!("{prefix}{key}");
+    let turns_off = ["enabled", "autoRunOnIndex"].contains(&key) && *value == false;
+    // Serde would also read a section from a list.
+    !value.is_null()
+        && (MODEL_SECTIONS.contains(&&*path)
+            || (MODEL_USES.contains(&&*path) && !value.is_object())
+            || (MODEL_USES.contains(&prefix.trim_end_matches('.'))
+                && !turns_off
+                && !PLAIN_KEYS.contains(&key)))
 }
 
 /// A model is code to run, or a server that is sent the project.

@@ -4,8 +4,9 @@ use std::fmt;
 use std::num::NonZeroU32;
 
 use anyhow::Result;
-use graphflow_flow::{Event, Lease, Memory, Milliseconds, Run};
+use graphflow_flow::{Event, Lease, Milliseconds, Run};
 use graphflow_index::Monitor;
+use graphflow_memory::Memory;
 use graphflow_plan::check::Snapshot;
 use graphflow_plan::{Descriptor, Step};
 use serde::Serialize;

@@ -1,8 +1,9 @@
 //! Changes a run that has begun. No edit loses finished work, and each is logged whole or not at all.
 
 use anyhow::{Result, ensure};
-use graphflow_flow::{Edit, Event, Memory, Run, Status};
+use graphflow_flow::{Edit, Event, Run, Status};
 use graphflow_index::Monitor;
+use graphflow_memory::Memory;
 use graphflow_plan::{Draft, Request, Step};
 use serde_json::json;
 

@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use graphflow_flow::{Edit, Event, Memory, State};
+use graphflow_flow::{Edit, Event, State};
 use graphflow_index::Monitor;
+use graphflow_memory::Memory;
 use graphflow_plan::Descriptor;
+use graphflow_process::{Ending, Launch};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::process::{self, Ending, Launch};
 use super::{Report, RunStatus, Terms, agents};
 use crate::{UsageError, Workspace};
 
@@ -166,7 +167,7 @@ impl Runner<'_> {
             })
         };
         let mut last_look = Instant::now();
-        let finished = process::run(&launch, || {
+        let finished = graphflow_process::run(&launch, || {
             let is_due = last_look.elapsed() > POLL;
             last_look = if is_due { Instant::now() } else { last_look };
             self.follower.is_cancelled() || (is_due && is_taken_away())

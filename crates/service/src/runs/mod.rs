@@ -4,7 +4,6 @@ mod agents;
 mod claims;
 mod edits;
 mod executor;
-mod process;
 mod reports;
 mod status;
 mod storage;
@@ -13,14 +12,15 @@ mod verify;
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
-use graphflow_flow::{Event, Memory, Run, Workflow};
+use graphflow_flow::{Event, Run, Workflow};
 use graphflow_index::Monitor;
+use graphflow_memory::Memory;
 use graphflow_plan::{Draft, Plan, Request, Step, check};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::Workspace;
 use crate::workspace::Purpose;
+use crate::{Planner, Workspace};
 pub use claims::Claim;
 pub use executor::{Executor, Follower};
 pub use reports::{Report, Verdict};
@@ -30,6 +30,7 @@ pub use status::{RunList, RunStatus};
 pub struct RunRequest {
     pub task: String,
     pub drafts: Vec<Draft>,
+    pub planner: Planner,
     /// The user's word that its tests may be run.
     pub verify: bool,
     pub executor: Option<Executor>,
@@ -61,13 +62,14 @@ fn answered(plan: Plan<Step>) -> Result<Vec<Step>> {
 impl Workspace {
     /// Plans the task, and leaves its steps for agents to claim.
     pub fn start_run(&self, request: &RunRequest, monitor: &dyn Monitor) -> Result<RunStatus> {
-        let RunRequest { task, drafts, verify, executor } = request;
+        let RunRequest { task, drafts, planner, verify, executor } = request;
         executor.iter().try_for_each(Executor::check)?;
         let drafts = self.inside_root(drafts);
         let planned = Request { task, drafts: &drafts, ..Request::default() };
-        let steps = answered(
-            self.with_project(Purpose::Run, monitor, |project| self.planned(project, &planned))?,
-        )?;
+        let advice = self.advice(&planned, *planner, monitor)?;
+        let steps = answered(self.with_project(Purpose::Run, monitor, |project| {
+            self.best_plan(project, &planned, advice.as_ref())
+        })?)?;
         let (memory, id) = (self.memory()?, format!("run-{:010x}", fastrand::u64(..1 << 40)));
         let terms = Terms { verify: *verify, executor: executor.clone() };
         self.take_baselines(&memory, &id, &terms, &steps, monitor)?;

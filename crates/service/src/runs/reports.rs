@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use anyhow::{Result, ensure};
-use graphflow_flow::{Error, Event, Lesson, Memory, Milliseconds, Node, Progress, Run, State};
+use graphflow_flow::{Error, Event, Milliseconds, Node, Progress, Run, State};
 use graphflow_index::Monitor;
+use graphflow_memory::{Lesson, Memory};
 use graphflow_plan::Step;
 use graphflow_plan::check::{Findings, Reliance, Snapshot, Surroundings, check};
 use graphflow_text::{Syntax, mask_secrets, shorten};

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use graphflow_flow::{Error, Memory};
 use graphflow_index::Repository;
+use graphflow_memory::{Error, Memory};
 
 use crate::Workspace;
 
@@ -23,7 +23,7 @@ impl Workspace {
     fn memory_place(&self) -> Result<(PathBuf, String)> {
         let (location, root) = (self.location(&self.config()?)?, self.root());
         let repository =
-            root.ancestors().find_map(Repository::at).filter(|_| !self.has_chosen_store());
+            root.ancestors().find_map(Repository::at).filter(|_| self.settings().store.is_none());
         Ok(match repository.and_then(|repository| repository.shared_place(root)) {
             Some((folder, checkout)) => (folder.join("graphflow/memory.db"), checkout),
             None => (
@@ -33,7 +33,7 @@ impl Workspace {
         })
     }
 
-    pub(super) fn memory(&self) -> Result<Memory> {
+    pub(crate) fn memory(&self) -> Result<Memory> {
         let (file, checkout) = self.memory_place()?;
         let location = self.location(&self.config()?)?;
         if file == location.memory() {
@@ -65,8 +65,8 @@ impl Workspace {
         self.existing_memory()?.filter(|_| is_id).ok_or_else(unknown)
     }
 
-    /// A file to lock, so that one process at a time has this `role` in a run.
-    pub(super) fn lock_file(&self, run: &str, role: &str) -> Result<File> {
+    /// A file to lock, so that one process at a time has this `role` in a run, or in other lasting work.
+    pub(crate) fn lock_file(&self, run: &str, role: &str) -> Result<File> {
         let folder = self.memory_place()?.0.with_added_extension("locks");
         let path = folder.join(format!("{run}.{role}.lock"));
         ensure!(

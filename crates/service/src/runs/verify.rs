@@ -5,13 +5,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use graphflow_flow::{Memory, Run};
+use graphflow_flow::Run;
 use graphflow_index::Monitor;
+use graphflow_memory::Memory;
 use graphflow_plan::Step;
 use graphflow_plan::check::Findings;
+use graphflow_process::{Ending, Launch};
 
 use super::Terms;
-use super::process::{self, Ending, Launch};
 use crate::Workspace;
 
 pub(super) struct Verifier<'v> {
@@ -53,7 +54,7 @@ impl Verifier<'_> {
         let words = shlex::split(command).unwrap_or_default();
         let launch =
             Launch { words: &words, folder: self.root, timeout: self.timeout, ..Launch::default() };
-        match process::run(&launch, || self.monitor.is_cancelled()) {
+        match graphflow_process::run(&launch, || self.monitor.is_cancelled()) {
             Ok(finished) if finished.ending == Ending::Stopped => bail!("cancelled"),
             Ok(finished) => Ok(finished.failure()),
             Err(error) => Ok(Some(format!("{error:#}"))),

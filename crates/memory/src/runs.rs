@@ -1,57 +1,13 @@
-//! `memory.db`: the runs' logs, shared by any number of processes. What returns is on the disk.
+//! The runs' logs.
 
-use std::path::Path;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
-
-use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
+use graphflow_flow::{Event, Milliseconds, Run, State, Workflow};
+use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Event, Milliseconds, Result, Run, State, Workflow};
-
-const FORMAT: i32 = 1;
-const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
-
-pub struct Memory {
-    db: Connection,
-    checkout: String,
-}
-
-pub struct Lesson<'l> {
-    pub text: &'l str,
-    pub run: Option<&'l str>,
-    pub step: Option<&'l str>,
-    pub paths: &'l [String],
-}
-
-fn now() -> Milliseconds {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
-}
+use crate::{Error, Memory, Result, now};
 
 impl Memory {
-    /// Only the runs of `checkout` can be seen through it.
-    pub fn open(file: &Path, checkout: String) -> Result<Memory> {
-        let memory = Memory { db: Connection::open(file)?, checkout };
-        memory.db.busy_timeout(BUSY_TIMEOUT)?;
-        memory.db.execute_batch("PRAGMA trusted_schema = OFF; PRAGMA synchronous = EXTRA")?;
-        let format =
-            || memory.db.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0));
-        if format()? != FORMAT {
-            let write = memory.write()?;
-            match format()? {
-                0 => write.execute_batch(include_str!("memory.sql"))?,
-                FORMAT => {}
-                _ => return Err(Error::NewerFormat),
-            }
-            write.commit()?;
-        }
-        Ok(memory)
-    }
-
-    fn write(&self) -> Result<Transaction<'_>> {
-        Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?)
-    }
-
     pub fn start(&self, id: &str, workflow: Workflow) -> Result<Run> {
         let (write, mut run) = (self.write()?, Run::default());
         write.execute("INSERT INTO runs (id, checkout) VALUES (?, ?)", [id, &self.checkout])?;
@@ -130,22 +86,5 @@ impl Memory {
             write.execute(sql, [run, key, &serde_json::to_string(value)?])?;
         }
         Ok(write.commit()?)
-    }
-
-    pub fn add_lesson(&self, Lesson { text, run, step, paths }: &Lesson) -> Result<()> {
-        let sql = "INSERT INTO lessons (time, text, run, step, paths) VALUES (?, ?, ?, ?, ?)";
-        self.db.execute(sql, params![now(), text, run, step, serde_json::to_string(paths)?])?;
-        Ok(())
-    }
-
-    /// The latest lessons about any of `paths`.
-    pub fn lessons_about(&self, paths: &[String], limit: usize) -> Result<Vec<String>> {
-        let mut select = self.db.prepare_cached(
-            "SELECT text FROM lessons, json_each(paths) WHERE value IN (SELECT value FROM json_each(?))
-             GROUP BY text ORDER BY max(number) DESC LIMIT ?",
-        )?;
-        let texts =
-            select.query_map(params![serde_json::to_string(paths)?, limit], |row| row.get(0))?;
-        Ok(texts.collect::<rusqlite::Result<_>>()?)
     }
 }

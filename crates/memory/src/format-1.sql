@@ -1,4 +1,4 @@
--- Format 1. Nothing here can be rebuilt, so a change needs a migration.
+-- Runs and lessons.
 
 -- `checkout` tells apart the worktrees and folders that share this file.
 CREATE TABLE runs (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, checkout TEXT NOT NULL);

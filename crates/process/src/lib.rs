@@ -1,9 +1,10 @@
 //! Runs a program with no shell, for a limited time, and leaves none of its children behind.
+//! Internal to GraphFlow: no stable API.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -15,7 +16,7 @@ const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 const QUOTED_LINES: usize = 25;
 const QUOTED_LINE_CHARS: usize = 200;
 
-pub(super) struct Launch<'l> {
+pub struct Launch<'l> {
     /// The program and its arguments.
     pub words: &'l [String],
     pub folder: &'l Path,
@@ -37,48 +38,86 @@ impl Default for Launch<'_> {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Ending {
+pub enum Ending {
     Exited(ExitStatus),
     TimedOut(Duration),
     Stopped,
 }
 
-pub(super) struct Finished {
+pub struct Finished {
     pub ending: Ending,
     pub stdout: String,
     stderr: String,
 }
 
-/// Fails only if it cannot be started. Files stand in for pipes, which could fill up or be held open.
-pub(super) fn run(launch: &Launch, mut must_stop: impl FnMut() -> bool) -> Result<Finished> {
-    let (program, arguments) = launch.words.split_first().context("the command is empty")?;
-    let (mut stdin, stdout, stderr) =
-        (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-    stdin.write_all(launch.input.as_bytes()).and_then(|()| stdin.rewind())?;
-    let mut command = Command::new(program);
-    command.args(arguments).current_dir(launch.folder).envs(launch.variables.iter().copied());
-    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+/// A program that ends, with its children, when this is dropped.
+pub struct Running {
+    child: Child,
+    /// Files stand in for pipes, which could fill up or be held open.
+    stdout: File,
+    stderr: File,
     #[cfg(unix)]
-    let _guard = Guard::over(&mut command)?;
-    let (mut child, started) =
-        (command.spawn().with_context(|| format!("cannot start `{program}`"))?, Instant::now());
+    _guard: Guard,
+}
+
+/// Fails only if it cannot be started.
+pub fn run(launch: &Launch, mut must_stop: impl FnMut() -> bool) -> Result<Finished> {
+    let (mut running, started) = (Running::start(launch)?, Instant::now());
     let ending = loop {
-        match child.try_wait()? {
+        match running.exit_status()? {
             Some(status) => break Ending::Exited(status),
             None if started.elapsed() > launch.timeout => break Ending::TimedOut(launch.timeout),
             None if must_stop() => break Ending::Stopped,
             None => std::thread::sleep(POLL),
         }
     };
-    _ = child.kill();
-    child.wait()?;
-    Ok(Finished { ending, stdout: end_of(stdout)?, stderr: end_of(stderr)? })
+    running.finish(ending)
+}
+
+impl Running {
+    /// The launch's time-out is the caller's to keep.
+    pub fn start(launch: &Launch) -> Result<Running> {
+        let (program, arguments) = launch.words.split_first().context("the command is empty")?;
+        let (mut stdin, stdout, stderr) =
+            (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+        stdin.write_all(launch.input.as_bytes()).and_then(|()| stdin.rewind())?;
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(launch.folder).envs(launch.variables.iter().copied());
+        command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+        Ok(Running {
+            #[cfg(unix)]
+            _guard: Guard::over(&mut command)?,
+            child: command.spawn().with_context(|| format!("cannot start `{program}`"))?,
+            stdout,
+            stderr,
+        })
+    }
+
+    pub fn exit_status(&mut self) -> Result<Option<ExitStatus>> {
+        Ok(self.child.try_wait()?)
+    }
+
+    pub fn finish(&mut self, ending: Ending) -> Result<Finished> {
+        self.stop();
+        Ok(Finished { ending, stdout: end_of(&self.stdout)?, stderr: end_of(&self.stderr)? })
+    }
+
+    fn stop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.stop();
+    }
 }
 
 /// Leads the process group of a program, and kills the group when its own stdin closes. That
 /// happens however GraphFlow ends, so no agent edits on beside the one that a resumed run starts.
 #[cfg(unix)]
-struct Guard(std::process::Child);
+struct Guard(Child);
 
 #[cfg(unix)]
 impl Guard {
@@ -102,7 +141,7 @@ impl Drop for Guard {
     }
 }
 
-fn end_of(mut file: File) -> Result<String> {
+fn end_of(mut file: &File) -> Result<String> {
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MAX_OUTPUT_BYTES)))?;
     file.read_to_end(&mut bytes)?;

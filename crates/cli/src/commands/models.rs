@@ -1,0 +1,33 @@
+//! The commands that are about models.
+
+use anyhow::Result;
+use graphflow_service::{Asker, DownloadRequest, EnrichRequest};
+
+use super::Invocation;
+use crate::args::models::{Enrich, Model, Route};
+
+impl Invocation {
+    pub(super) fn enrich(&self, Enrich { limit, path, redo, batch_size }: Enrich) -> Result<()> {
+        self.bar.stop_gently_on_signals()?;
+        let request = EnrichRequest { limit, path, redo, batch_size, ..EnrichRequest::default() };
+        let report = self.workspace()?.enrich(&request, &self.bar)?;
+        self.answer(&report, &report)?;
+        report.check()
+    }
+
+    pub(super) fn model(&self, Model::Download { name, url, sha256, force }: Model) -> Result<()> {
+        let request = DownloadRequest { model: name, url, sha256, force, target_path: None };
+        let download = request.run(&self.settings(), Asker::User, &self.bar)?;
+        self.answer(&download, &download)
+    }
+
+    pub(super) fn route(&self, Route::Diagnose { no_probe }: Route) -> Result<()> {
+        // It reads no source, so it works outside any project too.
+        let workspace = match self.global.root {
+            None => self.workspace().or_else(|_| self.workspace_at(Some(".".into()))),
+            Some(_) => self.workspace(),
+        };
+        let diagnosis = workspace?.diagnose(!no_probe)?;
+        self.answer(&diagnosis, &diagnosis)
+    }
+}

@@ -1,0 +1,70 @@
+//! What models wrote about code, by the content that they were shown.
+
+use rusqlite::{OptionalExtension, params};
+
+use crate::{Memory, Result, now};
+
+pub struct Summary {
+    /// Empty if the model's reply was of no use.
+    pub text: String,
+    pub model: String,
+}
+
+pub struct Found {
+    pub key: i64,
+    pub name: String,
+    pub lines: u32,
+    pub text: String,
+    /// BM25; higher is better.
+    pub score: f64,
+}
+
+impl Memory {
+    pub fn has_summaries(&self) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT * FROM summaries WHERE name != '' AND text != '')";
+        Ok(self.db.query_row(sql, [], |row| row.get(0))?)
+    }
+
+    pub fn summary(&self, key: i64) -> Result<Option<Summary>> {
+        let mut select =
+            self.db.prepare_cached("SELECT text, model FROM summaries WHERE key = ?")?;
+        Ok(select
+            .query_row([key], |row| Ok(Summary { text: row.get(0)?, model: row.get(1)? }))
+            .optional()?)
+    }
+
+    /// One with no `name` is never found by its words. An empty one replaces none that says something.
+    pub fn keep_summary(&self, key: i64, name: &str, lines: u32, summary: &Summary) -> Result<()> {
+        let (write, Summary { text, model }) = (self.write()?, summary);
+        let verb = if text.is_empty() { "IGNORE" } else { "REPLACE" };
+        write.execute(
+            &format!("INSERT OR {verb} INTO summaries VALUES (?, ?, ?, ?, ?, ?)"),
+            params![key, name, lines, text, model, now()],
+        )?;
+        if !name.is_empty() && !text.is_empty() {
+            write.execute(
+                "INSERT OR REPLACE INTO summary_terms (rowid, terms) VALUES (?, ?)",
+                params![key, graphflow_text::terms(text).join(" ")],
+            )?;
+        }
+        Ok(write.commit()?)
+    }
+
+    /// Best first. The code that they describe may have changed or gone.
+    pub fn summaries_with(&self, terms: &[&str], limit: usize) -> Result<Vec<Found>> {
+        if terms.is_empty() {
+            return Ok(Vec::new());
+        }
+        let quoted: Vec<String> =
+            terms.iter().map(|term| format!("\"{}\"", term.replace('"', "\"\""))).collect();
+        let mut select = self.db.prepare_cached(
+            "SELECT key, name, lines, text, -rank FROM summary_terms JOIN summaries ON key = summary_terms.rowid
+             WHERE summary_terms MATCH ? ORDER BY rank, key LIMIT ?",
+        )?;
+        let found = select.query_map(params![quoted.join(" OR "), limit], |row| {
+            let (key, name, lines, text, score) = row.try_into()?;
+            Ok(Found { key, name, lines, text, score })
+        })?;
+        Ok(found.collect::<rusqlite::Result<_>>()?)
+    }
+}

@@ -1,0 +1,140 @@
+//! Language models: routes to them, and a router that falls back, retries and keeps to a budget.
+//!
+//! No message from here holds a key, a URL's path or a provider's own words, which can repeat one.
+
+mod fault;
+mod ledger;
+mod offline;
+mod probe;
+mod router;
+#[cfg_attr(not(feature = "chat-models"), path = "unwired.rs")]
+mod wire;
+
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+use url::Url;
+
+pub use fault::{Cause, Fault};
+pub use ledger::{Caps, Price, Rest, Usage};
+pub use offline::Offline;
+pub use router::{Failure, Job, Patience, Router};
+
+/// One way to reach one model.
+#[derive(Clone)]
+pub struct Route {
+    pub provider: String,
+    pub model: String,
+    pub target: Target,
+    pub dialect: Dialect,
+    /// Unknown unless it is built in, configured or nothing.
+    pub price: Option<Price>,
+    /// These three take the place of a job's or a prompt's own.
+    pub timeout: Option<Duration>,
+    pub max_tokens: Option<u32>,
+    pub temperature: Option<f64>,
+}
+
+#[derive(Clone)]
+pub enum Target {
+    /// The key is empty for a server that needs none.
+    Served {
+        base_url: Url,
+        api_key: String,
+    },
+    Offline(Offline),
+}
+
+/// All but Anthropic's are OpenAI's wire format, with their own extras.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    OpenAi,
+    Anthropic,
+    Bailian,
+    Doubao,
+    LlamaCpp,
+}
+
+pub struct Prompt {
+    pub system: &'static str,
+    pub user: String,
+    pub max_tokens: u32,
+    /// A JSON Schema for the reply, which only some providers enforce.
+    pub schema: Option<serde_json::Value>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Reply {
+    /// With no reasoning, and no secrets.
+    pub text: String,
+    /// Whether the limit on its tokens ended it.
+    pub is_cut: bool,
+    /// The route's label.
+    pub by: String,
+}
+
+/// One request, as it goes to one server.
+#[cfg_attr(not(feature = "chat-models"), expect(dead_code))]
+struct Call<'c> {
+    route: &'c Route,
+    prompt: &'c Prompt,
+    max_tokens: u32,
+    timeout: Duration,
+    /// Whether to leave out every parameter that some server or model refuses.
+    is_bare: bool,
+    is_cancelled: &'c (dyn Fn() -> bool + Sync),
+}
+
+struct Completion {
+    text: String,
+    is_cut: bool,
+    /// Those of the prompt and of the reply, if the server counted.
+    tokens: Option<(u64, u64)>,
+}
+
+impl Route {
+    pub fn label(&self) -> String {
+        format!("{}/{}", self.provider, self.model)
+    }
+
+    /// The scheme, host and port, or the model's file.
+    pub fn place(&self) -> String {
+        match &self.target {
+            Target::Served { base_url, .. } => base_url.origin().ascii_serialization(),
+            Target::Offline(offline) => offline.model.display().to_string(),
+        }
+    }
+
+    pub fn is_offline(&self) -> bool {
+        matches!(self.target, Target::Offline(_))
+    }
+
+    pub fn lacks_its_model(&self) -> bool {
+        matches!(&self.target, Target::Offline(offline) if !offline.model.is_file())
+    }
+
+    /// Changes with the settings, so that mending them ends a rest. No key can be had from it.
+    fn identity(&self) -> String {
+        let target = match &self.target {
+            Target::Served { base_url, api_key } => format!("{base_url} {api_key}"),
+            Target::Offline(offline) => format!("{offline:?}"),
+        };
+        format!("{:x}", Sha256::digest(format!("{} {target}", self.label())))[..12].to_owned()
+    }
+}
+
+impl Prompt {
+    /// On the high side, for keeping under a cap before the provider has counted.
+    fn estimated_tokens(&self) -> u64 {
+        (self.system.len() + self.user.len()).div_ceil(3) as u64
+    }
+}
+
+impl Reply {
+    /// The first JSON object in it that is a `T`. Models like to wrap one in prose or a fence.
+    pub fn json<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
+        self.text.match_indices('{').take(8).find_map(|(at, _)| {
+            serde_json::Deserializer::from_str(&self.text[at..]).into_iter().next()?.ok()
+        })
+    }
+}

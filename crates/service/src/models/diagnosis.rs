@@ -1,0 +1,254 @@
+//! Which model each use would get, why, and how to mend what is wrong.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use anyhow::Result;
+use graphflow_models::chat::{Caps, Route, Router, Usage};
+use serde::Serialize;
+
+use super::caps;
+use super::providers::{OFFLINE, Provider};
+use super::routes::{self, Chain, Tier, Use};
+use crate::Workspace;
+use crate::config::{Backend, Config, Connection};
+
+const PROBE_TIMEOUT: Duration = Duration::from_secs(4);
+/// About what a summary takes.
+const SMALL_CALL_TOKENS: (u64, u64) = (300, 64);
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Diagnosis {
+    dynamic_routing: bool,
+    health: BTreeMap<String, bool>,
+    priority: Vec<String>,
+    providers: Vec<Health>,
+    planner: Choice,
+    worker: Choice,
+    validator: Choice,
+    enrichment: Choice,
+    compression: Choice,
+    reranking: Choice,
+    used_today: Usage,
+    daily_token_cap: u64,
+    daily_cost_cap: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct Health {
+    name: String,
+    state: State,
+    /// Where it is, or what is wrong and how to mend it.
+    detail: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+enum State {
+    Ready,
+    Failing,
+    /// Nothing would be sent to it.
+    Unused,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Choice {
+    /// Whether it happens without being asked for each time.
+    enabled: bool,
+    tier: Tier,
+    backend: Backend,
+    provider: Option<String>,
+    model: Option<String>,
+    embedded: bool,
+    fallback_applied: bool,
+    reason: String,
+}
+
+/// What is wrong with each route, by its place and label.
+type Problems = BTreeMap<(String, String), Option<String>>;
+
+fn key(route: &Route) -> (String, String) {
+    (route.place(), route.label())
+}
+
+impl Workspace {
+    /// With `probe`, each provider that would be used is asked for its list of models.
+    pub fn diagnose(&self, probe: bool) -> Result<Diagnosis> {
+        let (config, router) = (self.config()?, &self.shared.models.router);
+        let uses = [Use::Planning, Use::Enrichment, Use::Compression, Use::Reranking];
+        let chains = uses.map(|purpose| routes::for_use(&config, self.root(), purpose));
+        let economy = routes::chain(&config, self.root(), Tier::Economy, &Connection::default());
+        let all: Vec<&Chain> = chains.iter().chain([&economy]).collect();
+        let routes: BTreeMap<_, _> =
+            all.iter().flat_map(|chain| &chain.routes).map(|route| (key(route), route)).collect();
+        let caps = caps(&config);
+        let problems: Problems = std::thread::scope(|scope| {
+            let probes = routes
+                .iter()
+                .map(|(key, route)| (key, scope.spawn(|| problem(router, route, &caps, probe))));
+            let probes: Vec<_> = probes.collect();
+            probes
+                .into_iter()
+                .map(|(key, probe)| (key.clone(), probe.join().ok().flatten()))
+                .collect()
+        });
+        let (priority, mut names) = (routes::priority(&config), routes::priority(&config));
+        for chosen in all.iter().filter_map(|chain| chain.chosen.clone()) {
+            names.extend((!names.contains(&chosen)).then_some(chosen));
+        }
+        let providers: Vec<Health> =
+            names.iter().map(|name| self.health(&config, name, &all, &problems)).collect();
+        let [planner, enrichment, compression, reranking] = std::array::from_fn(|at| Choice {
+            enabled: uses[at].is_on(&config),
+            backend: uses[at].connection(&config).backend,
+            ..Choice::of(&chains[at], uses[at].tier(), &problems)
+        });
+        let worker = Choice::of(&economy, Tier::Economy, &problems);
+        Ok(Diagnosis {
+            dynamic_routing: config.routing_policy.enable_dynamic_routing,
+            health: providers
+                .iter()
+                .map(|one| (one.name.clone(), one.state == State::Ready))
+                .collect(),
+            priority,
+            providers,
+            planner,
+            validator: worker.clone(),
+            worker,
+            enrichment,
+            compression,
+            reranking,
+            used_today: router.used_today().unwrap_or_default(),
+            daily_token_cap: config.budget_policy.daily_token_cap,
+            daily_cost_cap: config.budget_policy.daily_cost_cap,
+        })
+    }
+
+    fn health(
+        &self,
+        config: &Config,
+        name: &str,
+        chains: &[&Chain],
+        problems: &Problems,
+    ) -> Health {
+        let routes: Vec<&Route> = chains
+            .iter()
+            .flat_map(|chain| &chain.routes)
+            .filter(|route| route.provider == name)
+            .collect();
+        let unusable = chains.iter().flat_map(|chain| &chain.unusable).find(|(own, _)| own == name);
+        let problem = routes.iter().find_map(|route| {
+            let (place, problem) = (route.place(), problems[&key(route)].as_ref()?);
+            Some(if route.is_offline() { problem.clone() } else { format!("{place}: {problem}") })
+        });
+        let (state, detail) = match (
+            problem.or(unusable.map(|(_, problem)| problem.clone())),
+            routes.first(),
+        ) {
+            (Some(problem), _) => (State::Failing, problem),
+            (None, Some(route)) => (State::Ready, route.place()),
+            (None, None) => (
+                State::Unused,
+                match Provider::named(config, name).route(self.root(), Tier::Economy, None) {
+                    Err(problem) => format!("{problem:#}"),
+                    Ok(route) if name == OFFLINE && route.lacks_its_model() => {
+                        "the offline model; `graphflow model download` fetches it".to_owned()
+                    }
+                    Ok(_) => format!(
+                        "to use it, set tiers.economy.provider or tiers.smart.provider to \"{name}\""
+                    ),
+                },
+            ),
+        };
+        Health { name: name.to_owned(), state, detail }
+    }
+}
+
+fn problem(router: &Router, route: &Route, caps: &Caps, probe: bool) -> Option<String> {
+    let probed =
+        if probe || route.is_offline() { router.probe(route, PROBE_TIMEOUT) } else { Ok(()) };
+    let today = match probed.and_then(|()| router.used_today()) {
+        Ok(today) => today,
+        Err(fault) => return Some(fault.message),
+    };
+    let rest = router.rest(route).map(|rest| {
+        format!("it rests for {} s more, after this: {}", rest.left.as_secs() + 1, rest.message)
+    });
+    let (input, output) = SMALL_CALL_TOKENS;
+    rest.or_else(|| {
+        caps.refusal(Usage::default(), today, Usage::of_call(input, output, route.price))
+    })
+}
+
+impl Choice {
+    fn of(chain: &Chain, tier: Tier, problems: &Problems) -> Choice {
+        let at = chain.routes.iter().position(|route| problems[&key(route)].is_none());
+        let route = at.map(|at| &chain.routes[at]);
+        let first = chain.chosen.as_ref().or(chain.routes.first().map(|route| &route.provider));
+        let fallback_applied = route.is_some_and(|route| Some(&route.provider) != first);
+        let reason = match (route, first) {
+            (None, None) if chain.unusable.is_empty() => "no provider is set up for it".to_owned(),
+            (None, _) => "its providers are failing".to_owned(),
+            (Some(_), Some(first)) if fallback_applied => {
+                format!("{first} is failing, and it is next in priority")
+            }
+            _ if chain.chosen.is_some() => "the config names it".to_owned(),
+            _ => "it is the first provider that is set up".to_owned(),
+        };
+        Choice {
+            enabled: route.is_some(),
+            tier,
+            backend: Backend::Inherit,
+            provider: route.map(|route| route.provider.clone()),
+            model: route.map(|route| route.model.clone()),
+            embedded: route.is_some_and(Route::is_offline),
+            fallback_applied,
+            reason,
+        }
+    }
+}
+
+impl fmt::Display for Diagnosis {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let uses = [
+            ("planning", &self.planner, "only with `plan --brainstorm`, or planningPolicy.enabled"),
+            (
+                "summaries",
+                &self.enrichment,
+                "only with `graph enrich`, or graphPolicy.semanticEnrichment.autoRunOnIndex",
+            ),
+            ("compression", &self.compression, "off; see graphPolicy.compression.enabled"),
+            ("reranking", &self.reranking, "off; see graphPolicy.reranking.enabled"),
+        ];
+        writeln!(out, "Uses")?;
+        for (name, Choice { enabled, tier, provider, model, reason, .. }, when_off) in uses {
+            let label = provider
+                .as_ref()
+                .zip(model.as_ref())
+                .map(|(provider, model)| format!("{provider}/{model}"));
+            writeln!(
+                out,
+                "  {name:12} {} ({tier} tier): {reason}",
+                label.as_deref().unwrap_or("no model")
+            )?;
+            if !enabled {
+                writeln!(out, "  {:12} {when_off}", "")?;
+            }
+        }
+        let order = if self.dynamic_routing { "in order of priority" } else { "with no fallback" };
+        writeln!(out, "\nProviders, {order}")?;
+        for Health { name, state, detail } in &self.providers {
+            writeln!(out, "  {name:12} {state}: {detail}")?;
+        }
+        let cost_cap = self.daily_cost_cap.map_or(String::new(), |cap| format!(" and ${cap}"));
+        write!(
+            out,
+            "\nToday: {}. The daily cap is {} tokens{cost_cap}.",
+            self.used_today, self.daily_token_cap
+        )
+    }
+}

@@ -1,0 +1,115 @@
+//! Who may download which model, and where to.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use graphflow_index::{Monitor, Phase, Progress};
+use graphflow_models::download::{Download, embedding_model, is_model_name};
+
+use super::providers::{OFFLINE, Provider, given, user_path};
+use super::routes::{self, Use};
+use crate::config::{self, models_folder};
+use crate::{Settings, Workspace, root};
+
+#[derive(Debug, Default)]
+pub struct DownloadRequest {
+    /// Otherwise the offline model that the config chooses.
+    pub model: Option<String>,
+    pub url: Option<String>,
+    pub sha256: Option<String>,
+    pub target_path: Option<String>,
+    pub force: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Asker {
+    User,
+    /// It may fetch only what the user's own config allows.
+    Agent,
+}
+
+impl DownloadRequest {
+    /// No repository's config has a say in it.
+    pub fn run(
+        &self,
+        settings: &Settings,
+        asker: Asker,
+        monitor: &dyn Monitor,
+    ) -> Result<Download> {
+        let (config, models) = (config::load_own(settings.config.as_deref())?, models_folder()?);
+        let provider = Provider::named(&config, OFFLINE);
+        let (own, mut gguf) = (provider.gguf(None), provider.gguf(given(&self.model)));
+        if asker == Asker::Agent {
+            let keys = &provider.keys;
+            ensure!(
+                (gguf == own && keys.auto_download_model == Some(true))
+                    || keys.allowed_models.contains(&gguf.name),
+                "the user's own config does not allow this model; they can run `graphflow model download`, or add it to providers.openbmb.allowedModels in ~/.graphflow.config.json"
+            );
+            ensure!(
+                given(&self.url).is_none_or(|url| Some(url) == gguf.url),
+                "`url` must be left out, or be providers.openbmb.modelUrl of the user's own config"
+            );
+        }
+        let progress = |done: u64, total: u64| {
+            let [done, total] = [done, total].map(|bytes| (bytes >> 20) as usize);
+            monitor.progress(Progress { phase: Phase::Fetching, done, total });
+            !monitor.is_cancelled()
+        };
+        if is_model_name(&gguf.name) {
+            ensure!(
+                [&self.url, &self.sha256, &self.target_path]
+                    .into_iter()
+                    .all(|own| given(own).is_none()),
+                "an embedding model takes no URL, checksum or target"
+            );
+            return embedding_model(&gguf.name, &models, self.force, &progress);
+        }
+        let usual = gguf.path_in(&models)?;
+        let configured = provider.keys.model_path.as_ref().filter(|_| gguf == own);
+        let target = match given(&self.target_path).or(configured.cloned()) {
+            Some(path) => inside(&models, &path)?,
+            None => usual.clone(),
+        };
+        // Otherwise an agent could put an allowed model in another's place.
+        ensure!(
+            asker == Asker::User
+                || given(&self.target_path).is_none()
+                || target == usual
+                || !target.exists(),
+            "`targetPath` is taken; leave it out"
+        );
+        if let Some(url) = given(&self.url).filter(|url| Some(url) != gguf.url.as_ref()) {
+            (gguf.url, gguf.sha256) = (Some(url), None);
+        }
+        gguf.sha256 = match asker {
+            Asker::User => given(&self.sha256).or(gguf.sha256),
+            Asker::Agent => gguf.sha256.or(given(&self.sha256)),
+        };
+        gguf.download(&target, self.force, &progress)
+    }
+}
+
+fn inside(models: &std::path::Path, path: &str) -> Result<PathBuf> {
+    let real = |path: &std::path::Path| root::resolve(models, path);
+    let target = real(&user_path(models, path)).filter(|target| {
+        real(models).is_some_and(|models| target.starts_with(models))
+            && target.extension().is_some_and(|extension| extension == "gguf")
+    });
+    target.with_context(|| {
+        format!("a model is downloaded only to a .gguf file in {}", models.display())
+    })
+}
+
+impl Workspace {
+    /// Fetches the offline model, if summaries are about to need it and the user has allowed that.
+    pub(super) fn download_if_allowed(&self, monitor: &dyn Monitor) -> Result<()> {
+        let own = config::load_own(self.settings().config.as_deref())?;
+        let chain = routes::for_use(&self.config()?, self.root(), Use::Enrichment);
+        let is_needed = chain.routes.first().is_some_and(|route| route.lacks_its_model());
+        if is_needed && Provider::named(&own, OFFLINE).keys.auto_download_model == Some(true) {
+            DownloadRequest::default().run(self.settings(), Asker::Agent, monitor)?;
+        }
+        Ok(())
+    }
+}
