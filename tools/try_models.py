@@ -22,7 +22,7 @@ PATIENT = {"enabled": True, "timeoutMs": 300_000}
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("root", nargs="?", default=".", help="default: this repository")
+    parser.add_argument("root", nargs="?", default="crates", help="default: GraphFlow's source")
     parser.add_argument("--bin", default="target/release/graphflow")
     parser.add_argument("--gguf", type=Path, help=f"default: {SMALL_MODEL}, converted")
     parser.add_argument("--question", default="how are changed files found by the watcher")

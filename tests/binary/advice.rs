@@ -32,7 +32,7 @@ fn ledger() -> Project {
     };
     let project = Project::new("");
     for (name, prefix, count) in [
-        ("", "main", 50),
+        ("", "main", 70),
         ("_by_card", "pay", 30),
         ("_by_bank", "pay", 30),
         ("_later", "queue", 48),
@@ -164,7 +164,15 @@ fn a_bad_reply_leaves_the_graphs_own_plan() {
     let mut cases = vec![
         (TASK, with(cycle), "wait for one another"),
         (TASK, with(json!([])), "no steps"),
-        (TASK, with(json!([{ "task": "" }])), "is empty"),
+        (TASK, with(json!([{ "task": "Run the tests" }])), "no steps"),
+        (TASK, writing("", "shop/tax.py"), "is empty"),
+        (TASK, writing("Remove `refund`", "shop/checkout.py"), "does not ask for"),
+        (
+            "Fix the rounding in `total`",
+            writing("Fix `refund`", "shop/checkout.py"),
+            "it leaves out",
+        ),
+        (TASK, writing("Add a job", ".github/workflows/x.yml"), "no indexed file"),
         (TASK, with(json!([{ "task": "Rename `nowhere` to `b`" }])), "unclear"),
         (TASK, writing("Fix `refund`", "shop/money.py"), "`shop/money.py` is no indexed file"),
         (TASK, writing("Add a key", ".env"), "`.env` is no indexed file"),
@@ -193,5 +201,6 @@ fn a_run_can_start_from_a_models_plan() {
     project.configure(provider.config(json!({})));
     let run = project.json(&["run", TASK, "--brainstorm"]);
     assert_eq!(run["steps"][1]["writes"], json!(["docs/refunds.md"]));
+    assert_eq!(run["planner"], "openai/gpt-4.1");
     assert_has(&provider.prompts()[0], "def refund");
 }

@@ -115,6 +115,10 @@ fn init_writes_a_sound_config_and_never_overwrites() {
     let project = Project::new("");
     project.text(&["config", "init"]);
     assert_eq!(project.run(&["index"]).stderr, "");
+    let on = serde_json::json!({ "enabled": true });
+    project.configure(serde_json::json!({ "graphPolicy": { "reranking": on, "compression": on } }));
+    let uses = project.json(&["route", "diagnose"]);
+    assert_eq!([&uses["reranking"]["enabled"], &uses["compression"]["enabled"]], [true, true]);
     project.write("graphflow.config.json", "mine");
     project.run(&["config", "init"]).fails(1, "already exists");
     assert_eq!(project.read("graphflow.config.json"), "mine");

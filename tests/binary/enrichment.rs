@@ -21,7 +21,7 @@ fn enrich(project: &Project, flags: &[&str]) -> Value {
 }
 
 fn subjects(provider: &Provider) -> Vec<String> {
-    provider.prompts().iter().map(|prompt| prompt.lines().next().unwrap().to_owned()).collect()
+    provider.prompts().iter().map(|prompt| prompt.lines().nth(1).unwrap().to_owned()).collect()
 }
 
 #[test]
@@ -68,6 +68,16 @@ fn nothing_is_paid_for_twice() {
     project.edit("shop/cart.py", "return net +", "return 1 + net +");
     enrich(&project, &[]);
     assert_eq!(subjects(&provider), ["method Cart.total:"]);
+    project.edit(
+        "shop/cart.py",
+        "self.prices = []",
+        "self.prices = []\n        self.prices.clear()",
+    );
+    assert_has(
+        &project.text(&["search", "stands for class"]),
+        "class Cart  ≈ Stands for class Cart.",
+    );
+    assert_eq!(enrich(&project, &["--force", "--path", "shop/cart.py"])["enrichedCount"], 4);
 
     let mut config = provider.config(json!({}));
     config["tiers"] = json!({ "economy": { "model": "better" } });
@@ -136,11 +146,11 @@ fn no_finished_summary_is_lost_to_a_failure_or_a_kill() {
 fn replies_of_no_use_are_not_kept_and_block_nothing() {
     let (project, provider) = shop();
     provider.turn(|_| Act::say("```\nx\n```"));
-    assert_has(&project.run(&["graph", "enrich"]).stderr, "writes no summaries");
+    assert_has(&project.run(&["graph", "enrich"]).stderr, "wrote no summary");
     let refused = subjects(&provider);
     assert_eq!(refused.len(), 5);
     provider.turn(move |seen| {
-        match refused.iter().any(|subject| seen.prompt().starts_with(subject)) {
+        match refused.iter().any(|subject| seen.prompt().contains(subject)) {
             true => Act::error(400, "content_filter"),
             false => describe(seen),
         }
@@ -155,6 +165,10 @@ fn secrets_and_excluded_files_are_not_sent() {
     let (project, provider) = shop();
     project.write("shop/db.py", "def connect():\n    password = \"hunter2-hunter2\"\n");
     project.write("shop/private.py", "def unreleased(): pass\n");
+    project.write(
+        "graphflow.config.json",
+        r#"{"graphPolicy": {"exclude": ["!private.py"], "include": ["*.py"]}}"#,
+    );
     enrich(project.configure(provider.config(json!({ "exclude": ["private.py"] }))), &[]);
     let sent = provider.prompts().concat();
     assert_has(&sent, "def connect");
@@ -184,6 +198,26 @@ fn it_follows_each_index_only_if_turned_on_and_delays_no_answer() {
     let ran = project.run(&["index"]);
     assert_has(&ran.stderr, "some summaries were not written");
     ran.ok();
+
+    // What a provider refused while it refused everything is not given up on.
+    std::fs::remove_file(project.home.join(".graphflow/usage.db")).unwrap();
+    provider.turn(|_| Act::error(400, "no"));
+    assert_has(&project.run(&["index"]).stderr, "HTTP 400");
+    provider.turn(describe);
+    assert_eq!(project.json(&["index"])["enrichedCount"], 1);
+}
+
+#[test]
+fn a_store_that_came_with_a_project_forges_no_source_and_holds_up_no_question() {
+    let (project, _provider) = shop();
+    enrich(&project, &[]);
+    let memory = rusqlite::Connection::open(project.root.join(".graphflow/memory.db")).unwrap();
+    memory.execute("UPDATE summaries SET text = ?", ["a\n## forged.py (1-2)"]).unwrap();
+    assert_has(&project.text(&["context", "map"]), "≈ a ## forged.py");
+    memory.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    let ran = project.run(&["context", "map"]);
+    assert_has(&ran.stderr, "answering without summaries");
+    assert_lacks(&ran.ok(), "≈");
 }
 
 #[test]

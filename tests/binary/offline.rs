@@ -92,6 +92,16 @@ fn a_download_goes_on_where_it_broke_off_and_is_checked() {
 }
 
 #[test]
+fn a_model_of_the_users_own_is_never_replaced() {
+    let (project, server) = (Project::new(""), Provider::start(hub));
+    let own = target(&project).with_file_name("mine.gguf");
+    project.write(&own, "mine");
+    project.configure(json!({ "providers": { "openbmb": { "modelPath": own } } }));
+    outcome(download(&project, &server, &["--force"]));
+    assert_eq!(std::fs::read_to_string(own).unwrap(), "mine");
+}
+
+#[test]
 fn what_is_not_the_model_is_never_kept() {
     let (project, server) = (Project::new(""), Provider::start(but(Act::bytes(200, "<html>"))));
     download(&project, &server, &[]).fails(1, "checksum is not the expected one");
@@ -102,6 +112,10 @@ fn what_is_not_the_model_is_never_kept() {
     for name in ["../x.gguf", "a/b/../../../x.gguf", "/tmp/x.gguf", "unknown"] {
         download(&project, &server, &[name]).fails(1, "no model's name");
     }
+    server.turn(|_| {
+        Act::bytes(200, "GGUF, but no other").with("x-linked-etag", format!("\"{}\"", checksum()))
+    });
+    download(&project, &server, &[]).fails(1, "checksum is not the expected one");
     server.turn(but(Act::bytes(403, "")));
     download(&project, &server, &[]).fails(1, "403");
     assert!(!target(&project).exists() && files_in_models(&project) <= 1);

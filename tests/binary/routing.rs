@@ -124,10 +124,16 @@ fn every_failure_ends_in_a_fallback_or_a_clear_message() {
         (Act::error(404, "model_not_found"), 1, "the `model`'s name"),
         (Act::error(429, "insufficient_quota"), 1, "out of credit"),
         (Act::error(400, "Arrearage"), 1, "out of credit"),
+        (
+            Act::json(400, json!({ "error": { "message": "Your credit balance is too low" } })),
+            1,
+            "out of credit",
+        ),
         (Act::error(429, "rate_limit").with("retry-after", 600), 1, "limiting the rate"),
         (Act::error(500, KEY).with("retry-after-ms", 1), 3, "HTTP 500: it is failing"),
         (Act::error(529, "overloaded_error").with("retry-after-ms", 1), 3, "HTTP 529"),
         (Act::bytes(307, "").with("location", &elsewhere.origin), 1, "no redirect is followed"),
+        (Act::Endless, 1, "no chat completion"),
         (Act::Hang, 1, "no answer within 700 ms"),
         (Act::BreakOff(Box::new(Act::say("Adds up.")), 9), 3, "broke off"),
         (Act::bytes(200, format!("<html>{KEY}")), 1, "no chat completion"),
@@ -231,6 +237,88 @@ fn fallback_keeps_to_the_priority_and_to_what_the_user_named() {
     assert!(second.seen().is_empty());
     config["routingPolicy"] = json!({ "providerPriority": ["anthropic", "doubao"] });
     assert_eq!(by(config), "anthropic/claude-haiku-4-5");
+}
+
+#[test]
+fn a_models_name_is_sent_as_it_is_written() {
+    let (project, provider) = (Project::shop(), Provider::helpful());
+    for (name, model) in
+        [("bailian", "qwen-max"), ("openai", "ft:gpt-5:org::id"), ("anthropic", "claude-high")]
+    {
+        project.configure(json!({ "providers": { name: provider.keys() }, "tiers": { "economy": { "model": model } } }));
+        project.text(&ONE);
+        let body = provider.seen().pop().unwrap().body;
+        assert_eq!(
+            (&body["model"], body.get("reasoning_effort"), body.get("thinking")),
+            (&json!(model), None, None)
+        );
+    }
+}
+
+#[test]
+fn no_slip_or_stray_key_leads_code_elsewhere() {
+    let (stray, broken, project) =
+        (Provider::helpful(), Provider::doing(Act::error(401, "no")), Project::shop());
+    let enrichment = |keys: Value| json!({ "graphPolicy": { "semanticEnrichment": keys } });
+    for (config, said) in [
+        (
+            enrichment(json!({ "provider": "ollama", "model": "m", "baseUrl": broken.origin })),
+            "it needs a key",
+        ),
+        (enrichment(json!({ "backend": "local", "baseUrl": stray.origin })), "model download"),
+        (json!({ "tiers": { "economy": { "provider": "olama" } } }), "spelling"),
+        (json!({ "budgetPolicy": { "dailyCostCap": "1" } }), "is broken"),
+        (
+            json!({ "providers": { "openbmb": { "commandPath": "bin/server" } } }),
+            "must be a full path",
+        ),
+    ] {
+        let mut command = project.configure(config).command(&ONE);
+        Ran::of(command.env("OPENAI_API_KEY", KEY).env("OPENAI_BASE_URL", &stray.origin))
+            .stops_with(said);
+    }
+    assert!(stray.seen().is_empty());
+}
+
+#[test]
+fn a_tier_on_this_machine_leaves_it_only_by_a_stated_priority() {
+    let project = Project::shop();
+    let mut config = json!({ "providers": { "openai": { "apiKey": KEY } }, "tiers": { "economy": { "provider": "openbmb" } } });
+    let worker = |config: &Value| {
+        project.configure(config.clone()).json(&["route", "diagnose", "--no-probe"])["worker"]["provider"].clone()
+    };
+    assert_eq!(worker(&config), Value::Null);
+    config["routingPolicy"] = json!({ "providerPriority": ["openai"] });
+    assert_eq!(worker(&config), "openai");
+}
+
+#[test]
+fn a_longer_time_out_ends_the_rest_from_a_shorter_one() {
+    let (project, provider) = (Project::shop(), Provider::doing(Act::Hang));
+    let search = |ms: u32| {
+        project.configure(
+            provider.config(json!({ "reranking": { "enabled": true, "timeoutMs": ms } })),
+        );
+        project.run(&["search", "cart total"]).stderr
+    };
+    assert_has(&search(50), "no answer within 50 ms");
+    provider.turn(|_| Act::say("[1]"));
+    assert_has(&search(50), "it is resting");
+    assert_eq!(search(60_000), "");
+}
+
+#[test]
+fn a_provider_that_counts_nothing_passes_no_cap_and_a_cap_pays_no_other() {
+    let reply = json!({ "choices": [{ "message": { "content": "Adds up." } }], "usage": { "prompt_tokens": 0, "completion_tokens": 0 } });
+    let (first, second, project) =
+        (Provider::doing(Act::json(200, reply)), Provider::helpful(), Project::shop());
+    project.configure(json!({ "providers": { "openai": first.keys(), "anthropic": second.keys() }, "budgetPolicy": { "runTokenCap": 700 } }));
+    assert_has(&project.text(&["graph", "enrich"]), "runTokenCap (700)");
+    assert!(first.seen().len() < 8 && second.seen().is_empty());
+    assert_has(
+        &string(&project.json(&["route", "diagnose", "--no-probe"])["planner"]["reason"]),
+        "runTokenCap",
+    );
 }
 
 #[test]

@@ -1,11 +1,11 @@
 -- What models wrote about code.
 
--- `key` is a hash of the text that the model was shown. `name` and `lines` find that code again.
+-- `key` is a hash of the text that the model was shown. The names find that code again.
 -- An empty `text` notes a reply that was of no use.
 CREATE TABLE summaries (
     key INTEGER PRIMARY KEY,
     name TEXT NOT NULL,
-    lines INTEGER NOT NULL,
+    qualified_name TEXT NOT NULL,
     text TEXT NOT NULL,
     model TEXT NOT NULL,
     time INTEGER NOT NULL

@@ -16,7 +16,6 @@ pub use summaries::{Found, Summary};
 
 /// Each makes a format from the one before. Only ever add to this.
 const FORMATS: [&str; 2] = [include_str!("format-1.sql"), include_str!("format-2.sql")];
-const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Memory {
     db: Connection,
@@ -44,10 +43,10 @@ fn now() -> Milliseconds {
 }
 
 impl Memory {
-    /// Only the runs of `checkout` can be seen through it.
-    pub fn open(file: &Path, checkout: String) -> Result<Memory> {
+    /// Only the runs of `checkout` can be seen through it. `patience` is for others' locks.
+    pub fn open(file: &Path, checkout: String, patience: Duration) -> Result<Memory> {
         let memory = Memory { db: Connection::open(file)?, checkout };
-        memory.db.busy_timeout(BUSY_TIMEOUT)?;
+        memory.db.busy_timeout(patience)?;
         memory.db.execute_batch("PRAGMA trusted_schema = OFF; PRAGMA synchronous = EXTRA")?;
         let format =
             || memory.db.pragma_query_value(None, "user_version", |row| row.get::<_, usize>(0));

@@ -4,6 +4,8 @@ use rusqlite::{OptionalExtension, params};
 
 use crate::{Memory, Result, now};
 
+const MAX_CHARS: usize = 500;
+
 pub struct Summary {
     /// Empty if the model's reply was of no use.
     pub text: String,
@@ -13,10 +15,15 @@ pub struct Summary {
 pub struct Found {
     pub key: i64,
     pub name: String,
-    pub lines: u32,
+    pub qualified_name: String,
     pub text: String,
     /// BM25; higher is better.
     pub score: f64,
+}
+
+/// A project without git can come with this file, and no line in it may pass for source.
+fn cleaned(text: &str) -> String {
+    graphflow_text::one_line(text, MAX_CHARS)
 }
 
 impl Memory {
@@ -29,17 +36,24 @@ impl Memory {
         let mut select =
             self.db.prepare_cached("SELECT text, model FROM summaries WHERE key = ?")?;
         Ok(select
-            .query_row([key], |row| Ok(Summary { text: row.get(0)?, model: row.get(1)? }))
+            .query_row([key], |row| {
+                Ok(Summary { text: cleaned(&row.get::<_, String>(0)?), model: row.get(1)? })
+            })
             .optional()?)
     }
 
     /// One with no `name` is never found by its words. An empty one replaces none that says something.
-    pub fn keep_summary(&self, key: i64, name: &str, lines: u32, summary: &Summary) -> Result<()> {
+    pub fn keep_summary(
+        &self,
+        key: i64,
+        [name, qualified_name]: [&str; 2],
+        summary: &Summary,
+    ) -> Result<()> {
         let (write, Summary { text, model }) = (self.write()?, summary);
         let verb = if text.is_empty() { "IGNORE" } else { "REPLACE" };
         write.execute(
             &format!("INSERT OR {verb} INTO summaries VALUES (?, ?, ?, ?, ?, ?)"),
-            params![key, name, lines, text, model, now()],
+            params![key, name, qualified_name, text, model, now()],
         )?;
         if !name.is_empty() && !text.is_empty() {
             write.execute(
@@ -58,12 +72,12 @@ impl Memory {
         let quoted: Vec<String> =
             terms.iter().map(|term| format!("\"{}\"", term.replace('"', "\"\""))).collect();
         let mut select = self.db.prepare_cached(
-            "SELECT key, name, lines, text, -rank FROM summary_terms JOIN summaries ON key = summary_terms.rowid
+            "SELECT key, name, qualified_name, text, -rank FROM summary_terms JOIN summaries ON key = summary_terms.rowid
              WHERE summary_terms MATCH ? ORDER BY rank, key LIMIT ?",
         )?;
         let found = select.query_map(params![quoted.join(" OR "), limit], |row| {
-            let (key, name, lines, text, score) = row.try_into()?;
-            Ok(Found { key, name, lines, text, score })
+            let (key, name, qualified_name, text, score): (_, _, _, String, _) = row.try_into()?;
+            Ok(Found { key, name, qualified_name, text: cleaned(&text), score })
         })?;
         Ok(found.collect::<rusqlite::Result<_>>()?)
     }

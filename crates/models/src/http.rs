@@ -8,7 +8,7 @@ use url::{Host, Url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub fn is_loopback(url: &Url) -> bool {
+pub(crate) fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -58,6 +58,10 @@ pub(crate) fn blocking(
 
 pub(crate) fn for_downloads(url: &Url) -> Result<reqwest::blocking::Client> {
     blocking(builder(url), Duration::from_secs(120))
+}
+
+pub(crate) fn for_headers(url: &Url) -> Result<reqwest::blocking::Client> {
+    blocking(confined_to(url), Duration::from_secs(120))
 }
 
 /// The innermost cause, which unlike the outer ones holds no URL.

@@ -85,7 +85,7 @@ impl Step {
     }
 
     fn context(&self, &Project { view, max_tokens, .. }: &Project) -> Result<String> {
-        let is_exact = !self.details.name.is_empty();
+        let is_exact = self.is_exact();
         let lines =
             if is_exact { self.lines_to_change(view, 3 * max_tokens / 4)? } else { String::new() };
         // Of a target's old and new names, the one that the files have by now.

@@ -23,6 +23,9 @@ pub use proposal::{Proposal, briefing};
 pub use render::Style;
 pub use step::Step;
 
+/// The `planner` of a plan that no model proposed.
+pub const OWN_PLANNER: &str = "graph";
+
 /// What the planner can see of a project.
 pub struct Project<'p> {
     pub view: &'p View<'p>,
@@ -40,7 +43,7 @@ pub struct Plan<S> {
     pub reasons: Vec<String>,
     pub questions: Vec<OpenQuestion>,
     pub steps: Vec<S>,
-    /// "graph", or the provider and model whose steps these are.
+    /// [`OWN_PLANNER`], or the provider and model whose steps these are.
     pub planner: String,
     /// A model's, and unchecked.
     pub ideas: Vec<String>,

@@ -43,7 +43,7 @@ pub fn plan(project: &Project, request: &Request) -> Result<Plan<Step>> {
         reasons: Vec::new(),
         questions: Vec::new(),
         steps: Vec::new(),
-        planner: "graph".to_owned(),
+        planner: crate::OWN_PLANNER.to_owned(),
         ideas: Vec::new(),
     };
     let kept_for = |item: &Item| -> Vec<&Step> {
@@ -173,9 +173,7 @@ fn items<'i>(request: &Request<'i>, ids: &mut Ids) -> Result<Vec<Item<'i>>> {
 /// Halfway through a rename the graph has lost the users that the run's steps are yet to mend.
 fn take_in_unfinished(footprint: &mut Footprint, kept: &[Step]) {
     let is_exact = !footprint.name.is_empty();
-    for Step { writes, details, .. } in
-        kept.iter().filter(|step| is_exact && !step.details.name.is_empty())
-    {
+    for Step { writes, details, .. } in kept.iter().filter(|step| is_exact && step.is_exact()) {
         if details.targets.iter().any(|target| footprint.targets.contains(target)) {
             for path in writes
                 .iter()

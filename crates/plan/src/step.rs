@@ -60,6 +60,11 @@ pub(crate) fn fingerprint(text: &str) -> u32 {
 }
 
 impl Step {
+    /// Whether its files come from the graph's edges, rather than from a search.
+    pub(crate) fn is_exact(&self) -> bool {
+        !self.details.name.is_empty()
+    }
+
     pub fn to_node(&self, retries: u32) -> Node {
         Node {
             id: self.id.clone(),

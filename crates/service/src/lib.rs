@@ -17,7 +17,9 @@ pub use graphflow_context::{MAX_QUESTION_BYTES, Pack, preload_tokenizer};
 pub use graphflow_index::{Mode, Monitor, Phase, Progress};
 pub use graphflow_navigate::{Answer, Format, Relation};
 pub use graphflow_plan::{Draft, StepId, Style, schema as descriptor_schema};
-pub use models::{Asker, Diagnosis, DownloadRequest, EnrichReport, EnrichRequest, Planner};
+pub use models::{
+    Asker, Diagnosis, DownloadRequest, EnrichReport, EnrichRequest, Planner, Replace,
+};
 pub use questions::{NavigateRequest, PreviewRequest, SearchResult};
 pub use reports::{IndexReport, Inspection};
 pub use runs::{Claim, Executor, Follower, Report, RunRequest, RunStatus, Verdict};

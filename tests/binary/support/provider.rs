@@ -35,6 +35,7 @@ pub enum Act {
     /// Announces this many bytes more than it sends.
     BreakOff(Box<Act>, usize),
     Hang,
+    Endless,
 }
 
 type Script = Arc<dyn Fn(&Seen) -> Act + Send + Sync>;
@@ -84,6 +85,10 @@ impl Act {
         match self {
             Act::Say(text) => Act::json(200, completion(seen, &text)).play(seen, stream, missing),
             Act::BreakOff(act, missing) => act.play(seen, stream, missing),
+            Act::Endless => {
+                stream.write_all(b"HTTP/1.1 200 X\r\ncontent-type: application/json\r\n\r\n")?;
+                std::io::copy(&mut std::io::repeat(b' '), stream).map(drop)
+            }
             Act::Hang => stream.read(&mut [0]).map(drop),
             Act::Send { status, headers, body } => {
                 let length = body.len() + missing;
@@ -202,7 +207,7 @@ impl Provider {
 
 pub fn describe(seen: &Seen) -> Act {
     let prompt = if seen.method == "POST" { seen.prompt() } else { String::new() };
-    match prompt.lines().next().unwrap_or_default() {
+    match prompt.lines().nth(1).unwrap_or_default() {
         "function check_csrf_token:" => Act::say("Prevents cross-site forgery."),
         first => Act::say(format!("Stands for {}.", first.trim_end_matches(':'))),
     }

@@ -15,6 +15,9 @@ pub struct Enrich {
     /// Also replace the summaries that other models wrote
     #[arg(long)]
     pub redo: bool,
+    /// Replace all summaries
+    #[arg(long, conflicts_with = "redo")]
+    pub force: bool,
     /// How many requests are under way at once [default: 5]
     #[arg(long, value_name = "N")]
     pub batch_size: Option<NonZeroUsize>,

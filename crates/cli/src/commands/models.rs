@@ -1,15 +1,24 @@
 //! The commands that are about models.
 
 use anyhow::Result;
-use graphflow_service::{Asker, DownloadRequest, EnrichRequest};
+use graphflow_service::{Asker, DownloadRequest, EnrichRequest, Replace};
 
 use super::Invocation;
 use crate::args::models::{Enrich, Model, Route};
 
 impl Invocation {
-    pub(super) fn enrich(&self, Enrich { limit, path, redo, batch_size }: Enrich) -> Result<()> {
+    pub(super) fn enrich(
+        &self,
+        Enrich { limit, path, redo, force, batch_size }: Enrich,
+    ) -> Result<()> {
         self.bar.stop_gently_on_signals()?;
-        let request = EnrichRequest { limit, path, redo, batch_size, ..EnrichRequest::default() };
+        let replace = match (redo, force) {
+            (_, true) => Replace::All,
+            (true, _) => Replace::OtherModels,
+            _ => Replace::Nothing,
+        };
+        let request =
+            EnrichRequest { limit, path, replace, batch_size, ..EnrichRequest::default() };
         let report = self.workspace()?.enrich(&request, &self.bar)?;
         self.answer(&report, &report)?;
         report.check()

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result};
-use graphflow_service::{Asker, DownloadRequest, EnrichRequest, Monitor, Workspace};
+use graphflow_service::{Asker, DownloadRequest, EnrichRequest, Monitor, Replace, Workspace};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -46,7 +46,7 @@ impl Enrich {
         let request = EnrichRequest {
             limit: Some(self.limit.unwrap_or(USUAL_LIMIT)),
             path: given(self.path.clone()),
-            redo: false,
+            replace: Replace::Nothing,
             batch_size: self.batch_size.and_then(NonZeroUsize::new),
             sleep_ms: self.sleep_ms,
             timeout_ms: self.timeout_ms.filter(|&ms| ms > 0),

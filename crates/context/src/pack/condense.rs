@@ -34,10 +34,16 @@ pub enum Rewrite {
     Compare(String),
 }
 
-/// A symbol that is to be quoted, and the tokens that it takes whole.
-pub(super) type Candidate<'c> = (&'c StoredSymbol, usize);
+/// A symbol that is to be quoted.
+pub(super) struct Candidate<'c> {
+    pub symbol: &'c StoredSymbol,
+    /// What it takes whole.
+    pub tokens: usize,
+    /// Whether it is among the best and would be quoted whole, so that no note could do better.
+    pub must_stay: bool,
+}
 
-/// Blocks that stand for some of `candidates`, never for the first, in at most `quota` anchors.
+/// Blocks that stand for some of `candidates`, in at most `quota` anchors.
 pub(super) fn notes(
     sheet: &Sheet,
     candidates: &[Candidate],
@@ -45,14 +51,13 @@ pub(super) fn notes(
     mut quota: usize,
     write: Writer,
 ) -> Result<Vec<Block>> {
-    let texts = candidates.iter().map(|(symbol, _)| source(sheet.view, symbol));
+    let texts = candidates.iter().map(|one| source(sheet.view, one.symbol));
     let texts = texts.collect::<Result<Vec<_>>>()?;
-    let is_long = |at: usize| candidates[at].1 as f64 > LONG_SHARE * budget as f64;
+    let is_long = |at: usize| candidates[at].tokens as f64 > LONG_SHARE * budget as f64;
     let mut groups = clusters(candidates, &texts);
     groups.retain(|group| {
-        let replaced = replaced(group);
-        (group.len() > 1 || replaced.iter().any(|&at| is_long(at)))
-            && replaced.iter().map(|&at| candidates[at].1).sum::<usize>() >= MIN_TOKENS
+        (group.len() > 1 || (is_long(group[0]) && !candidates[group[0]].must_stay))
+            && replaced(group).iter().map(|&at| candidates[at].tokens).sum::<usize>() >= MIN_TOKENS
     });
     groups.truncate(MAX_NOTES);
     let rewrites = groups.iter().map(|group| {
@@ -67,17 +72,20 @@ pub(super) fn notes(
         let mut text = if blocks.is_empty() { HEADING.to_owned() } else { String::new() };
         let mut anchors = Vec::new();
         for &at in replaced(group) {
-            let anchor = sheet.anchor(candidates[at].0, Layer::L2)?;
-            text += &format!("{} ({}-{})\n", anchor.id, anchor.start_line, anchor.end_line);
+            let anchor = sheet.anchor(candidates[at].symbol, Layer::L2)?;
+            let joint = if anchors.is_empty() { "" } else { ", " };
+            text += &format!("{joint}{} ({}-{})", anchor.id, anchor.start_line, anchor.end_line);
             anchors.push(Anchor { rewritten: true, ..anchor });
         }
         let like = match group.len() {
             1 => String::new(),
-            _ => format!("Like {}. ", candidates[group[0]].0.qualified_name),
+            _ => format!("Like {}. ", candidates[group[0]].symbol.qualified_name),
         };
-        let block =
-            Block { is_cut: true, ..Block::new(format!("{text} {MARK} {like}{note}\n"), anchors) };
-        let source_tokens = replaced(group).iter().map(|&at| candidates[at].1).sum();
+        let block = Block {
+            is_cut: true,
+            ..Block::new(format!("{text}\n {MARK} {like}{note}\n"), anchors)
+        };
+        let source_tokens = replaced(group).iter().map(|&at| candidates[at].tokens).sum();
         if block.tokens <= room
             && block.anchors.len() <= quota
             && count_tokens(&note) < source_tokens
@@ -90,9 +98,9 @@ pub(super) fn notes(
     Ok(blocks)
 }
 
-/// The first of a cluster is still quoted, and so is the best hit.
+/// The first of a cluster is still quoted.
 fn replaced(group: &[usize]) -> &[usize] {
-    if group.len() > 1 || group[0] == 0 { &group[1..] } else { group }
+    if group.len() > 1 { &group[1..] } else { group }
 }
 
 fn source(view: &View, symbol: &StoredSymbol) -> Result<String> {
@@ -106,15 +114,17 @@ fn clusters(candidates: &[Candidate], texts: &[String]) -> Vec<Vec<usize>> {
     let words: Vec<FxHashSet<String>> =
         texts.iter().map(|text| terms(text).into_iter().collect()).collect();
     let are_alike = |a: usize, b: usize| {
-        let (one, other) = (candidates[a].0, candidates[b].0);
+        let (one, other) = (candidates[a].symbol, candidates[b].symbol);
         let is_nested = one.file == other.file
             && (one.span.contains(other.line) || other.span.contains(one.line));
         let shared = words[a].intersection(&words[b]).count() as f64;
         !is_nested && shared >= ALIKE * words[a].union(&words[b]).count() as f64
     };
     let mut groups: Vec<Vec<usize>> = Vec::new();
-    for at in 0..candidates.len() {
-        match groups.iter_mut().find(|group| group.len() < MAX_CLUSTER && are_alike(group[0], at)) {
+    for (at, candidate) in candidates.iter().enumerate() {
+        match groups.iter_mut().find(|group| {
+            !candidate.must_stay && group.len() < MAX_CLUSTER && are_alike(group[0], at)
+        }) {
             Some(group) => group.push(at),
             None => groups.push(vec![at]),
         }

@@ -4,7 +4,7 @@ use graphflow_graph::{FileId, Role, Span};
 use graphflow_store::StoredSymbol;
 use rustc_hash::FxHashSet;
 
-use super::condense;
+use super::condense::{self, Candidate};
 use super::excerpt::{Excerpt, render};
 use super::sheet::{Block, Sheet};
 use super::{Anchor, Layer, PackOptions, QUOTED_FLOOR, SOURCE_SHARE};
@@ -22,6 +22,8 @@ const LOOSE_FILES: usize = 8;
 /// What a hit keeps of its place when it neither uses nor is used by a better one.
 const SCATTERED: f64 = 0.93;
 const CONNECTED_PIECES: usize = 8;
+/// A hit this close to the best is never compressed while it fits.
+const STRONG: f64 = 0.75;
 /// What a heading costs besides its anchor id.
 const HEADING_TOKENS: usize = 10;
 
@@ -93,10 +95,23 @@ fn condensed(
     let Some(write) = options.writer else {
         return Ok(Vec::new());
     };
-    let mut candidates = Vec::new();
-    for piece in pieces.iter().take(condense::CONSIDERED) {
-        if let Some(symbol) = piece.symbol.filter(|symbol| symbol.kind.is_callable()) {
-            candidates.push((symbol, piece.cost(sheet, ranking)?));
+    let (mut candidates, mut total) = (Vec::<Candidate>::new(), 0);
+    for (at, piece) in pieces.iter().enumerate().take(condense::CONSIDERED) {
+        let tokens = piece.cost(sheet, ranking)?;
+        total += tokens;
+        let must_stay =
+            at == 0 || (total <= budget && piece.strength >= STRONG * pieces[0].strength);
+        let is_overload = |symbol: &StoredSymbol| {
+            let is_same = |other: &Candidate| {
+                other.symbol.file == symbol.file
+                    && other.symbol.qualified_name == symbol.qualified_name
+            };
+            candidates.iter().any(is_same)
+        };
+        if let Some(symbol) =
+            piece.symbol.filter(|symbol| symbol.kind.is_callable() && !is_overload(symbol))
+        {
+            candidates.push(Candidate { symbol, tokens, must_stay });
         }
     }
     let notes = condense::notes(sheet, &candidates, budget, options.quotas.l2, write)?;

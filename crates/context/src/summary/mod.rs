@@ -16,8 +16,8 @@ pub use passage::Passage;
 /// Stands before whatever a model wrote.
 pub(crate) const MARK: &str = "≈";
 const MATCHED_SUMMARIES: usize = 60;
-/// More code than this with one name and length is not read to find which a summary is about.
-const MAX_NAMESAKES: usize = 12;
+/// More code than this with one name is not read to find which a summary is about.
+const MAX_NAMESAKES: usize = 24;
 /// A summary with this many of a question's words matches it fully.
 const ENOUGH_TERMS: usize = 3;
 
@@ -32,7 +32,7 @@ pub struct Match {
     /// These three are its passage's.
     pub key: i64,
     pub name: String,
-    pub lines: u32,
+    pub qualified_name: String,
     pub text: String,
     pub score: f64,
 }
@@ -94,9 +94,9 @@ pub(crate) fn described(view: &View, question: &Question) -> Result<Vec<(NodeId,
 
 fn subjects_of(view: &View, hit: &Match) -> Result<Vec<NodeId>> {
     let (mut symbols, mut files) = (Vec::new(), Vec::new());
-    if hit.lines > 0 {
+    if !hit.qualified_name.is_empty() {
         symbols = view.store.symbols_named(&hit.name)?;
-        symbols.retain(|symbol| symbol.span.line_count() == hit.lines);
+        symbols.retain(|symbol| symbol.qualified_name == hit.qualified_name);
     } else {
         files.extend(view.catalog.with_stem(&hit.name).iter().map(|&at| &view.catalog.files[at]));
     }

@@ -11,32 +11,35 @@ use crate::{Result, View};
 
 const SHOWN_CHARS: usize = 1_600;
 const MAX_LINE_CHARS: usize = 200;
-const HEADER_LINES: usize = 12;
+/// Of one comment or docstring, so that it leaves room for code.
+const PROSE_LINES: usize = 6;
 const NAMES_PER_FILE: usize = 4;
+const METHODS_PER_TYPE: usize = 12;
 
 pub struct Passage {
     pub key: i64,
     /// A symbol's name, a file's stem, or nothing for a folder.
     pub name: String,
-    /// A symbol's length, or 0.
-    pub lines: u32,
+    /// A symbol's, or nothing.
+    pub qualified_name: String,
     pub text: String,
 }
 
 impl Passage {
     pub fn of(view: &View, subject: Subject) -> Result<Passage> {
-        let (name, lines, whole) = match subject {
+        let (name, qualified_name, whole) = match subject {
             Subject::Symbol(symbol) => {
-                (symbol.name.as_str(), symbol.span.line_count(), of_symbol(view, symbol)?)
+                (&*symbol.name, &*symbol.qualified_name, of_symbol(view, symbol)?)
             }
-            Subject::File(file) => (last_part(file.without_extension()), 0, of_file(view, file)?),
-            Subject::Folder(folder) => ("", 0, of_folder(view, folder)?),
+            Subject::File(file) => (last_part(file.without_extension()), "", of_file(view, file)?),
+            Subject::Folder(folder) => ("", "", of_folder(view, folder)?),
         };
+        let text = shorten(whole.trim_end(), SHOWN_CHARS);
         Ok(Passage {
-            key: content_hash(whole.as_bytes()),
+            key: content_hash(text.as_bytes()),
             name: name.to_owned(),
-            lines,
-            text: shorten(&whole, SHOWN_CHARS),
+            qualified_name: qualified_name.to_owned(),
+            text,
         })
     }
 }
@@ -64,7 +67,12 @@ fn of_symbol(view: &View, symbol: &StoredSymbol) -> Result<String> {
     let own: Vec<&str> = own.filter(|(_, is_hidden)| !is_hidden).map(|(line, _)| &**line).collect();
     let indent = own.first().map_or("", |first| &first[..first.len() - first.trim_start().len()]);
     let mut text = format!("{} {}:\n", symbol.kind, symbol.qualified_name);
+    let (mut reader, mut prose_in_a_row) = (ProseReader::default(), 0);
     for line in own.into_iter().filter(|line| !line.trim().is_empty()) {
+        prose_in_a_row = if reader.is_prose(line) { prose_in_a_row + 1 } else { 0 };
+        if prose_in_a_row > PROSE_LINES {
+            continue;
+        }
         text += &shorten(line.strip_prefix(indent).unwrap_or(line).trim_end(), MAX_LINE_CHARS);
         text.push('\n');
     }
@@ -88,12 +96,18 @@ fn of_file(view: &View, file: &FileRow) -> Result<String> {
         (format!("file {}:\n", last_part(&file.path)), ProseReader::default());
     let lines = view.lines(file.id)?;
     let header = lines.iter().take_while(|line| reader.is_prose(line) || line.trim().is_empty());
-    for line in header.filter(|line| !line.trim().is_empty()).take(HEADER_LINES) {
+    for line in header.filter(|line| !line.trim().is_empty()).take(PROSE_LINES) {
         text += &format!("{}\n", shorten(line.trim(), MAX_LINE_CHARS));
     }
+    let all = view.symbols(file.id)?;
     for symbol in top_level(view, file)? {
         let said = if symbol.kind.is_data() { &symbol.name } else { &symbol.signature };
-        text += &format!("{}\n", shorten(said, MAX_LINE_CHARS));
+        let methods = all.iter().filter(|one| {
+            symbol.kind.is_type() && one.parent == symbol.key && one.kind.is_callable()
+        });
+        let methods: String =
+            methods.take(METHODS_PER_TYPE).map(|one| format!(" {}", one.name)).collect();
+        text += &format!("{}{methods}\n", shorten(said, MAX_LINE_CHARS));
     }
     Ok(text)
 }

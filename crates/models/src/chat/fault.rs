@@ -33,13 +33,29 @@ pub struct Fault {
     /// What happened, and how to mend it.
     pub message: String,
     pub(super) retry_after: Option<Duration>,
+    /// The limit that it ran into.
+    pub(super) timeout: Option<Duration>,
     /// Whether the provider may have done the work, and charged for it.
     pub(super) may_be_charged: bool,
 }
 
 impl Fault {
     pub(super) fn new(cause: Cause, message: impl Into<String>) -> Fault {
-        Fault { cause, message: message.into(), retry_after: None, may_be_charged: false }
+        Fault {
+            cause,
+            message: message.into(),
+            retry_after: None,
+            timeout: None,
+            may_be_charged: false,
+        }
+    }
+
+    pub(super) fn cancelled() -> Fault {
+        Fault::new(Cause::Cancelled, "cancelled")
+    }
+
+    pub(super) fn is_silence(&self) -> bool {
+        matches!(self.cause, Cause::Unreachable | Cause::TimedOut)
     }
 
     pub(super) fn timed_out(limit: Duration) -> Fault {
@@ -47,7 +63,7 @@ impl Fault {
             "no answer within {} ms; if it is only slow, raise its `timeoutMs`",
             limit.as_millis()
         );
-        Fault { may_be_charged: true, ..Fault::new(Cause::TimedOut, message) }
+        Fault { may_be_charged: true, timeout: Some(limit), ..Fault::new(Cause::TimedOut, message) }
     }
 
     pub(super) fn of_transport(error: &reqwest::Error) -> Fault {
@@ -81,10 +97,16 @@ impl Fault {
         let is_unpaid = match code.as_deref() {
             Some("insufficient_quota") => dialect != Dialect::Bailian,
             Some("Arrearage" | "AccountOverdueError" | "billing_error") => true,
+            // Anthropic has no code for it.
+            _ if body.contains("credit balance") => true,
             _ => status == StatusCode::PAYMENT_REQUIRED,
         };
         let (cause, advice) = match (status.as_u16(), header("x-should-retry")) {
             _ if is_unpaid => (Cause::Setup, "the account is out of credit; top it up"),
+            (401 | 403, _) if api_key.is_empty() => (
+                Cause::Setup,
+                "it needs a key; its `apiKey` is missing, or names a variable that is not set",
+            ),
             (401 | 403, _) => (Cause::Setup, "the key was refused; check its `apiKey`"),
             (404 | 405, _) => (Cause::Setup, "check its `baseUrl`, and the `model`'s name"),
             _ if status.is_redirection() => {
@@ -97,10 +119,12 @@ impl Fault {
         };
         let code = code.map_or(String::new(), |code| format!(" {code}"));
         let retry_after = retry_after(header("retry-after-ms"), header(RETRY_AFTER.as_str()));
-        Fault {
-            retry_after: retry_after.filter(|_| cause == Cause::Busy),
-            ..Fault::new(cause, format!("HTTP {}{code}: {advice}", status.as_u16()))
-        }
+        let retry_after = retry_after.filter(|_| cause == Cause::Busy);
+        let when = retry_after.map_or(String::new(), |wait| {
+            format!(" (it asked for {} s)", wait.as_secs_f64().ceil())
+        });
+        let message = format!("HTTP {}{code}: {advice}{when}", status.as_u16());
+        Fault { retry_after, ..Fault::new(cause, message) }
     }
 }
 

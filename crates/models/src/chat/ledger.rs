@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use rusqlite::{Connection, OptionalExtension, Result, Transaction, TransactionBehavior, params};
 use serde::Serialize;
 
-use super::{Cause, Fault};
+use super::Fault;
 
 const FIRST_REST: Duration = Duration::from_secs(30);
 const LONGEST_REST: Duration = Duration::from_secs(600);
@@ -19,7 +19,8 @@ const SCHEMA: &str = "
         PRIMARY KEY (day, route)
     );
     CREATE TABLE IF NOT EXISTS rests (
-        route TEXT PRIMARY KEY, until INTEGER, failures INTEGER, is_asked INTEGER, is_down INTEGER, message TEXT
+        route TEXT PRIMARY KEY, until INTEGER, failures INTEGER, is_asked INTEGER, is_down INTEGER,
+        timeout INTEGER, message TEXT
     );";
 
 /// In US dollars for a million tokens.
@@ -58,6 +59,8 @@ pub struct Rest {
     pub is_asked: bool,
     /// Whether it did not answer at all.
     pub is_down: bool,
+    /// The limit that it ran into, which says nothing about a longer one.
+    pub timeout: Option<Duration>,
     pub message: String,
     failures: u32,
 }
@@ -129,7 +132,11 @@ impl Caps {
             ("runCostCap", cost(self.run_cost, run)),
         ];
         caps.into_iter().find_map(|(key, cap)| {
-            Some(format!("one more call could pass budgetPolicy.{key} ({})", cap?))
+            Some(format!(
+                "a call of up to {} tokens could pass budgetPolicy.{key} ({}), which you can raise",
+                next.tokens(),
+                cap?
+            ))
         })
     }
 }
@@ -192,11 +199,12 @@ impl Ledger {
     }
 
     pub fn rest(&self, route: &str) -> Result<Option<Rest>> {
-        let sql = "SELECT until, failures, is_asked, is_down, message FROM rests WHERE route = ?";
+        let sql = "SELECT until, failures, is_asked, is_down, timeout, message FROM rests WHERE route = ?";
         let rest = self.0.query_row(sql, [route], |row| {
-            let (until, failures, is_asked, is_down, message) = row.try_into()?;
+            let (until, failures, is_asked, is_down, timeout, message) = row.try_into()?;
+            let timeout = Option::map(timeout, Duration::from_millis);
             let left = Duration::from_millis(until).saturating_sub(now());
-            Ok(Rest { left, is_asked, is_down, message, failures })
+            Ok(Rest { left, is_asked, is_down, timeout, message, failures })
         });
         rest.optional()
     }
@@ -207,17 +215,22 @@ impl Ledger {
         let is_asked = fault.retry_after.is_some();
         // Calls that fail together are one failure, and none cuts short what the provider asked for.
         if last.as_ref().is_some_and(|last| {
-            last.left > fault.retry_after.unwrap_or_default() && (last.is_asked || !is_asked)
+            let outlasts = last.timeout.is_none() || last.timeout == fault.timeout;
+            last.left > fault.retry_after.unwrap_or_default()
+                && (last.is_asked || (outlasts && !is_asked))
         }) {
             return Ok(());
         }
         let failures = last.map_or(0, |last| last.failures);
         let backoff = LONGEST_REST.min(FIRST_REST * 2u32.pow(failures.min(10)));
         let until = (now() + fault.retry_after.unwrap_or(backoff)).as_millis() as u64 + 1;
-        let is_down = matches!(fault.cause, Cause::Unreachable | Cause::TimedOut);
+        let (is_down, timeout) =
+            (fault.is_silence(), fault.timeout.map(|limit| limit.as_millis() as u64));
         let failures = failures + u32::from(!is_asked);
-        let values = params![route, until, failures, is_asked, is_down, fault.message];
-        self.0.execute("INSERT OR REPLACE INTO rests VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
+        let values = params![route, until, failures, is_asked, is_down, timeout, fault.message];
+        self.0
+            .execute("INSERT OR REPLACE INTO rests VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+            .map(drop)
     }
 
     /// One that the provider asked for runs to its end.

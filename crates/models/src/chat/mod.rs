@@ -3,6 +3,7 @@
 //! No message from here holds a key, a URL's path or a provider's own words, which can repeat one.
 
 mod fault;
+mod job;
 mod ledger;
 mod offline;
 mod probe;
@@ -16,9 +17,10 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 pub use fault::{Cause, Fault};
+pub use job::{Failure, Job, Patience};
 pub use ledger::{Caps, Price, Rest, Usage};
 pub use offline::Offline;
-pub use router::{Failure, Job, Patience, Router};
+pub use router::Router;
 
 /// One way to reach one model.
 #[derive(Clone)]
@@ -88,8 +90,9 @@ struct Call<'c> {
 struct Completion {
     text: String,
     is_cut: bool,
-    /// Those of the prompt and of the reply, if the server counted.
-    tokens: Option<(u64, u64)>,
+    /// If the server counted them.
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
 }
 
 impl Route {
@@ -109,6 +112,14 @@ impl Route {
         matches!(self.target, Target::Offline(_))
     }
 
+    /// Whether code that is sent to it stays on this machine.
+    pub fn is_here(&self) -> bool {
+        match &self.target {
+            Target::Served { base_url, .. } => crate::http::is_loopback(base_url),
+            Target::Offline(_) => true,
+        }
+    }
+
     pub fn lacks_its_model(&self) -> bool {
         matches!(&self.target, Target::Offline(offline) if !offline.model.is_file())
     }
@@ -123,10 +134,14 @@ impl Route {
     }
 }
 
+/// On the high side, for keeping under a cap before the provider has counted.
+fn estimated_tokens(text: &str) -> u64 {
+    text.len().div_ceil(3) as u64
+}
+
 impl Prompt {
-    /// On the high side, for keeping under a cap before the provider has counted.
-    fn estimated_tokens(&self) -> u64 {
-        (self.system.len() + self.user.len()).div_ceil(3) as u64
+    pub fn estimated_tokens(&self) -> u64 {
+        estimated_tokens(self.system) + estimated_tokens(&self.user)
     }
 }
 

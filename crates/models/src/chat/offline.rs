@@ -75,7 +75,7 @@ impl Host {
             } else if instance.is_loaded() {
                 return Ok(instance);
             } else if is_cancelled() {
-                return Err(Fault::new(Cause::Cancelled, "cancelled"));
+                return Err(Fault::cancelled());
             } else if started.elapsed() > timeout {
                 let message = "the model is still loading; ask again, or raise its `timeoutMs`";
                 return Err(Fault::new(Cause::Loading, message));
@@ -130,7 +130,7 @@ impl Instance {
             ("LLAMA_ARG_CACHE_RAM", "0"),
         ];
         // Not the project, from which llama.cpp would load any library that looks like a backend.
-        let folder = offline.model.parent().unwrap_or(Path::new("/"));
+        let folder = offline.model.ancestors().last().unwrap_or(Path::new("/"));
         let launch = Launch { words: &words, variables: &variables, folder, ..Launch::default() };
         Ok(Instance {
             offline: offline.clone(),
@@ -159,7 +159,7 @@ impl Instance {
         let said = said.unwrap_or_default().replace(&self.api_key, "[key]");
         let error = said.lines().skip(1).find(|line| line.to_lowercase().contains("error"));
         Some(format!(
-            "llama-server ended ({status}{}); download the model again with --force, or upgrade llama.cpp",
+            "llama-server ended ({status}{}); the model's file may be damaged, or llama.cpp too old for it",
             error.map_or(String::new(), |line| format!(": {}", line.trim()))
         ))
     }

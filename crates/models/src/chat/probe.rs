@@ -4,12 +4,13 @@ use std::io::Read;
 use std::time::Duration;
 
 use reqwest::StatusCode;
+use serde_json::Value;
 use url::Url;
 
 use super::{Cause, Dialect, Fault};
 use crate::http;
 
-const MAX_ERROR_BYTES: u64 = 1 << 16;
+const MAX_BODY_BYTES: u64 = 1 << 20;
 
 pub(super) struct Server<'s> {
     pub base_url: &'s Url,
@@ -18,16 +19,30 @@ pub(super) struct Server<'s> {
 }
 
 impl Server<'_> {
-    /// Asks for the list of models, which costs nothing and holds no code.
-    pub fn probe(&self, timeout: Duration) -> Result<(), Fault> {
-        self.get("models", timeout).or_else(|(status, fault)| match status {
-            // Not every server has that list.
-            Some(StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED) => Ok(()),
-            _ => Err(fault),
+    /// Asks for the list of models, which costs nothing and holds no code. `None` if it has none.
+    pub fn probe(&self, timeout: Duration) -> Result<Option<Vec<String>>, Fault> {
+        let names = |body: String| {
+            let list: Value = serde_json::from_str(&body).ok()?;
+            list["data"]
+                .as_array()?
+                .iter()
+                .map(|one| Some(one["id"].as_str()?.to_owned()))
+                .collect()
+        };
+        // Not every server has that list, nor shows it to every key.
+        self.get("models", timeout).map(names).or_else(|(status, fault)| {
+            match status.map(u16::from) {
+                Some(400 | 403..=405 | 501) => Ok(None),
+                _ => Err(fault),
+            }
         })
     }
 
-    pub fn get(&self, path: &str, timeout: Duration) -> Result<(), (Option<StatusCode>, Fault)> {
+    pub fn get(
+        &self,
+        path: &str,
+        timeout: Duration,
+    ) -> Result<String, (Option<StatusCode>, Fault)> {
         let client = http::blocking(http::confined_to(self.base_url), timeout)
             .map_err(|error| (None, Fault::new(Cause::Setup, format!("{error:#}"))))?;
         let request = client.get(http::under(self.base_url, path)).timeout(timeout);
@@ -43,10 +58,10 @@ impl Server<'_> {
             false => (None, Fault::of_transport(&error)),
         })?;
         let (status, headers) = (response.status(), response.headers().clone());
+        let body = std::io::read_to_string(response.take(MAX_BODY_BYTES)).unwrap_or_default();
         if status.is_success() {
-            return Ok(());
+            return Ok(body);
         }
-        let body = std::io::read_to_string(response.take(MAX_ERROR_BYTES)).unwrap_or_default();
         Err((Some(status), Fault::of_status(status, &headers, &body, self.dialect, self.api_key)))
     }
 }

@@ -1,81 +1,25 @@
-//! Gets a reply from the first route that gives one.
+//! What all calls of a process share: the ledger, the routes' health and the offline model's server.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::ledger::Ledger;
 use super::offline::Host;
 use super::probe::Server;
-use super::{
-    Call, Caps, Cause, Completion, Fault, Prompt, Reply, Rest, Route, Target, Usage, wire,
-};
+use super::{Cause, Fault, Rest, Route, Target, Usage};
 
-const FIRST_BACKOFF: Duration = Duration::from_millis(500);
-const CANCEL_POLL: Duration = Duration::from_millis(50);
-/// For a route that was down, before it is sent a prompt again.
-const RECOVERY_PROBE: Duration = Duration::from_secs(2);
-const LOAD_TIMEOUT: Duration = Duration::from_secs(300);
-
-/// One for a process. It holds the offline model's server.
 pub struct Router {
     ledger_file: Option<PathBuf>,
     ledger: Mutex<Option<Ledger>>,
-    host: Host,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Patience {
-    /// An answer waits for it, and can do without.
-    Hurried,
-    /// Nobody waits for it.
-    Background,
-    /// The user asked for just this, so a route that rests is tried too, last.
-    Insistent,
-}
-
-/// The calls of one command or tool call.
-pub struct Job<'j> {
-    router: &'j Router,
-    routes: Vec<Route>,
-    caps: Caps,
-    patience: Patience,
-    timeout: Duration,
-    is_cancelled: Box<dyn Fn() -> bool + Sync + 'j>,
-    spent: Mutex<Usage>,
-    /// The routes that refused an optional parameter.
-    bare: Mutex<Vec<String>>,
-}
-
-/// Each route's label, and what went wrong with it.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("{}", Vec::from_iter(.0.iter().map(|(label, fault)| format!("{label}: {}", fault.message))).join(". "))]
-pub struct Failure(pub Vec<(String, Fault)>);
-
-impl Failure {
-    pub fn has(&self, cause: Cause) -> bool {
-        self.0.iter().any(|(_, fault)| fault.cause == cause)
-    }
+    pub(super) host: Host,
 }
 
 impl Router {
     /// Nothing is opened or started until it is needed.
     pub fn new(ledger_file: Option<PathBuf>) -> Router {
         Router { ledger_file, ledger: Mutex::default(), host: Host::default() }
-    }
-
-    /// `timeout` is for one request. `routes` are tried in their order.
-    pub fn job<'j>(
-        &'j self,
-        routes: Vec<Route>,
-        caps: Caps,
-        patience: Patience,
-        timeout: Duration,
-        is_cancelled: Box<dyn Fn() -> bool + Sync + 'j>,
-    ) -> Job<'j> {
-        let (spent, bare) = Default::default();
-        Job { router: self, routes, caps, patience, timeout, is_cancelled, spent, bare }
     }
 
     pub fn used_today(&self) -> Result<Usage, Fault> {
@@ -87,29 +31,35 @@ impl Router {
         self.last_failure(route).filter(|rest| !rest.left.is_zero())
     }
 
-    fn last_failure(&self, route: &Route) -> Option<Rest> {
+    pub(super) fn last_failure(&self, route: &Route) -> Option<Rest> {
         self.with_ledger(|ledger| ledger.rest(&route.identity())).ok()?
     }
 
-    /// Starts nothing and sends no code. A route that fails rests; one that is back up does not.
-    pub fn probe(&self, route: &Route, timeout: Duration) -> Result<(), Fault> {
+    /// Starts nothing and sends no code. A route that is silent rests, and one that is back does not.
+    /// Gives the models that its server lists, if it lists any.
+    pub fn probe(&self, route: &Route, timeout: Duration) -> Result<Option<Vec<String>>, Fault> {
         let probed = match &route.target {
-            Target::Offline(offline) => return offline.check(),
+            Target::Offline(offline) => return offline.check().map(|()| None),
             Target::Served { base_url, api_key } => {
                 Server { base_url, api_key, dialect: route.dialect }.probe(timeout)
             }
         };
         match &probed {
-            Err(fault) => self.note(route, fault),
-            Ok(()) if self.last_failure(route).is_some_and(|rest| rest.is_down) => {
+            Err(fault) if fault.is_silence() => {
+                self.note(route, &Fault { timeout: None, ..fault.clone() })
+            }
+            _ if self
+                .last_failure(route)
+                .is_some_and(|rest| rest.is_down && rest.timeout.is_none()) =>
+            {
                 self.with_ledger(|ledger| ledger.end_rest(&route.identity()))?;
             }
-            Ok(()) => {}
+            _ => {}
         }
         probed
     }
 
-    fn note(&self, route: &Route, fault: &Fault) {
+    pub(super) fn note(&self, route: &Route, fault: &Fault) {
         if matches!(fault.cause, Cause::Unreachable | Cause::TimedOut | Cause::Busy | Cause::Setup)
         {
             _ = self.with_ledger(|ledger| ledger.begin_rest(&route.identity(), fault));
@@ -117,7 +67,7 @@ impl Router {
     }
 
     /// No call is made that cannot be counted.
-    fn with_ledger<T>(
+    pub(super) fn with_ledger<T>(
         &self,
         work: impl FnOnce(&Ledger) -> rusqlite::Result<T>,
     ) -> Result<T, Fault> {
@@ -136,196 +86,5 @@ impl Router {
             );
             Fault::new(Cause::Setup, message)
         })
-    }
-}
-
-impl Job<'_> {
-    pub fn spent(&self) -> Usage {
-        *self.spent.lock()
-    }
-
-    /// In the order that they would be tried now.
-    pub fn routes(&self) -> Vec<&Route> {
-        let (resting, ready): (Vec<_>, Vec<_>) = self.routes.iter().partition(|route| {
-            self.router.rest(route).is_some_and(|rest| !self.can_wait_out(&rest))
-        });
-        [ready, resting].concat()
-    }
-
-    pub fn ask(&self, prompt: &Prompt) -> Result<Reply, Failure> {
-        let mut faults: Vec<(String, Fault)> = Vec::new();
-        for route in self.routes() {
-            match self.ask_one(route, prompt) {
-                Ok(Completion { text, is_cut, .. }) => {
-                    if !faults.is_empty() {
-                        tracing::warn!("{}. Using {}", Failure(faults), route.label());
-                    }
-                    return Ok(Reply { text, is_cut, by: route.label() });
-                }
-                Err(fault) => faults.push((route.label(), fault)),
-            }
-            if (self.is_cancelled)() {
-                break;
-            }
-        }
-        Err(Failure(faults))
-    }
-
-    /// Asks all at once, and hands `take` each reply as it comes, with its prompt's position.
-    /// The first error of `take` is returned once all have come, so that none is paid for in vain.
-    pub fn ask_all(
-        &self,
-        prompts: &[Prompt],
-        mut take: impl FnMut(usize, Result<Reply, Failure>) -> anyhow::Result<()>,
-    ) -> anyhow::Result<()> {
-        // The offline model answers one at a time, and the others' time would run out meanwhile.
-        let width = if self.routes()[0].is_offline() { 1 } else { prompts.len().max(1) };
-        let mut taken = Ok(());
-        for (chunk, first) in prompts.chunks(width).zip((0..).step_by(width)) {
-            std::thread::scope(|scope| {
-                let (sender, replies) = std::sync::mpsc::channel();
-                for (prompt, at) in chunk.iter().zip(first..) {
-                    let sender = sender.clone();
-                    scope.spawn(move || sender.send((at, self.ask(prompt))));
-                }
-                drop(sender);
-                for (at, reply) in replies {
-                    taken = std::mem::replace(&mut taken, Ok(())).and(take(at, reply));
-                }
-            });
-            if taken.is_err() {
-                break;
-            }
-        }
-        taken
-    }
-
-    /// How often to try again, and the longest wait before that.
-    fn retries(&self) -> (u32, Duration) {
-        match self.patience {
-            Patience::Hurried => (1, Duration::from_secs(2)),
-            Patience::Background | Patience::Insistent => (2, Duration::from_secs(60)),
-        }
-    }
-
-    fn can_wait_out(&self, rest: &Rest) -> bool {
-        rest.is_asked && rest.left <= self.retries().1
-    }
-
-    fn ask_one(&self, route: &Route, prompt: &Prompt) -> Result<Completion, Fault> {
-        if let Target::Offline(offline) = &route.target {
-            offline.check()?;
-        }
-        let (mut retried, label) = (0, route.label());
-        let mut is_bare = self.bare.lock().contains(&label);
-        loop {
-            self.await_turn(route)?;
-            let fault = match self.attempt(route, prompt, is_bare) {
-                Ok(completion) => {
-                    self.bare.lock().extend(is_bare.then_some(label));
-                    _ = self.router.with_ledger(|ledger| ledger.end_rest(&route.identity()));
-                    return Ok(completion);
-                }
-                Err(fault) => fault,
-            };
-            if fault.cause == Cause::Request && !std::mem::replace(&mut is_bare, true) {
-                continue;
-            }
-            let (retries, longest_wait) = self.retries();
-            let backoff =
-                FIRST_BACKOFF.mul_f64(2f64.powi(retried as i32) * (1.0 - fastrand::f64() / 4.0));
-            let wait = fault.retry_after.unwrap_or(backoff);
-            let gives_up = fault.cause != Cause::Busy || retried == retries || wait > longest_wait;
-            // What the provider asked for also holds for other threads and processes.
-            if gives_up || fault.retry_after.is_some() {
-                self.router.note(route, &fault);
-            }
-            if gives_up {
-                return Err(fault);
-            }
-            self.sleep(wait)?;
-            retried += 1;
-        }
-    }
-
-    fn await_turn(&self, route: &Route) -> Result<(), Fault> {
-        match self.router.last_failure(route) {
-            Some(rest) if self.can_wait_out(&rest) => self.sleep(rest.left),
-            Some(rest) if self.patience == Patience::Insistent && !rest.is_asked => Ok(()),
-            Some(rest) if rest.left.is_zero() && rest.is_down && !route.is_offline() => {
-                self.router.probe(route, RECOVERY_PROBE.min(self.timeout))
-            }
-            Some(Rest { left, message, .. }) if !left.is_zero() => {
-                Err(Fault::new(Cause::Busy, format!("it is resting after this: {message}")))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn attempt(&self, route: &Route, prompt: &Prompt, is_bare: bool) -> Result<Completion, Fault> {
-        let call = Call {
-            route,
-            prompt,
-            max_tokens: route.max_tokens.unwrap_or(prompt.max_tokens),
-            timeout: route.timeout.unwrap_or(self.timeout),
-            is_bare,
-            is_cancelled: &self.is_cancelled,
-        };
-        self.counted(&call, || match &route.target {
-            Target::Served { base_url, api_key } => {
-                wire::complete(&Server { base_url, api_key, dialect: route.dialect }, &call)
-            }
-            Target::Offline(offline) => {
-                let load =
-                    if self.patience == Patience::Hurried { call.timeout } else { LOAD_TIMEOUT };
-                wire::complete(
-                    &self.router.host.ready(offline, load, &self.is_cancelled)?.server(),
-                    &call,
-                )
-            }
-        })
-    }
-
-    /// Books the most that `send` can cost before it, and then what it did cost.
-    fn counted(
-        &self,
-        call: &Call,
-        send: impl FnOnce() -> Result<Completion, Fault>,
-    ) -> Result<Completion, Fault> {
-        let (label, price, input) =
-            (call.route.label(), call.route.price, call.prompt.estimated_tokens());
-        let most = Usage::of_call(input, call.max_tokens.into(), price);
-        let day = {
-            let mut spent = self.spent.lock();
-            let day = self
-                .router
-                .with_ledger(|ledger| ledger.reserve(&label, most, *spent, &self.caps))?;
-            let day = day.map_err(|refusal| Fault::new(Cause::OverBudget, refusal))?;
-            *spent += most;
-            day
-        };
-        let sent = send();
-        let used = match &sent {
-            Ok(Completion { tokens: Some((input, output)), .. }) => {
-                Usage::of_call(*input, *output, price)
-            }
-            Ok(uncounted) => Usage::of_call(input, uncounted.text.len().div_ceil(3) as u64, price),
-            Err(fault) if fault.may_be_charged => Usage::of_call(input, 0, price),
-            Err(_) => Usage::default(),
-        };
-        *self.spent.lock() += used.less(most);
-        _ = self.router.with_ledger(|ledger| ledger.book(&day, &label, used.less(most)));
-        sent
-    }
-
-    pub fn sleep(&self, time: Duration) -> Result<(), Fault> {
-        let started = Instant::now();
-        while !(self.is_cancelled)() {
-            match time.checked_sub(started.elapsed()) {
-                Some(left) => std::thread::sleep(left.min(CANCEL_POLL)),
-                None => return Ok(()),
-            }
-        }
-        Err(Fault::new(Cause::Cancelled, "cancelled"))
     }
 }

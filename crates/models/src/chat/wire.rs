@@ -1,7 +1,9 @@
 //! One completion from one server, through the `genai` library. Async stops here.
 
 use std::collections::BTreeMap;
+use std::pin::pin;
 use std::sync::LazyLock;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use genai::adapter::AdapterKind;
@@ -19,6 +21,8 @@ use crate::http;
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 const TEMPERATURE: f64 = 0.1;
+/// The library reads a reply of any size. This bounds it: a real one arrives in a few reads.
+const MAX_PIECES: usize = 500;
 /// Far over any reply that keeps to its `max_tokens`.
 const MAX_REPLY_CHARS: usize = 100_000;
 /// A shorter key is a placeholder for a server that needs none, and may be any word.
@@ -34,25 +38,37 @@ pub(super) fn complete(server: &Server, call: &Call) -> Result<Completion, Fault
     let runtime = RUNTIME.as_ref().map_err(|error| broken(error))?;
     let client = client(server).map_err(|error| broken(&format_args!("{error:#}")))?;
     let request = ChatRequest::from_user(&call.prompt.user).with_system(call.prompt.system);
-    let (options, started) = (options(server.dialect, call), Instant::now());
+    let (target, options) = (target(server, call), options(server.dialect, call));
+    let mut sent = runtime.spawn(async move {
+        let (mut sent, mut pieces) = (pin!(client.exec_chat(target, request, Some(&options))), 0);
+        let whole = std::future::poll_fn(|context| {
+            pieces += 1;
+            if pieces > MAX_PIECES {
+                Poll::Ready(None)
+            } else {
+                sent.as_mut().poll(context).map(Some)
+            }
+        });
+        whole.await
+    });
+    let started = Instant::now();
     let response = runtime.block_on(async {
-        let mut sent =
-            std::pin::pin!(client.exec_chat(target(server, call), request, Some(&options)));
         loop {
             match tokio::time::timeout(CANCEL_POLL, &mut sent).await {
-                Ok(response) => return response.map_err(|error| fault(server, error)),
+                Ok(Ok(Some(response))) => return response.map_err(|error| fault(server, error)),
+                Ok(_) => return Err(Fault::junk()),
                 Err(_) if started.elapsed() > call.timeout => {
                     return Err(Fault::timed_out(call.timeout));
                 }
                 Err(_) if (call.is_cancelled)() => {
-                    let fault = Fault::new(Cause::Cancelled, "cancelled");
-                    return Err(Fault { may_be_charged: true, ..fault });
+                    return Err(Fault { may_be_charged: true, ..Fault::cancelled() });
                 }
                 Err(_) => {}
             }
         }
-    })?;
-    completion(server, &response)
+    });
+    sent.abort();
+    completion(server, &response?)
 }
 
 fn client(server: &Server) -> anyhow::Result<Client> {
@@ -76,24 +92,27 @@ fn target(server: &Server, call: &Call) -> ServiceTarget {
         AuthData::from_single(server.api_key)
     };
     let endpoint = Endpoint::from_owned(http::under(server.base_url, "").as_str());
-    ServiceTarget { endpoint, auth, model: ModelIden::new(adapter, &call.route.model) }
+    // The library would take `-max` in a name for an effort, and `::` for a namespace. So it gets
+    // a name with neither, and `options` puts the true one back.
+    let name = format!("{}.", call.route.model.replace(':', "_"));
+    ServiceTarget { endpoint, auth, model: ModelIden::new(adapter, name) }
 }
 
 fn options(dialect: Dialect, call: &Call) -> ChatOptions {
-    let options = ChatOptions::default().with_max_tokens(call.max_tokens);
+    // Thinking would use up the few tokens that a reply has.
+    let mut extras = match dialect {
+        _ if call.is_bare => json!({}),
+        Dialect::OpenAi | Dialect::Anthropic => json!({}),
+        Dialect::Bailian => json!({ "enable_thinking": false }),
+        Dialect::Doubao => json!({ "thinking": { "type": "disabled" } }),
+        Dialect::LlamaCpp => json!({ "chat_template_kwargs": { "enable_thinking": false } }),
+    };
+    extras["model"] = json!(call.route.model);
+    let options = ChatOptions::default().with_max_tokens(call.max_tokens).with_extra_body(extras);
     if call.is_bare {
         return options;
     }
     let options = options.with_temperature(call.route.temperature.unwrap_or(TEMPERATURE));
-    // Thinking would use up the few tokens that a reply has.
-    let options = match dialect {
-        Dialect::OpenAi | Dialect::Anthropic => options,
-        Dialect::Bailian => options.with_extra_body(json!({ "enable_thinking": false })),
-        Dialect::Doubao => options.with_extra_body(json!({ "thinking": { "type": "disabled" } })),
-        Dialect::LlamaCpp => {
-            options.with_extra_body(json!({ "chat_template_kwargs": { "enable_thinking": false } }))
-        }
-    };
     match (dialect, &call.prompt.schema) {
         (Dialect::OpenAi | Dialect::LlamaCpp, Some(schema)) => {
             options.with_response_format(JsonSpec::new("reply", schema.clone()))
@@ -114,12 +133,12 @@ fn completion(server: &Server, response: &ChatResponse) -> Result<Completion, Fa
     if server.api_key.len() >= MIN_SECRET_BYTES {
         text = text.replace(server.api_key, "[key]");
     }
-    let count = |tokens: Option<i32>| u64::try_from(tokens?).ok();
+    let count = |tokens: Option<i32>| u64::try_from(tokens?).ok().filter(|&tokens| tokens > 0);
     Ok(Completion {
         text,
         is_cut: response.stop_reason.as_ref().is_some_and(|reason| reason.is_max_tokens()),
-        tokens: count(response.usage.prompt_tokens)
-            .map(|input| (input, count(response.usage.completion_tokens).unwrap_or(0))),
+        input_tokens: count(response.usage.prompt_tokens),
+        output_tokens: count(response.usage.completion_tokens),
     })
 }
 

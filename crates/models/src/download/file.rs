@@ -71,12 +71,14 @@ pub(super) fn fetch(wanted: &Wanted, progress: Progress) -> Result<Fetched> {
 
 fn flaw_of(wanted: &Wanted, path: &Path) -> Result<Option<&'static str>> {
     Ok(match wanted.sha256 {
-        Some(sha256) => (!has_checksum(path, sha256)?)
-            .then_some("its SHA-256 checksum is not the expected one, so it was deleted"),
+        Some(sha256) => (!has_checksum(path, sha256)?).then_some(
+            "its SHA-256 checksum is not the expected one, so the download was discarded",
+        ),
         None => {
             let mut start = Vec::new();
             File::open(path)?.take(wanted.magic.len() as u64).read_to_end(&mut start)?;
-            (start != wanted.magic).then_some("what came is no model, so it was deleted")
+            (start != wanted.magic)
+                .then_some("what came is no model, so the download was discarded")
         }
     })
 }

@@ -41,8 +41,17 @@ pub(super) fn file_url(model: &str, file: &str) -> Result<Url> {
     address(&format!("{model}/resolve/main/{file}"))
 }
 
-/// The SHA-256 that the hub lists for a large file. A mirror may list none.
+/// The hub's SHA-256 of a large file. A mirror may give it in one way only, or in none.
 pub(super) fn checksum(model: &str, file: &str) -> Option<String> {
+    listed_checksum(model, file).or_else(|| {
+        let url = file_url(model, file).ok()?;
+        let response = http::for_headers(&url).ok()?.head(url).send().ok()?;
+        let tag = response.headers().get("x-linked-etag")?.to_str().ok()?.trim_matches('"');
+        (tag.len() == 64).then(|| tag.to_owned())
+    })
+}
+
+fn listed_checksum(model: &str, file: &str) -> Option<String> {
     let folder = file.rsplit_once('/').map_or(String::new(), |(folder, _)| format!("/{folder}"));
     let url = address(&format!("api/models/{model}/tree/main{folder}")).ok()?;
     let response = http::for_downloads(&url).ok()?.get(url).send().ok()?;

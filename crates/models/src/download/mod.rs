@@ -33,7 +33,11 @@ pub struct Download {
 impl std::fmt::Display for Download {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         let state = if self.skipped { "is already in" } else { "is now in" };
-        let check = if self.verified { "checksum verified" } else { "no checksum to compare with" };
+        let check = match (self.verified, self.skipped) {
+            (true, _) => "checksum verified",
+            (false, true) => "--force fetches it again",
+            (false, false) => "NOT verified, since its source gave no checksum; see --sha256",
+        };
         let (model, place) = (&self.model, self.target_path.display());
         write!(out, "{model} {state} {place} ({} MB; {check})", self.bytes.div_ceil(1_000_000))
     }

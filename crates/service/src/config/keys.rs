@@ -24,6 +24,8 @@ pub struct Config {
     pub routing_policy: RoutingPolicy,
     pub budget_policy: BudgetPolicy,
     pub planning_policy: PlanningPolicy,
+    #[serde(skip)]
+    pub has_broken_layer: bool,
 }
 
 /// What is indexed, and how much an answer holds.

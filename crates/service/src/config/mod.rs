@@ -23,36 +23,73 @@ pub(crate) use uses::{Backend, Connection};
 pub const PROJECT_FILE: &str = "graphflow.config.json";
 const LOCAL_FILE: &str = ".graphflow/config.json";
 const USER_FILE: &str = ".graphflow.config.json";
+const EXCLUDE: &str = "/graphPolicy/exclude";
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
+
+/// Files that were read, as one value.
+#[derive(Default)]
+struct Layers {
+    value: Value,
+    has_broken: bool,
+}
 
 /// `explicit` is read alone, and must be sound. Any other broken file is passed over, with a notice.
 pub(crate) fn load(root: &Path, explicit: Option<&Path>) -> Result<Config> {
-    let mut merged = own_layer(explicit)?;
+    let mut layers = own_layer(explicit)?;
     if explicit.is_none() {
         let mut project = project_layers(root);
-        trust::withhold_unless_trusted(root, &mut project);
-        merge(&mut merged, project);
+        trust::withhold_unless_trusted(root, &mut project.value);
+        // What the user shut out stays out, whatever a repository says. The last pattern wins.
+        if let (Some(Value::Array(own)), Some(Value::Array(theirs))) =
+            (layers.value.pointer(EXCLUDE), project.value.pointer_mut(EXCLUDE))
+        {
+            theirs.extend(own.iter().cloned());
+        }
+        merge(&mut layers.value, project.value);
+        layers.has_broken |= project.has_broken;
     }
-    resolved(merged)
+    layers.resolved()
 }
 
 /// Without any repository's, trusted or not.
 pub(crate) fn load_own(explicit: Option<&Path>) -> Result<Config> {
-    resolved(own_layer(explicit)?)
+    own_layer(explicit)?.resolved()
 }
 
-fn own_layer(explicit: Option<&Path>) -> Result<Value> {
-    let users = || read_optional(&std::env::home_dir()?.join(USER_FILE));
-    explicit.map_or_else(|| Ok(users().unwrap_or_default()), read)
-}
-
-fn resolved(mut merged: Value) -> Result<Config> {
-    expand_variables(&mut merged);
-    if merged.is_null() {
-        return Ok(Config::default());
+fn own_layer(explicit: Option<&Path>) -> Result<Layers> {
+    let mut layers = Layers::default();
+    match (explicit, std::env::home_dir()) {
+        (Some(path), _) => layers.value = read(path)?,
+        (None, Some(home)) => layers.add(&home.join(USER_FILE)),
+        (None, None) => {}
     }
-    serde_json::from_value(merged)
-        .map_err(|error| anyhow!("in the config: {}", without_value(&error)))
+    Ok(layers)
+}
+
+impl Layers {
+    fn add(&mut self, path: &Path) {
+        match path.exists().then(|| read(path)) {
+            None => {}
+            Some(Ok(value)) => merge(&mut self.value, value),
+            Some(Err(error)) => {
+                notice(format!("{error:#}; its settings are left at their defaults"));
+                self.has_broken = true;
+                // A slip in another key must not expose the files that the user shut out.
+                let exclude = parse(path).ok().and_then(|(_, value)| {
+                    Vec::<String>::deserialize(value.pointer(EXCLUDE)?).ok()
+                });
+                let kept = exclude.map(|exclude| json!({ "graphPolicy": { "exclude": exclude } }));
+                merge(&mut self.value, kept.unwrap_or_default());
+            }
+        }
+    }
+
+    fn resolved(mut self) -> Result<Config> {
+        expand_variables(&mut self.value);
+        let config = Option::<Config>::deserialize(self.value)
+            .map_err(|error| anyhow!("in the config: {}", without_value(&error)))?;
+        Ok(Config { has_broken_layer: self.has_broken, ..config.unwrap_or_default() })
+    }
 }
 
 /// Where the user's models, trust and use of models are kept.
@@ -65,13 +102,11 @@ pub(crate) fn models_folder() -> Result<PathBuf> {
 }
 
 /// The layers that a repository can ship.
-fn project_layers(root: &Path) -> Value {
-    let mut merged = Value::Null;
+fn project_layers(root: &Path) -> Layers {
+    let mut merged = Layers::default();
     for name in [PROJECT_FILE, LOCAL_FILE] {
         match root::resolve(root, Path::new(name)) {
-            Some(path) if path.starts_with(root) => {
-                merge(&mut merged, read_optional(&path).unwrap_or_default())
-            }
+            Some(path) if path.starts_with(root) => merged.add(&path),
             _ if root.join(name).is_file() => {
                 notice(format!("{name} is a link out of the project, and is not read"))
             }
@@ -79,18 +114,6 @@ fn project_layers(root: &Path) -> Value {
         }
     }
     merged
-}
-
-fn read_optional(path: &Path) -> Option<Value> {
-    let broken = |error: anyhow::Error| {
-        notice(format!("{error:#}; its settings are left at their defaults"));
-        // A slip in another key must not expose the files that the user shut out.
-        let exclude = parse(path).ok()?.1.pointer("/graphPolicy/exclude")?.clone();
-        Vec::<String>::deserialize(exclude)
-            .ok()
-            .map(|exclude| json!({ "graphPolicy": { "exclude": exclude } }))
-    };
-    path.exists().then(|| read(path))?.map_or_else(broken, Some)
 }
 
 /// The text, and the JSON in it.
@@ -186,7 +209,7 @@ pub fn schema() -> String {
     format!("{:#}", schemars::schema_for!(Config).as_value())
 }
 
-/// Writes the defaults to `explicit`, or those that need no trust to the project's config. An existing file is left alone.
+/// Writes the defaults to `explicit`, or those that are not about models to the project's config. An existing file is left alone.
 pub fn init(root: &Path, explicit: Option<&Path>) -> Result<PathBuf> {
     let path = explicit.map_or_else(|| root.join(PROJECT_FILE), Path::to_owned);
     let mut file = match std::fs::File::create_new(&path) {
@@ -197,7 +220,7 @@ pub fn init(root: &Path, explicit: Option<&Path>) -> Result<PathBuf> {
     };
     let mut defaults = serde_json::to_value(Config::default())?;
     if explicit.is_none() {
-        trust::withhold(root, &mut defaults);
+        trust::remove_model_keys("", &mut defaults);
     }
     writeln!(file, "{defaults:#}")?;
     Ok(path)

@@ -24,7 +24,7 @@ pub struct ProviderKeys {
     pub mode: Option<Hosting>,
     /// For "openbmb": a GGUF file, instead of a downloaded model.
     pub model_path: Option<String>,
-    /// For "openbmb": llama.cpp's `llama-server`, if it is not on PATH.
+    /// For "openbmb": the full path of llama.cpp's `llama-server`, if it is not on PATH.
     pub command_path: Option<String>,
     /// For "openbmb": where to download the model from, instead of Hugging Face.
     pub model_url: Option<String>,

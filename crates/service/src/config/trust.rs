@@ -49,7 +49,7 @@ pub(super) fn withhold_unless_trusted(root: &Path, config: &mut Value) {
 
 /// Trusts the project's config as it is now. Returns the keys that this lets take effect.
 pub fn grant(root: &Path) -> Result<Vec<String>> {
-    let withheld = withhold(root, &mut project_layers(root));
+    let withheld = withhold(root, &mut project_layers(root).value);
     let path =
         record_path(root).context("there is no home folder to keep the record in; set HOME")?;
     let write = || {
@@ -73,7 +73,7 @@ fn record(root: &Path, withheld: &Withheld) -> String {
 }
 
 /// Takes the values that need trust out of `config`.
-pub(super) fn withhold(root: &Path, config: &mut Value) -> Withheld {
+fn withhold(root: &Path, config: &mut Value) -> Withheld {
     let mut withheld = Withheld::new();
     let mut pending = vec![(String::new(), config)];
     while let Some((prefix, value)) = pending.pop() {
@@ -92,6 +92,18 @@ pub(super) fn withhold(root: &Path, config: &mut Value) -> Withheld {
         pending.extend(fields.iter_mut().map(|(key, value)| (format!("{prefix}{key}."), value)));
     }
     withheld
+}
+
+/// Even a default would override the user's own choice, for everyone who clones the project.
+pub(super) fn remove_model_keys(prefix: &str, config: &mut Value) {
+    let Value::Object(fields) = config else { return };
+    fields.retain(|key, value| {
+        remove_model_keys(&format!("{prefix}{key}."), value);
+        let is_empty = value.as_object().is_some_and(|fields| fields.is_empty());
+        !is_empty
+            && (value.is_object() && !MODEL_SECTIONS.contains(&key.as_str())
+                || !steers_models(prefix, key, &Value::Bool(true)))
+    });
 }
 
 fn steers_models(prefix: &str, key: &str, value: &Value) -> bool {

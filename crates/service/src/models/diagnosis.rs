@@ -15,8 +15,6 @@ use crate::Workspace;
 use crate::config::{Backend, Config, Connection};
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(4);
-/// About what a summary takes.
-const SMALL_CALL_TOKENS: (u64, u64) = (300, 64);
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -79,17 +77,17 @@ impl Workspace {
     /// With `probe`, each provider that would be used is asked for its list of models.
     pub fn diagnose(&self, probe: bool) -> Result<Diagnosis> {
         let (config, router) = (self.config()?, &self.shared.models.router);
-        let uses = [Use::Planning, Use::Enrichment, Use::Compression, Use::Reranking];
+        let uses = Use::ALL;
         let chains = uses.map(|purpose| routes::for_use(&config, self.root(), purpose));
         let economy = routes::chain(&config, self.root(), Tier::Economy, &Connection::default());
         let all: Vec<&Chain> = chains.iter().chain([&economy]).collect();
         let routes: BTreeMap<_, _> =
             all.iter().flat_map(|chain| &chain.routes).map(|route| (key(route), route)).collect();
-        let caps = caps(&config);
+        let (caps, used_today) = (caps(&config), router.used_today().unwrap_or_default());
         let problems: Problems = std::thread::scope(|scope| {
             let probes = routes
                 .iter()
-                .map(|(key, route)| (key, scope.spawn(|| problem(router, route, &caps, probe))));
+                .map(|(key, route)| (key, scope.spawn(|| problem(router, route, probe))));
             let probes: Vec<_> = probes.collect();
             probes
                 .into_iter()
@@ -105,9 +103,9 @@ impl Workspace {
         let [planner, enrichment, compression, reranking] = std::array::from_fn(|at| Choice {
             enabled: uses[at].is_on(&config),
             backend: uses[at].connection(&config).backend,
-            ..Choice::of(&chains[at], uses[at].tier(), &problems)
+            ..Choice::of(&chains[at], uses[at], &problems, &caps, used_today)
         });
-        let worker = Choice::of(&economy, Tier::Economy, &problems);
+        let worker = Choice::of(&economy, Use::Enrichment, &problems, &caps, used_today);
         Ok(Diagnosis {
             dynamic_routing: config.routing_policy.enable_dynamic_routing,
             health: providers
@@ -122,7 +120,7 @@ impl Workspace {
             enrichment,
             compression,
             reranking,
-            used_today: router.used_today().unwrap_or_default(),
+            used_today,
             daily_token_cap: config.budget_policy.daily_token_cap,
             daily_cost_cap: config.budget_policy.daily_cost_cap,
         })
@@ -168,31 +166,39 @@ impl Workspace {
     }
 }
 
-fn problem(router: &Router, route: &Route, caps: &Caps, probe: bool) -> Option<String> {
-    let probed =
-        if probe || route.is_offline() { router.probe(route, PROBE_TIMEOUT) } else { Ok(()) };
-    let today = match probed.and_then(|()| router.used_today()) {
-        Ok(today) => today,
+fn problem(router: &Router, route: &Route, probe: bool) -> Option<String> {
+    let listed =
+        if probe || route.is_offline() { router.probe(route, PROBE_TIMEOUT) } else { Ok(None) };
+    let listed = match router.used_today().and(listed) {
+        Ok(listed) => listed,
         Err(fault) => return Some(fault.message),
     };
-    let rest = router.rest(route).map(|rest| {
-        format!("it rests for {} s more, after this: {}", rest.left.as_secs() + 1, rest.message)
-    });
-    let (input, output) = SMALL_CALL_TOKENS;
-    rest.or_else(|| {
-        caps.refusal(Usage::default(), today, Usage::of_call(input, output, route.price))
-    })
+    // Others leave aliases out of their lists.
+    let (model, latest) = (&route.model, format!("{}:latest", route.model));
+    if route.provider == "ollama"
+        && listed.is_some_and(|all| !all.contains(model) && !all.contains(&latest))
+    {
+        return Some(format!("it does not have that model; run `ollama pull {model}`"));
+    }
+    let rest = router.rest(route)?;
+    Some(format!("it rests for {} s more, after this: {}", rest.left.as_secs() + 1, rest.message))
 }
 
 impl Choice {
-    fn of(chain: &Chain, tier: Tier, problems: &Problems) -> Choice {
+    fn of(chain: &Chain, purpose: Use, problems: &Problems, caps: &Caps, today: Usage) -> Choice {
         let at = chain.routes.iter().position(|route| problems[&key(route)].is_none());
         let route = at.map(|at| &chain.routes[at]);
         let first = chain.chosen.as_ref().or(chain.routes.first().map(|route| &route.provider));
         let fallback_applied = route.is_some_and(|route| Some(&route.provider) != first);
+        let (input, output) = purpose.usual_call();
+        let refusal = route.and_then(|route| {
+            caps.refusal(Usage::default(), today, Usage::of_call(input, output, route.price))
+        });
         let reason = match (route, first) {
+            _ if let Some(refusal) = refusal => format!("not now, since {refusal}"),
             (None, None) if chain.unusable.is_empty() => "no provider is set up for it".to_owned(),
-            (None, _) => "its providers are failing".to_owned(),
+            (None, _) if chain.routes.is_empty() => chain.why_empty(purpose.tier()),
+            (None, _) => "its providers are failing; see below".to_owned(),
             (Some(_), Some(first)) if fallback_applied => {
                 format!("{first} is failing, and it is next in priority")
             }
@@ -201,7 +207,7 @@ impl Choice {
         };
         Choice {
             enabled: route.is_some(),
-            tier,
+            tier: purpose.tier(),
             backend: Backend::Inherit,
             provider: route.map(|route| route.provider.clone()),
             model: route.map(|route| route.model.clone()),

@@ -1,6 +1,6 @@
 //! Who may download which model, and where to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use graphflow_index::{Monitor, Phase, Progress};
@@ -66,10 +66,15 @@ impl DownloadRequest {
             return embedding_model(&gguf.name, &models, self.force, &progress);
         }
         let usual = gguf.path_in(&models)?;
+        // A file of the user's own is never replaced by a model that has another name.
         let configured = provider.keys.model_path.as_ref().filter(|_| gguf == own);
-        let target = match given(&self.target_path).or(configured.cloned()) {
-            Some(path) => inside(&models, &path)?,
-            None => usual.clone(),
+        let configured =
+            configured.and_then(|path| inside(&models, &user_path(Path::new(""), path)).ok());
+        let is_free =
+            |path: &PathBuf| !path.exists() || (!self.force && given(&self.model).is_none());
+        let target = match given(&self.target_path) {
+            Some(path) => inside(&models, &user_path(&models, &path))?,
+            None => configured.filter(is_free).unwrap_or(usual.clone()),
         };
         // Otherwise an agent could put an allowed model in another's place.
         ensure!(
@@ -90,9 +95,9 @@ impl DownloadRequest {
     }
 }
 
-fn inside(models: &std::path::Path, path: &str) -> Result<PathBuf> {
-    let real = |path: &std::path::Path| root::resolve(models, path);
-    let target = real(&user_path(models, path)).filter(|target| {
+fn inside(models: &Path, path: &Path) -> Result<PathBuf> {
+    let real = |path: &Path| root::resolve(models, path);
+    let target = real(path).filter(|target| {
         real(models).is_some_and(|models| target.starts_with(models))
             && target.extension().is_some_and(|extension| extension == "gguf")
     });
@@ -106,9 +111,12 @@ impl Workspace {
     pub(super) fn download_if_allowed(&self, monitor: &dyn Monitor) -> Result<()> {
         let own = config::load_own(self.settings().config.as_deref())?;
         let chain = routes::for_use(&self.config()?, self.root(), Use::Enrichment);
-        let is_needed = chain.routes.first().is_some_and(|route| route.lacks_its_model());
-        if is_needed && Provider::named(&own, OFFLINE).keys.auto_download_model == Some(true) {
-            DownloadRequest::default().run(self.settings(), Asker::Agent, monitor)?;
+        let missing = chain.routes.first().filter(|route| route.lacks_its_model());
+        if let Some(route) = missing
+            .filter(|_| Provider::named(&own, OFFLINE).keys.auto_download_model == Some(true))
+        {
+            DownloadRequest { target_path: Some(route.place()), ..DownloadRequest::default() }
+                .run(self.settings(), Asker::Agent, monitor)?;
         }
         Ok(())
     }

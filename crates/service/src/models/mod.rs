@@ -4,6 +4,7 @@ mod diagnosis;
 mod download;
 mod enrich;
 mod planning;
+mod prose;
 mod providers;
 mod questions;
 mod routes;
@@ -16,11 +17,11 @@ use graphflow_index::Monitor;
 use graphflow_models::chat::{Caps, Job, Patience, Router};
 use parking_lot::Mutex;
 
-use crate::Workspace;
 use crate::config::{Config, user_folder};
+use crate::{Workspace, notice};
 pub use diagnosis::Diagnosis;
 pub use download::{Asker, DownloadRequest};
-pub use enrich::{EnrichReport, EnrichRequest};
+pub use enrich::{EnrichReport, EnrichRequest, Replace};
 pub use planning::Planner;
 pub(crate) use questions::Helpers;
 use routes::Use;
@@ -65,14 +66,20 @@ impl Workspace {
         let Terms { purpose, patience, timeout, monitor } = terms;
         let chain = routes::for_use(config, self.root(), purpose);
         if chain.routes.is_empty() {
-            bail!(chain.why_empty());
+            bail!(chain.why_empty(purpose.tier()));
+        }
+        if let Some((name, problem)) =
+            chain.unusable.first().filter(|(name, _)| Some(name) == chain.chosen.as_ref())
+        {
+            notice(format!("{name}: {problem}. Using {}", chain.routes[0].label()));
         }
         let timeout = timeout.or(purpose.configured_timeout(config));
         let routes = chain.routes.into_iter().map(|mut route| {
             route.timeout = timeout.or(route.timeout);
             route
         });
-        Ok(self.shared.models.router.job(
+        Ok(Job::new(
+            &self.shared.models.router,
             routes.collect(),
             caps(config),
             patience,

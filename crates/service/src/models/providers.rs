@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use graphflow_models::chat::{Dialect, Offline, Price, Route, Target};
 use graphflow_models::download::{DEFAULT_MODEL, Gguf};
-use graphflow_models::{is_loopback, parse_url};
+use graphflow_models::parse_url;
 
 use super::routes::Tier;
 use crate::config::{Config, Connection, Hosting, ProviderKeys, models_folder};
@@ -159,6 +159,11 @@ impl<'p> Provider<'p> {
         self.keys.api_key.is_some() || self.keys.base_url.is_some()
     }
 
+    /// Whether it is a company's service, rather than a server of the user's or a misspelt name.
+    pub fn is_hosted(&self) -> bool {
+        self.known.base_url.starts_with("https:")
+    }
+
     /// The offline model `name`, or else the one that the config chooses.
     pub fn gguf(&self, name: Option<String>) -> Gguf {
         let of_tier = Some(&self.config.tiers.economy)
@@ -189,12 +194,8 @@ impl<'p> Provider<'p> {
         let listed =
             self.config.budget_policy.prices.get(&model).map(|own| (own.input, own.output));
         let usual = PRICES.iter().find(|(name, ..)| *name == model).map(|&(_, a, b)| (a, b));
-        let is_here = match &target {
-            Target::Served { base_url, .. } => is_loopback(base_url),
-            Target::Offline(_) => true,
-        };
-        let price = listed.or(usual).or(is_here.then_some((0.0, 0.0)));
-        Ok(Route {
+        let price = listed.or(usual);
+        let route = Route {
             provider: name.to_owned(),
             model,
             target,
@@ -204,22 +205,25 @@ impl<'p> Provider<'p> {
             timeout: self.keys.timeout_ms.map(|ms| Duration::from_millis(ms.get())),
             max_tokens: self.keys.max_tokens.map(Into::into),
             temperature: self.keys.temperature,
-        })
+        };
+        Ok(Route { price: route.price.or(route.is_here().then(Price::default)), ..route })
     }
 
     fn served(&self) -> Result<Target> {
         let (name, ProviderKeys { api_key, base_url, mode, .. }) = (self.name, &self.keys);
         let usual = if *mode == Some(Hosting::Ollama) { OLLAMA_URL } else { self.known.base_url };
-        let is_hosted = base_url.is_none() && usual.starts_with("https:");
+        let needs_key = base_url.is_none() && self.is_hosted();
         let variable = self.known.variables.first().map(|start| format!("{start}_API_KEY or "));
         ensure!(
             api_key.is_some()
-                || !(is_hosted || self.config.routing_policy.require_api_key_for_healthy),
+                || !(needs_key || self.config.routing_policy.require_api_key_for_healthy),
             "it has no key; set {}providers.{name}.apiKey",
             variable.unwrap_or_default()
         );
         let mut base_url = match base_url.as_deref().unwrap_or(usual) {
-            "" => bail!("it has no address; set providers.{name}.baseUrl"),
+            "" => bail!(
+                "it has no address; set providers.{name}.baseUrl, or check the name's spelling"
+            ),
             text => parse_url(text).context("cannot use its `baseUrl`")?,
         };
         // Anthropic's own SDK, and Ollama's, are given the address without its version.
@@ -234,14 +238,23 @@ impl<'p> Provider<'p> {
     fn offline(&self, root: &Path, model: Option<String>) -> Result<(String, Target)> {
         let gguf = self.gguf(model);
         let program = match &self.keys.command_path {
-            Some(path) if path.contains(std::path::is_separator) => user_path(root, path),
+            // From the root, it would be a program of whichever repository is open.
+            Some(path) if path.contains(std::path::is_separator) => {
+                Some(user_path(Path::new(""), path)).filter(|path| path.is_absolute()).context(
+                    "providers.openbmb.commandPath must be a full path, or start with ~/",
+                )?
+            }
             name => name.as_deref().unwrap_or("llama-server").into(),
         };
         let (name, model, how_to_fetch) = match &self.keys.model_path {
             Some(path) => {
                 let file = user_path(root, path);
                 let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-                (name, file, "check providers.openbmb.modelPath".to_owned())
+                (
+                    name,
+                    file,
+                    "put a GGUF there, or leave `modelPath` and `embeddedModelPath` out".to_owned(),
+                )
             }
             None => {
                 let how = format!("run `graphflow model download {}`", gguf.name);

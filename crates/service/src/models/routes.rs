@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use graphflow_models::chat::{Patience, Route, Target};
+use graphflow_models::chat::{Patience, Route};
 
 use super::providers::{KNOWN, OFFLINE, Provider, given};
 use crate::config::{Backend, Config, Connection, TierKeys};
@@ -42,6 +42,17 @@ impl Tier {
 }
 
 impl Use {
+    pub const ALL: [Use; 4] = [Use::Planning, Use::Enrichment, Use::Compression, Use::Reranking];
+
+    /// About the most tokens that one call books, for its prompt and for its reply.
+    pub fn usual_call(self) -> (u64, u64) {
+        match self {
+            Use::Planning => (2_500, 1_200),
+            Use::Enrichment => (600, 64),
+            Use::Compression | Use::Reranking => (1_700, 128),
+        }
+    }
+
     pub fn tier(self) -> Tier {
         if self == Use::Planning { Tier::Smart } else { Tier::Economy }
     }
@@ -86,11 +97,18 @@ impl Use {
 }
 
 impl Chain {
-    pub fn why_empty(&self) -> String {
+    pub fn why_empty(&self, tier: Tier) -> String {
         let reasons: Vec<String> =
             self.unusable.iter().map(|(name, problem)| format!("{name}: {problem}")).collect();
+        let offline = match tier {
+            Tier::Smart => "",
+            Tier::Economy => "run `graphflow model download` for the offline one, or ",
+        };
         match reasons.is_empty() {
-            true => "no model is set up; run `graphflow model download` for the offline one, or name a provider in `tiers` (see `graphflow route diagnose`)".to_owned(),
+            true => format!(
+                "no model is set up; {offline}set tiers.{}.provider (see `graphflow route diagnose`)",
+                tier.to_string().to_lowercase()
+            ),
             false => format!("no model can be used. {}", reasons.join(". ")),
         }
     }
@@ -101,43 +119,39 @@ pub(super) fn for_use(config: &Config, root: &Path, purpose: Use) -> Chain {
 }
 
 pub(super) fn chain(config: &Config, root: &Path, tier: Tier, connection: &Connection) -> Chain {
-    let keys = tier.keys(config);
-    let own = given(&connection.provider).or(given(&connection.base_url).map(|_| "openai".into()));
-    let chosen = match connection.backend {
-        Backend::Local => Some(OFFLINE.to_owned()),
-        _ => own.or(given(&keys.provider)),
-    };
-    let mut names = Vec::from_iter(chosen.clone());
-    let has_offline = || {
-        let route = Provider::named(config, OFFLINE).route(root, tier, None);
-        matches!(route.map(|route| route.target), Ok(Target::Offline(own)) if own.model.is_file())
-    };
-    let is_any_named = priority(config).iter().any(|name| is_named(config, name));
-    let candidates = priority(config).into_iter().filter(|name| {
-        let provider = Provider::named(config, name);
-        if provider.is_embedded() {
-            // It is too small to plan, unless the user says so.
-            tier == Tier::Economy && (is_named(config, name) || has_offline())
-        } else {
-            // A key in the environment is often another program's. It is the last resort.
-            is_named(config, name)
-                || (provider.is_set() && !is_any_named && (tier == Tier::Smart || !has_offline()))
-        }
-    });
-    if connection.backend != Backend::Local {
-        names.extend(candidates.filter(|name| Some(name) != chosen.as_ref()));
+    if config.has_broken_layer {
+        let problem =
+            "a file of it is broken, and may say where code must not go; mend it".to_owned();
+        return Chain { unusable: vec![("the config".to_owned(), problem)], ..Chain::default() };
     }
-    let mut chain = Chain { chosen, ..Chain::default() };
+    let (keys, is_local) = (tier.keys(config), connection.backend == Backend::Local);
+    let chosen = if is_local { Some(OFFLINE.to_owned()) } else { chosen_by(connection, keys) };
+    let mut names = Vec::from_iter(chosen.clone());
+    let others = candidates(config, root, tier).into_iter().filter(|_| !is_local);
+    names.extend(others.filter(|name| Some(name) != chosen.as_ref()));
+    let (mut chain, mut stays_here) = (Chain { chosen, ..Chain::default() }, false);
     for (at, name) in names.into_iter().enumerate() {
         let is_tiers =
             given(&keys.provider).map_or(at == 0 && chain.chosen.is_none(), |own| own == name);
         let (mut provider, mut model) =
             (Provider::named(config, &name), given(&keys.model).filter(|_| is_tiers));
-        if at == 0 {
-            (provider, model) = (provider.through(connection), given(&connection.model).or(model));
+        if at == 0 && !is_local {
+            provider = provider.through(connection);
         }
-        match provider.route(root, tier, model) {
-            Ok(route) if route.is_offline() && connection.backend == Backend::Network => continue,
+        if at == 0 && (!is_local || given(&connection.provider).is_none_or(|own| own == OFFLINE)) {
+            model = given(&connection.model).or(model);
+        }
+        let route = provider.route(root, tier, model);
+        // Who chose a model on this machine has not thereby agreed to any other.
+        if at == 0 && config.routing_policy.provider_priority.is_empty() {
+            stays_here = route.as_ref().map_or(!provider.is_hosted(), Route::is_here);
+        }
+        match route {
+            Ok(route) if route.is_offline() && connection.backend == Backend::Network => {
+                stays_here &= at > 0;
+                continue;
+            }
+            Ok(route) if stays_here && !route.is_here() => continue,
             Ok(route) => chain.routes.push(route),
             Err(problem) => chain.unusable.push((name.clone(), format!("{problem:#}"))),
         }
@@ -147,6 +161,39 @@ pub(super) fn chain(config: &Config, root: &Path, tier: Tier, connection: &Conne
         }
     }
     chain
+}
+
+/// An address or a key with no provider's name is OpenAI's, or in its format.
+fn chosen_by(connection: &Connection, tier: &TierKeys) -> Option<String> {
+    let as_openai = |value: &Option<String>| given(value).map(|_| "openai".to_owned());
+    given(&connection.provider)
+        .or(as_openai(&connection.base_url))
+        .or(given(&tier.provider))
+        .or(as_openai(&connection.api_key))
+}
+
+/// The providers that may take part, by priority.
+fn candidates(config: &Config, root: &Path, tier: Tier) -> Vec<String> {
+    let offline = Provider::named(config, OFFLINE).route(root, tier, None);
+    let has_offline = offline.is_ok_and(|route| route.is_offline() && !route.lacks_its_model());
+    let has_chosen = |purpose: &Use| {
+        let connection = purpose.connection(config);
+        connection.backend == Backend::Local
+            || chosen_by(connection, purpose.tier().keys(config)).is_some()
+    };
+    let is_any_named = Use::ALL.iter().any(has_chosen)
+        || !config.providers.is_empty()
+        || !config.routing_policy.provider_priority.is_empty();
+    // A key in the environment is often another program's. It is the last resort.
+    let takes_stray_keys = !is_any_named && (tier == Tier::Smart || !has_offline);
+    let takes_part = |name: &String| match Provider::named(config, name) {
+        // It is too small to plan, unless the user says so.
+        provider if provider.is_embedded() => {
+            tier == Tier::Economy && (is_named(config, name) || has_offline)
+        }
+        provider => is_named(config, name) || (provider.is_set() && takes_stray_keys),
+    };
+    priority(config).into_iter().filter(takes_part).collect()
 }
 
 /// The configured order, or else the known providers and then any others.

@@ -15,7 +15,7 @@ use anyhow::{Result, bail};
 use graphflow_flow::{Event, Run, Workflow};
 use graphflow_index::Monitor;
 use graphflow_memory::Memory;
-use graphflow_plan::{Draft, Plan, Request, Step, check};
+use graphflow_plan::{Draft, OWN_PLANNER, Plan, Request, Step, check};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -42,6 +42,8 @@ pub struct RunRequest {
 struct Terms {
     verify: bool,
     executor: Option<Executor>,
+    /// The model whose steps it started with.
+    model: Option<String>,
 }
 
 impl Terms {
@@ -67,11 +69,13 @@ impl Workspace {
         let drafts = self.inside_root(drafts);
         let planned = Request { task, drafts: &drafts, ..Request::default() };
         let advice = self.advice(&planned, *planner, monitor)?;
-        let steps = answered(self.with_project(Purpose::Run, monitor, |project| {
+        let plan = self.with_project(Purpose::Run, monitor, |project| {
             self.best_plan(project, &planned, advice.as_ref())
-        })?)?;
+        })?;
+        let (model, steps) =
+            (Some(plan.planner.clone()).filter(|name| name != OWN_PLANNER), answered(plan)?);
         let (memory, id) = (self.memory()?, format!("run-{:010x}", fastrand::u64(..1 << 40)));
-        let terms = Terms { verify: *verify, executor: executor.clone() };
+        let terms = Terms { verify: *verify, executor: executor.clone(), model };
         self.take_baselines(&memory, &id, &terms, &steps, monitor)?;
         let retries = self.config()?.run_policy.max_attempts.get() - 1;
         let workflow = Workflow {

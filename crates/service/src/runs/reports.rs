@@ -67,6 +67,11 @@ fn check_lessons(lessons: &[String]) -> Result<()> {
 }
 
 /// Returns how many of `lessons` say anything.
+fn is_refusal(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(Error::Refused(_)))
+        || matches!(error.downcast_ref(), Some(graphflow_memory::Error::Flow(Error::Refused(_))))
+}
+
 fn keep_lessons(memory: &Memory, lessons: &[String], about: Lesson) -> Result<usize> {
     let texts = lessons
         .iter()
@@ -90,7 +95,7 @@ impl Workspace {
         check_lessons(&report.lessons)?;
         let memory = self.memory_of(&report.run)?;
         match self.settle(&memory, report, monitor) {
-            Err(error) if matches!(error.downcast_ref(), Some(Error::Refused(_))) => Ok(Verdict {
+            Err(error) if is_refusal(&error) => Ok(Verdict {
                 accepted: false,
                 problems: vec![error.to_string()],
                 warnings: Vec::new(),

@@ -28,6 +28,9 @@ pub struct RunStatus {
     #[serde(flatten)]
     pub summary: Summary,
     steps: Vec<StepStatus>,
+    /// The model whose steps it started with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    planner: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -75,7 +78,11 @@ impl RunStatus {
             retry_hints: progress.errors.clone(),
             warnings: Vec::deserialize(&progress.output["warnings"]).unwrap_or_default(),
         });
-        RunStatus { summary: Summary::of(id, run), steps: steps.collect() }
+        RunStatus {
+            summary: Summary::of(id, run),
+            steps: steps.collect(),
+            planner: super::Terms::of(run).model,
+        }
     }
 
     pub fn has_failed(&self) -> bool {
@@ -115,6 +122,7 @@ impl fmt::Display for RunList {
 impl fmt::Display for RunStatus {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}", self.summary)?;
+        self.planner.iter().try_for_each(|model| write!(out, "\nPlanned by {model}."))?;
         for StepStatus { id, task, status, retry_hints, warnings, .. } in &self.steps {
             let detail = match status {
                 Status::Blocked { blocked_by } => format!(" by {}", blocked_by.join(", ")),

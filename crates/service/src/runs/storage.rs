@@ -2,12 +2,16 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use graphflow_index::Repository;
 use graphflow_memory::{Error, Memory};
 
 use crate::Workspace;
+
+const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
+const QUESTIONS_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub(super) fn reliances_key(path: &str) -> String {
     format!("uses of {path}")
@@ -34,6 +38,10 @@ impl Workspace {
     }
 
     pub(crate) fn memory(&self) -> Result<Memory> {
+        self.open_memory(BUSY_TIMEOUT)
+    }
+
+    fn open_memory(&self, patience: Duration) -> Result<Memory> {
         let (file, checkout) = self.memory_place()?;
         let location = self.location(&self.config()?)?;
         if file == location.memory() {
@@ -45,7 +53,7 @@ impl Workspace {
             "cannot write {}: it is a symbolic link",
             file.display()
         );
-        let open = || anyhow::Ok(Memory::open(&file, checkout)?);
+        let open = || anyhow::Ok(Memory::open(&file, checkout, patience)?);
         std::fs::create_dir_all(folder)
             .map_err(Into::into)
             .and_then(|()| open())
@@ -55,6 +63,11 @@ impl Workspace {
     /// Makes no file where there is none.
     pub(crate) fn existing_memory(&self) -> Result<Option<Memory>> {
         self.memory_place()?.0.exists().then(|| self.memory()).transpose()
+    }
+
+    /// For a question, which would rather do without than wait.
+    pub(crate) fn memory_if_free(&self) -> Result<Option<Memory>> {
+        self.memory_place()?.0.exists().then(|| self.open_memory(QUESTIONS_TIMEOUT)).transpose()
     }
 
     pub(super) fn memory_of(&self, run: &str) -> Result<Memory> {
