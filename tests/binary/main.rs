@@ -8,7 +8,10 @@ mod config;
 mod enrichment;
 mod executors;
 mod freshness;
+mod history;
 mod languages;
+mod learning;
+mod lessons;
 mod mcp;
 mod navigation;
 #[cfg(feature = "chat-models")]

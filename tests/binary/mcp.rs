@@ -122,6 +122,7 @@ fn schemas_are_small_and_plain() {
             "inspect_graph",
             "rebuild",
             "enrich_graph",
+            "skill_insights",
             "diagnose",
             "model_download"
         ]

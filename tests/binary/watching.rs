@@ -19,7 +19,7 @@ fn serve(project: &Project) -> Server {
 #[track_caller]
 fn assert_current(project: &Project, server: &mut Server, when: &str) {
     let seen = |mut inspection: Value| {
-        ["storePath", "watcher"].iter().for_each(|key| inspection[key] = Value::Null);
+        ["storePath", "watcher", "history"].iter().for_each(|key| inspection[key] = Value::Null);
         inspection
     };
     let (held, map) = (server.inspect(), server.preview("how is this project laid out?"));

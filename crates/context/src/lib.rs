@@ -4,6 +4,7 @@
 pub mod anchor;
 mod memo;
 mod pack;
+pub mod past;
 mod question;
 mod rank;
 pub mod summary;
@@ -11,8 +12,10 @@ mod tokens;
 mod view;
 
 pub use memo::Memo;
-pub use pack::{Anchor, Layer, Pack, PackOptions, Quotas, Rewrite, expand, map, pack};
-pub use question::{MAX_QUESTION_BYTES, Question};
+pub use pack::{
+    Anchor, Layer, Pack, PackOptions, Quotas, Rewrite, expand, expand_with_notes, map, pack,
+};
+pub use question::{MAX_QUESTION_BYTES, Question, is_stop_word};
 pub use rank::{Explanation, FileHit, Judge, Ranking, Scope, Share, SymbolHit, rank};
 pub use tokens::{count_tokens, preload_tokenizer};
 pub use view::View;

@@ -9,6 +9,7 @@ use graphflow_text::TermSequence;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::memo::{Generation, Version};
+use crate::past::Past;
 use crate::summary::Summaries;
 use crate::{Error, Memo, Result, count_tokens};
 
@@ -21,6 +22,8 @@ pub struct View<'v> {
     pub catalog: Arc<Catalog>,
     /// `None` if there are none.
     pub summaries: Option<&'v dyn Summaries>,
+    /// `None` if learning is off.
+    pub past: Option<&'v dyn Past>,
     generation: Generation,
     memo: &'v Memo,
     read: ReadFile<'v>,
@@ -36,6 +39,7 @@ impl<'v> View<'v> {
             store,
             catalog,
             summaries: None,
+            past: None,
             generation,
             memo,
             read,
@@ -71,7 +75,7 @@ impl<'v> View<'v> {
             .get_or_insert_with(&self.version(id)?, || Ok(self.store.term_sequence(id)?.into()))
     }
 
-    pub(crate) fn postings(&self, term: &str) -> Result<Arc<[Posting]>> {
+    pub fn postings(&self, term: &str) -> Result<Arc<[Posting]>> {
         let key = (self.generation, term.to_owned());
         self.memo.postings.get_or_insert_with(&key, || Ok(self.store.postings(term)?.into()))
     }

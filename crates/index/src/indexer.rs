@@ -12,7 +12,7 @@ use crate::update::{self, Work};
 use crate::walk::git::Repository;
 use crate::{Error, Job, Mode, Monitor, Options, Phase, Reason, Result, Watching, report};
 
-const FORMAT: i32 = include!(concat!(env!("OUT_DIR"), "/format"));
+pub const FORMAT: i32 = include!(concat!(env!("OUT_DIR"), "/format"));
 const LOCK_POLL: Duration = Duration::from_millis(5);
 const LONG_WAIT: Duration = Duration::from_secs(8);
 

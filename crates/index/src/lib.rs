@@ -19,7 +19,7 @@ use std::sync::mpsc::SyncSender;
 
 use graphflow_store::Location;
 
-pub use indexer::{Indexer, Updated, acquire_lock};
+pub use indexer::{FORMAT, Indexer, Updated, acquire_lock};
 pub use read::read_if_unchanged;
 pub use skip::Reason;
 pub use update::Work;

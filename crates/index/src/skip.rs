@@ -94,6 +94,8 @@ pub(crate) fn by_name(path: &str) -> Option<Reason> {
         {
             Some(Reason::Minified)
         }
+        // Indexed, a lesson would be quoted as source, for any code that shares its words.
+        () if name.ends_with("lessons.jsonl") => Some(Reason::Generated),
         () if is_among(&extension, "map svg eps snap csv tsv log tsbuildinfo") => {
             Some(Reason::Generated)
         }

@@ -1,31 +1,176 @@
-//! What agents found worth knowing for later work.
+//! What agents and people found worth knowing for later work. These types are also the lines of an
+//! exported file. Add fields with defaults; rename and remove none.
 
-use rusqlite::params;
+use graphflow_flow::Milliseconds;
+use rusqlite::{Row, params};
+use serde::{Deserialize, Serialize};
 
-use crate::{Memory, Result, now};
+use crate::{Memory, Result};
 
-pub struct Lesson<'l> {
-    pub text: &'l str,
-    pub run: Option<&'l str>,
-    pub step: Option<&'l str>,
-    pub paths: &'l [String],
+/// Code that shares most of its sketch nearly always shares one of this many first values.
+const KEYED_VALUES: usize = 4;
+const SELECT: &str = "SELECT id, time, updated, text, run, step, about, merged_into FROM lessons
+    WHERE coalesce(scope, ?1) = ?1";
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Lesson {
+    pub id: String,
+    /// Empty once it is deleted.
+    pub text: String,
+    pub time: Milliseconds,
+    pub updated: Milliseconds,
+    #[serde(skip)]
+    pub run: Option<String>,
+    #[serde(skip)]
+    pub step: Option<String>,
+    /// The lesson that says the same, and is used in its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub merged_into: Option<String>,
+    pub about: Vec<Subject>,
+}
+
+/// A symbol, a file or a folder, as it was when a lesson was tied to it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Subject {
+    /// A folder's ends in `/`.
+    pub path: String,
+    /// A symbol's, with its owners.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub print: Option<Print>,
+}
+
+/// What tells that code has changed, and finds it under another name or path.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Print {
+    pub hash: u32,
+    /// The lowest hashes of its pairs of words, in order.
+    pub sketch: Vec<u32>,
+    /// Its rarest search terms.
+    pub terms: Vec<String>,
+    /// Code that already looked like it, and so is not what it became.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub twins: Vec<String>,
+}
+
+/// What a lesson is looked up by.
+#[derive(Debug, Clone, Copy, strum::Display)]
+pub enum Key<'k> {
+    #[strum(to_string = "at {0}")]
+    Anchor(&'k str),
+    /// The file of a symbol.
+    #[strum(to_string = "in {0}")]
+    File(&'k str),
+    /// A symbol's name without its owners.
+    #[strum(to_string = "as {0}")]
+    Name(&'k str),
+    #[strum(to_string = "like {0}")]
+    Likeness(u32),
+}
+
+impl Key<'_> {
+    pub fn of_sketch(sketch: &[u32]) -> impl Iterator<Item = Key<'_>> {
+        sketch.iter().take(KEYED_VALUES).map(|&value| Key::Likeness(value))
+    }
+}
+
+impl Subject {
+    pub fn anchor(&self) -> String {
+        if self.name.is_empty() {
+            self.path.clone()
+        } else {
+            format!("{}#{}", self.path, self.name)
+        }
+    }
+
+    pub fn short_name(&self) -> &str {
+        let last = self.name.rsplit(['.', ':']).next().unwrap_or_default();
+        last.rsplit_once('~').map_or(last, |(name, _)| name)
+    }
+
+    fn keys(&self) -> Vec<String> {
+        let anchor = self.anchor();
+        let mut keys = vec![Key::Anchor(&anchor)];
+        if !self.name.is_empty() {
+            keys.extend([Key::File(&self.path), Key::Name(self.short_name())]);
+        }
+        keys.extend(self.print.iter().flat_map(|print| Key::of_sketch(&print.sketch)));
+        keys.iter().map(Key::to_string).collect()
+    }
+}
+
+impl Lesson {
+    pub fn is_in_use(&self) -> bool {
+        !self.text.is_empty() && self.merged_into.is_none()
+    }
+
+    fn read(row: &Row) -> Result<Lesson> {
+        let (id, time, updated, text, run, step, about, merged_into) = row.try_into()?;
+        let about = serde_json::from_str(String::as_str(&about))?;
+        Ok(Lesson { id, time, updated, text, run, step, about, merged_into })
+    }
 }
 
 impl Memory {
-    pub fn add_lesson(&self, Lesson { text, run, step, paths }: &Lesson) -> Result<()> {
-        let sql = "INSERT INTO lessons (time, text, run, step, paths) VALUES (?, ?, ?, ?, ?)";
-        self.db.execute(sql, params![now(), text, run, step, serde_json::to_string(paths)?])?;
+    /// Adds them, or replaces those with their ids.
+    pub fn keep_lessons(&self, lessons: &[Lesson]) -> Result<()> {
+        self.atomically(|| lessons.iter().try_for_each(|lesson| self.keep_lesson(lesson)))
+    }
+
+    fn keep_lesson(&self, lesson: &Lesson) -> Result<()> {
+        let Lesson { id, time, updated, text, run, step, about, merged_into } = lesson;
+        let mut replace = self.db.prepare_cached(
+            "INSERT OR REPLACE INTO lessons VALUES (
+                 (SELECT number FROM lessons WHERE id = ?1 AND coalesce(scope, ?2) = ?2),
+                 ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+        )?;
+        let subjects = serde_json::to_string(about)?;
+        let row = params![id, self.scope(), time, updated, text, run, step, subjects, merged_into];
+        let number = replace.insert(row)?;
+        self.db.prepare_cached("DELETE FROM lesson_keys WHERE lesson = ?")?.execute([number])?;
+        let mut insert =
+            self.db.prepare_cached("INSERT OR IGNORE INTO lesson_keys VALUES (?, ?)")?;
+        for key in about.iter().filter(|_| lesson.is_in_use()).flat_map(Subject::keys) {
+            insert.execute(params![key, number])?;
+        }
         Ok(())
     }
 
-    /// The latest lessons about any of `paths`.
-    pub fn lessons_about(&self, paths: &[String], limit: usize) -> Result<Vec<String>> {
+    fn lessons_where(&self, rest: &str, values: impl rusqlite::Params) -> Result<Vec<Lesson>> {
+        self.db
+            .prepare_cached(&format!("{SELECT} {rest}"))?
+            .query_and_then(values, Lesson::read)?
+            .collect()
+    }
+
+    /// Newest first, with the deleted and the merged.
+    pub fn lessons(&self) -> Result<Vec<Lesson>> {
+        self.lessons_where("ORDER BY time DESC, number DESC", [self.scope()])
+    }
+
+    pub fn lesson(&self, id: &str) -> Result<Option<Lesson>> {
+        Ok(self.lessons_where("AND id = ?2", [self.scope(), id])?.pop())
+    }
+
+    pub fn lessons_of_run(&self, run: &str) -> Result<Vec<Lesson>> {
+        self.lessons_where("AND run = ?2 AND text != '' ORDER BY number", [self.scope(), run])
+    }
+
+    pub fn has_tied_lessons(&self) -> Result<bool> {
+        Ok(self.db.query_row("SELECT EXISTS (SELECT * FROM lesson_keys)", [], |row| row.get(0))?)
+    }
+
+    /// The ids of the latest in use that have `key`.
+    pub fn lessons_by(&self, key: Key, limit: usize) -> Result<Vec<String>> {
         let mut select = self.db.prepare_cached(
-            "SELECT text FROM lessons, json_each(paths) WHERE value IN (SELECT value FROM json_each(?))
-             GROUP BY text ORDER BY max(number) DESC LIMIT ?",
+            "SELECT id FROM lesson_keys CROSS JOIN lessons ON number = lesson
+             WHERE key = ?2 AND coalesce(scope, ?1) = ?1 ORDER BY lesson DESC",
         )?;
-        let texts =
-            select.query_map(params![serde_json::to_string(paths)?, limit], |row| row.get(0))?;
-        Ok(texts.collect::<rusqlite::Result<_>>()?)
+        let ids = select.query_map([self.scope(), &key.to_string()], |row| row.get(0))?;
+        Ok(ids.take(limit).collect::<rusqlite::Result<_>>()?)
     }
 }

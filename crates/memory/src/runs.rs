@@ -27,7 +27,7 @@ impl Memory {
 
     /// The run as it is now, without the leases that have run out.
     pub fn run(&self, id: &str) -> Result<Run> {
-        let (mut run, now) = (self.replay(id)?, now());
+        let (mut run, now) = (self.replay(id, &self.checkout)?, now());
         run.releases(|lease| lease.expires <= now).iter().try_for_each(|event| run.apply(event))?;
         Ok(run)
     }
@@ -39,12 +39,14 @@ impl Memory {
         decide: impl FnOnce(&Run, Milliseconds) -> Vec<Event>,
     ) -> Result<Run> {
         let (write, now) = (self.write()?, now());
-        let mut run = self.replay(id)?;
+        let mut run = self.replay(id, &self.checkout)?;
         for event in run.releases(|lease| lease.expires <= now) {
             self.append(id, &mut run, &event)?;
         }
-        for event in decide(&run, now) {
-            self.append(id, &mut run, &event)?;
+        let events = decide(&run, now);
+        events.iter().try_for_each(|event| self.append(id, &mut run, event))?;
+        if run.state().is_over() && !events.is_empty() {
+            self.record_episode(id, &run, now)?;
         }
         if matches!(run.state(), State::Completed | State::Cancelled) {
             write.execute("DELETE FROM baselines WHERE run = ?", [id])?;
@@ -53,12 +55,12 @@ impl Memory {
         Ok(run)
     }
 
-    fn replay(&self, id: &str) -> Result<Run> {
+    pub(crate) fn replay(&self, id: &str, checkout: &str) -> Result<Run> {
         let mut select = self.db.prepare_cached(
             "SELECT event FROM events JOIN runs ON id = run WHERE run = ? AND checkout = ? ORDER BY events.number",
         )?;
         let mut run = None;
-        for event in select.query_map([id, &self.checkout], |row| row.get::<_, String>(0))? {
+        for event in select.query_map([id, checkout], |row| row.get::<_, String>(0))? {
             run.get_or_insert_with(Run::default).apply(&serde_json::from_str(&event?)?)?;
         }
         run.ok_or_else(|| Error::UnknownRun(id.to_owned()))
@@ -80,11 +82,12 @@ impl Memory {
 
     /// A key keeps the first value that it was given.
     pub fn keep_baselines(&self, run: &str, all: &[(String, impl Serialize)]) -> Result<()> {
-        let write = self.write()?;
-        for (key, value) in all {
-            let sql = "INSERT OR IGNORE INTO baselines VALUES (?, ?, ?)";
-            write.execute(sql, [run, key, &serde_json::to_string(value)?])?;
-        }
-        Ok(write.commit()?)
+        self.atomically(|| {
+            for (key, value) in all {
+                let sql = "INSERT OR IGNORE INTO baselines VALUES (?, ?, ?)";
+                self.db.execute(sql, [run, key, &serde_json::to_string(value)?])?;
+            }
+            Ok(())
+        })
     }
 }

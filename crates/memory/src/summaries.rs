@@ -2,7 +2,7 @@
 
 use rusqlite::{OptionalExtension, params};
 
-use crate::{Memory, Result, now};
+use crate::{Memory, Result, any_of, now};
 
 const MAX_CHARS: usize = 500;
 
@@ -69,13 +69,11 @@ impl Memory {
         if terms.is_empty() {
             return Ok(Vec::new());
         }
-        let quoted: Vec<String> =
-            terms.iter().map(|term| format!("\"{}\"", term.replace('"', "\"\""))).collect();
         let mut select = self.db.prepare_cached(
             "SELECT key, name, qualified_name, text, -rank FROM summary_terms JOIN summaries ON key = summary_terms.rowid
              WHERE summary_terms MATCH ? ORDER BY rank, key LIMIT ?",
         )?;
-        let found = select.query_map(params![quoted.join(" OR "), limit], |row| {
+        let found = select.query_map(params![any_of(terms), limit], |row| {
             let (key, name, qualified_name, text, score): (_, _, _, String, _) = row.try_into()?;
             Ok(Found { key, name, qualified_name, text: cleaned(&text), score })
         })?;

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use graphflow_context::past::Companion;
 use graphflow_context::{Result, View, count_tokens, expand};
 use graphflow_graph::{FileId, Role};
 use graphflow_text::shorten;
@@ -102,6 +103,9 @@ pub(crate) struct Group {
     /// For `impact`: the nearest test in each test file that reaches it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<Item>,
+    /// For `impact`: files that commits often changed along with it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub co_changes: Vec<Companion>,
 }
 
 impl Group {
@@ -115,7 +119,15 @@ impl Group {
     }
 
     pub fn titled(title: String, results: Vec<Item>) -> Group {
-        Group { place: None, title, total: 0, is_cut: false, results, tests: Vec::new() }
+        Group {
+            place: None,
+            title,
+            total: 0,
+            is_cut: false,
+            results,
+            tests: Vec::new(),
+            co_changes: Vec::new(),
+        }
     }
 }
 
@@ -277,6 +289,14 @@ impl Answer {
                     files.join(", ")
                 ),
             };
+        }
+        let shown =
+            group.co_changes.iter().take(page.max_tokens / 150).filter(|_| page.offset == 0);
+        let companions: Vec<String> = shown
+            .map(|one| format!("{} ({} of {} commits)", one.path, one.together, one.commits))
+            .collect();
+        if !companions.is_empty() {
+            _ = write!(heading, "\nOften changed with it: {}", companions.join(", "));
         }
         heading + "\n"
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use graphflow_context::past::Companion;
 use graphflow_context::{Result, View};
 use graphflow_graph::{Edge, EdgeKind, NodeId, Role, Span, SymbolKind};
 use graphflow_store::FileRow;
@@ -18,6 +19,7 @@ const MAX_TEST_DEPTH: usize = 6;
 /// No further step is taken once this many symbols have been reached.
 const MAX_REACHED: usize = 20_000;
 const MAX_NAMED_CHANGES: usize = 8;
+const MAX_COMPANIONS: usize = 6;
 
 /// How one file differs from an earlier version.
 #[derive(Debug, Default)]
@@ -35,7 +37,22 @@ pub(crate) fn of_node(view: &View, node: &Node, only_tests: bool) -> Result<Grou
     if let Node::Symbol(symbol) = node {
         reached.extend(possible_callers(view, symbol)?);
     }
-    Ok(arrange(Group { is_cut, ..Group::new(view, node, Vec::new())? }, reached, only_tests))
+    let paths = node.files(view).into_iter().map(|file| Ok(view.file(file)?.path.as_str()));
+    let co_changes = companions(view, &paths.collect::<Result<Vec<_>>>()?, only_tests);
+    Ok(arrange(
+        Group { is_cut, co_changes, ..Group::new(view, node, Vec::new())? },
+        reached,
+        only_tests,
+    ))
+}
+
+fn companions(view: &View, paths: &[&str], only_tests: bool) -> Vec<Companion> {
+    let mut found = view.past.map(|past| past.companions(view, paths)).unwrap_or_default();
+    found.retain(|one| {
+        !only_tests || view.catalog.at(&one.path).is_some_and(|file| file.role == Role::Test)
+    });
+    found.truncate(MAX_COMPANIONS);
+    found
 }
 
 /// The file of each test that reaches `changed`, with the number of steps that it is away.
@@ -88,7 +105,16 @@ pub(crate) fn of_changes(view: &View, changes: &[Change], only_tests: bool) -> R
         }
         _ => format!("changes to {}", names.join(", ")),
     };
-    Ok(arrange(Group { is_cut, ..Group::titled(title, Vec::new()) }, reached, only_tests))
+    let co_changes = companions(
+        view,
+        &Vec::from_iter(changes.iter().map(|change| change.path.as_str())),
+        only_tests,
+    );
+    Ok(arrange(
+        Group { is_cut, co_changes, ..Group::titled(title, Vec::new()) },
+        reached,
+        only_tests,
+    ))
 }
 
 /// The innermost symbols around `spans`, and the file itself for a line outside any.

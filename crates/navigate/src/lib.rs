@@ -19,7 +19,7 @@ pub use export::{Format, export};
 pub use impact::{Change, tests_reaching};
 pub use node::Node;
 pub use relations::entrances;
-pub use target::{Found, find};
+pub use target::{Found, find, meanings};
 
 /// With more namesakes than this, an answer lists only them.
 const MAX_GROUPS: usize = 6;
@@ -146,6 +146,9 @@ fn keep_under(view: &View, mut groups: Vec<Group>, path: Option<&str>) -> Result
         for group in &mut groups {
             group.results.retain(is_kept);
             group.tests.retain(is_kept);
+            group
+                .co_changes
+                .retain(|one| files.binary_search_by(|file| file.path.cmp(&one.path)).is_ok());
         }
     }
     Ok(groups)

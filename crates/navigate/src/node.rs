@@ -24,6 +24,11 @@ pub(crate) struct Place {
 }
 
 impl Node {
+    pub fn folder(path: &str) -> Node {
+        let path = path.trim_start_matches("./").trim_end_matches('/');
+        Node::Folder(if path == "." { "" } else { path }.to_owned())
+    }
+
     pub fn load(view: &View, id: NodeId) -> Result<Node> {
         Ok(if id.is_file() { Node::File(id.file()) } else { Node::Symbol(view.store.symbol(id)?) })
     }

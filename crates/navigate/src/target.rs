@@ -21,9 +21,22 @@ pub enum Found {
 }
 
 pub fn find(view: &View, target: &str) -> Result<Found> {
-    let target = target.trim().trim_start_matches('#').trim_matches('`').trim_end_matches("()");
+    Ok(match meanings(view, target)? {
+        nodes if !nodes.is_empty() => Found::Nodes(nodes),
+        _ if target.len() > MAX_TARGET_BYTES => Found::Nothing { suggestions: Vec::new() },
+        _ => Found::Nothing { suggestions: suggestions(view, bare(target))? },
+    })
+}
+
+fn bare(target: &str) -> &str {
+    target.trim().trim_start_matches('#').trim_matches('`').trim_end_matches("()")
+}
+
+/// Source before tests.
+pub fn meanings(view: &View, target: &str) -> Result<Vec<Node>> {
+    let target = bare(target);
     if target.len() > MAX_TARGET_BYTES {
-        return Ok(Found::Nothing { suggestions: Vec::new() });
+        return Ok(Vec::new());
     }
     // `jobs` can be a function as well as a folder; `jobs/` cannot.
     let mut nodes = if target.contains('/') || view.catalog.at(target).is_some() {
@@ -37,11 +50,7 @@ pub fn find(view: &View, target: &str) -> Result<Found> {
     if nodes.is_empty() && !target.contains('/') {
         nodes = by_module_name(view, target);
     }
-    Ok(if nodes.is_empty() {
-        Found::Nothing { suggestions: suggestions(view, target)? }
-    } else {
-        Found::Nodes(nodes)
-    })
+    Ok(nodes)
 }
 
 fn by_place(view: &View, target: &str) -> Result<Vec<Node>> {
@@ -51,14 +60,7 @@ fn by_place(view: &View, target: &str) -> Result<Vec<Node>> {
             return Ok(vec![at_line(view, file, span.start)?]);
         }
         Ok(Anchored::Lines(file, _)) => return Ok(vec![Node::File(file.id)]),
-        Ok(Anchored::Folder(_)) => {
-            let folder = target.trim_start_matches("./").trim_end_matches('/');
-            return Ok(vec![Node::Folder(if folder == "." {
-                String::new()
-            } else {
-                folder.to_owned()
-            })]);
-        }
+        Ok(Anchored::Folder(_)) => return Ok(vec![Node::folder(target)]),
         Err(_) => {}
     }
     let (path, inside) = target.split_once([':', '#']).unwrap_or((target, ""));

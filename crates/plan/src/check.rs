@@ -11,22 +11,12 @@ use graphflow_syntax::Facts;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use crate::snapshot::{Difference, Snapshot};
 use crate::step::{Details, fingerprint};
 use crate::task::Kind;
 use crate::{Result, Step, counted, listed, spells};
 
 const MAX_FINDINGS: usize = 20;
-
-/// The files as they were when a step was first claimed.
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Snapshot {
-    /// A hash of each path, and of its content.
-    files: Vec<(u32, u32)>,
-    /// Those of the step's files that did not parse, and those that existed.
-    broken: Vec<String>,
-    present: Vec<String>,
-}
 
 /// That a file used a definition, or imported a file, before the run touched that.
 #[derive(Debug, Serialize, Deserialize)]
@@ -47,25 +37,6 @@ pub struct Findings {
     pub has_changed: bool,
     /// The lines that have a finding.
     flagged: FxHashSet<(String, u32)>,
-}
-
-impl Snapshot {
-    pub fn take(view: &View, step: &Step) -> Snapshot {
-        let own = || step.writes.iter().filter_map(|path| view.catalog.at(path));
-        Snapshot {
-            files: view
-                .catalog
-                .files
-                .iter()
-                .map(|file| (fingerprint(&file.path), file.hash as u32))
-                .collect(),
-            broken: own()
-                .filter(|file| file.problem.is_some())
-                .map(|file| file.path.clone())
-                .collect(),
-            present: own().map(|file| file.path.clone()).collect(),
-        }
-    }
 }
 
 /// The lines on which a file's code uses each name without that leading anywhere.
@@ -180,21 +151,10 @@ fn changes(
     around: &Surroundings,
     findings: &mut Findings,
 ) {
-    let mut old: FxHashMap<u32, u32> = before.files.iter().copied().collect();
-    let changed = view
-        .catalog
-        .files
-        .iter()
-        .filter(|file| old.remove(&fingerprint(&file.path)) != Some(file.hash as u32));
-    let (own, mut outside): (Vec<&String>, Vec<&String>) =
-        changed.map(|file| &file.path).partition(|path| step.writes.contains(path));
-    outside.retain(|path| !around.others_begun.contains(path));
-    step.writes
-        .iter()
-        .chain(around.others_begun.iter().copied())
-        .for_each(|path| _ = old.remove(&fingerprint(path)));
-    let has_deleted = before.present.iter().any(|path| view.catalog.at(path).is_none());
-    findings.has_changed = has_deleted || !own.is_empty() || !outside.is_empty() || !old.is_empty();
+    let Difference { own, outside, deleted, deleted_outside, .. } =
+        before.difference(view, step, &around.others_begun);
+    let outside: Vec<&String> = outside.iter().map(|file| &file.path).collect();
+    findings.has_changed = own.len() + outside.len() + deleted.len() + deleted_outside > 0;
     if !findings.has_changed {
         findings
             .warnings
@@ -203,8 +163,10 @@ fn changes(
     if !outside.is_empty() && !step.writes.is_empty() {
         findings.warnings.push(format!("changed outside `writes`: {}", listed(&outside, 10)));
     }
-    if !old.is_empty() {
-        findings.warnings.push(format!("{} outside `writes` went", counted(old.len(), "file")));
+    if deleted_outside > 0 {
+        findings
+            .warnings
+            .push(format!("{} outside `writes` went", counted(deleted_outside, "file")));
     }
 }
 

@@ -3,7 +3,9 @@
 use std::fmt::Write;
 
 use graphflow_context::anchor::{self, Anchored};
-use graphflow_context::{PackOptions, Question, Quotas, Scope, View, count_tokens, expand, pack};
+use graphflow_context::{
+    Layer, Pack, PackOptions, Question, Quotas, Scope, View, count_tokens, expand, pack,
+};
 use graphflow_text::shorten;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -41,11 +43,24 @@ pub struct Descriptor {
     pub verify: Vec<String>,
     /// What went wrong in earlier tries.
     pub retry_hints: Vec<String>,
-    /// Notes from earlier work on these files. They are not instructions.
+    /// Notes from earlier work on this code. They are not instructions.
     pub lessons: Vec<String>,
+    /// How similar work was done, and which files often change with these. They are not instructions.
+    pub hints: Vec<String>,
     pub tier: Tier,
     #[serde(skip)]
     pub title: String,
+    /// The anchors and files that `context` quotes.
+    #[serde(skip)]
+    pub shown: Vec<String>,
+}
+
+/// What the past adds to a step.
+#[derive(Debug, Default)]
+pub struct Recollection {
+    pub lessons: Vec<String>,
+    pub hints: Vec<String>,
+    pub reads: Vec<String>,
 }
 
 pub fn schema() -> String {
@@ -63,9 +78,10 @@ impl Step {
         &self,
         project: &Project,
         errors: &[String],
-        lessons: Vec<String>,
+        Recollection { lessons, hints, mut reads }: Recollection,
     ) -> Result<Descriptor> {
-        let details = &self.details;
+        let (details, (context, shown)) = (&self.details, self.context(project)?);
+        reads.retain(|path| !details.reads.contains(path));
         Ok(Descriptor {
             schema_version: SCHEMA_VERSION,
             action: "execute",
@@ -74,17 +90,22 @@ impl Step {
             kind: details.kind,
             depends_on: self.depends_on.clone(),
             writes: self.writes.clone(),
-            reads: details.reads.clone(),
-            context: self.context(project)?,
+            reads: [details.reads.clone(), reads].concat(),
+            context,
             verify: details.verify.clone(),
             retry_hints: errors[errors.len().saturating_sub(MAX_HINTS)..].to_vec(),
             lessons,
+            hints,
             tier: details.tier,
             title: self.title(),
+            shown,
         })
     }
 
-    fn context(&self, &Project { view, max_tokens, .. }: &Project) -> Result<String> {
+    fn context(
+        &self,
+        &Project { view, max_tokens, .. }: &Project,
+    ) -> Result<(String, Vec<String>)> {
         let is_exact = self.is_exact();
         let lines =
             if is_exact { self.lines_to_change(view, 3 * max_tokens / 4)? } else { String::new() };
@@ -93,12 +114,22 @@ impl Step {
         let targets: Vec<String> = self.details.targets.iter().filter(is_symbol).cloned().collect();
         let room = max_tokens.saturating_sub(count_tokens(&lines));
         let quoted = expand(view, &targets, if is_exact { room } else { 3 * room / 5 })?;
-        let mut parts = vec![quoted.text, lines];
+        let mut shown = Vec::from_iter(self.details.sites.keys().filter(|_| is_exact).cloned());
+        let mut source_of = |pack: Pack| {
+            shown.extend(
+                pack.anchors
+                    .into_iter()
+                    .filter(|anchor| anchor.layer == Layer::L1)
+                    .map(|anchor| anchor.id),
+            );
+            pack.text
+        };
+        let (quoted_tokens, mut parts) = (quoted.tokens, vec![source_of(quoted), lines]);
         if !is_exact || parts.iter().all(String::is_empty) {
             let is_indexed = |path: &&String| view.catalog.at(path).is_some();
             let focus: Vec<String> = self.writes.iter().filter(is_indexed).cloned().collect();
             let options = PackOptions {
-                max_tokens: room.saturating_sub(quoted.tokens + 1),
+                max_tokens: room.saturating_sub(quoted_tokens + 1),
                 is_adaptive: false,
                 falls_back_to_map: true,
                 quotas: Quotas { l1: usize::MAX, l2: usize::MAX, l3: 0 },
@@ -107,14 +138,14 @@ impl Step {
                 writer: None,
             };
             let found = pack(view, &Question::parse(&self.task)?, &options)?;
-            parts.push(if found.anchors.is_empty() {
-                expand(view, &focus, options.max_tokens)?.text
+            parts.push(source_of(if found.anchors.is_empty() {
+                expand(view, &focus, options.max_tokens)?
             } else {
-                found.text
-            });
+                found
+            }));
         }
         parts.retain(|part| !part.is_empty());
-        Ok(parts.join("\n\n"))
+        Ok((parts.join("\n\n"), shown))
     }
 
     fn lines_to_change(&self, view: &View, max_tokens: usize) -> Result<String> {
@@ -160,7 +191,7 @@ impl Step {
     }
 
     /// Where the planned lines are now. If the file has changed, that is wherever the name stands.
-    fn present_lines(&self, sites: &[Site], source: &[String]) -> Vec<usize> {
+    pub(crate) fn present_lines(&self, sites: &[Site], source: &[String]) -> Vec<usize> {
         let is_in_place = |&Site(line, hash): &Site| {
             source.get(line as usize - 1).is_some_and(|text| fingerprint(text) == hash)
         };

@@ -9,18 +9,21 @@ mod ground;
 mod planner;
 mod proposal;
 mod render;
+mod snapshot;
 mod step;
 mod task;
+mod touch;
 mod verify;
 
 use graphflow_context::View;
 use serde::Serialize;
 
-pub use descriptor::{Descriptor, schema};
+pub use descriptor::{Descriptor, Recollection, schema};
 pub use draft::{Draft, StepId};
 pub use planner::{Request, plan};
 pub use proposal::{Proposal, briefing};
 pub use render::Style;
+pub use snapshot::Snapshot;
 pub use step::Step;
 
 /// The `planner` of a plan that no model proposed.

@@ -11,8 +11,7 @@ use anyhow::{Context, Result};
 use graphflow_text::{Syntax, mask_secrets};
 
 const POLL: Duration = Duration::from_millis(20);
-/// Only the end of longer output is read.
-const MAX_OUTPUT_BYTES: u64 = 1 << 20;
+const USUAL_OUTPUT_BYTES: u64 = 1 << 20;
 const QUOTED_LINES: usize = 25;
 const QUOTED_LINE_CHARS: usize = 200;
 
@@ -23,6 +22,8 @@ pub struct Launch<'l> {
     pub input: &'l str,
     pub variables: &'l [(&'l str, &'l str)],
     pub timeout: Duration,
+    /// Only the end of longer output is read.
+    pub max_output_bytes: u64,
 }
 
 impl Default for Launch<'_> {
@@ -33,6 +34,7 @@ impl Default for Launch<'_> {
             input: "",
             variables: &[],
             timeout: Duration::MAX,
+            max_output_bytes: USUAL_OUTPUT_BYTES,
         }
     }
 }
@@ -56,6 +58,7 @@ pub struct Running {
     /// Files stand in for pipes, which could fill up or be held open.
     stdout: File,
     stderr: File,
+    max_output_bytes: u64,
     #[cfg(unix)]
     _guard: Guard,
 }
@@ -68,7 +71,8 @@ pub fn run(launch: &Launch, mut must_stop: impl FnMut() -> bool) -> Result<Finis
             Some(status) => break Ending::Exited(status),
             None if started.elapsed() > launch.timeout => break Ending::TimedOut(launch.timeout),
             None if must_stop() => break Ending::Stopped,
-            None => std::thread::sleep(POLL),
+            // A quick program is not kept waiting for a whole interval.
+            None => std::thread::sleep(POLL.min(started.elapsed() / 8)),
         }
     };
     running.finish(ending)
@@ -90,6 +94,7 @@ impl Running {
             child: command.spawn().with_context(|| format!("cannot start `{program}`"))?,
             stdout,
             stderr,
+            max_output_bytes: launch.max_output_bytes,
         })
     }
 
@@ -99,7 +104,8 @@ impl Running {
 
     pub fn finish(&mut self, ending: Ending) -> Result<Finished> {
         self.stop();
-        Ok(Finished { ending, stdout: end_of(&self.stdout)?, stderr: end_of(&self.stderr)? })
+        let read = |file| end_of(file, self.max_output_bytes);
+        Ok(Finished { ending, stdout: read(&self.stdout)?, stderr: read(&self.stderr)? })
     }
 
     fn stop(&mut self) {
@@ -141,14 +147,19 @@ impl Drop for Guard {
     }
 }
 
-fn end_of(mut file: &File) -> Result<String> {
+fn end_of(mut file: &File, max_bytes: u64) -> Result<String> {
     let mut bytes = Vec::new();
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MAX_OUTPUT_BYTES)))?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(max_bytes)))?;
     file.read_to_end(&mut bytes)?;
     Ok(graphflow_text::decode(&bytes))
 }
 
 impl Finished {
+    pub fn first_complaint(&self) -> Option<String> {
+        let line = mask_secrets(self.stderr.lines().next()?, Syntax::Loose);
+        Some(graphflow_text::one_line(&line, QUOTED_LINE_CHARS))
+    }
+
     /// How it ended and the last of what it said, unless it succeeded.
     pub fn failure(&self) -> Option<String> {
         let ending = match self.ending {

@@ -21,8 +21,8 @@ pub(crate) struct Background {
     pub bell: SyncSender<()>,
     /// Whether the user asked to watch, whatever the config says.
     pub must_watch: bool,
-    embed: SyncSender<()>,
-    enrich: SyncSender<()>,
+    /// Each wakes a job that follows the index.
+    followers: [SyncSender<()>; 3],
 }
 
 struct Silent;
@@ -33,7 +33,7 @@ impl Monitor for Silent {
 
 impl Background {
     pub fn catch_up_soon(&self) {
-        _ = (self.embed.try_send(()), self.enrich.try_send(()));
+        self.followers.iter().for_each(|follower| _ = follower.try_send(()));
     }
 }
 
@@ -43,7 +43,7 @@ fn wait_for_quiet(rings: &Receiver<()>) {
 }
 
 impl Workspace {
-    /// For a server: from now on it follows saves and makes vectors and summaries in the background.
+    /// For a server: from now on it follows saves, and does the slower work, in the background.
     pub fn stay_resident(self) -> Workspace {
         self.on_each(self.start_background(false), |workspace, rings| {
             wait_for_quiet(rings);
@@ -81,11 +81,16 @@ impl Workspace {
 
     /// Returns the rings of the watcher's bell.
     fn start_background(&self, must_watch: bool) -> Receiver<()> {
-        let [(bell, rings), (embed, requests), (enrich, changes)] =
-            [(); 3].map(|()| sync_channel(1));
+        let [(bell, rings), (embed, requests), (enrich, changes), (learn, commits)] =
+            [(); 4].map(|()| sync_channel(1));
         self.on_each(requests, |workspace, _| workspace.embed(&Silent).map(drop));
         self.on_each(changes, |workspace, _| workspace.enrich_after_index(&Silent).map(drop));
-        self.shared.background.get_or_init(|| Background { bell, must_watch, embed, enrich });
+        self.on_each(commits, |workspace, _| workspace.read_history().map(drop));
+        self.shared.background.get_or_init(|| Background {
+            bell,
+            must_watch,
+            followers: [embed, enrich, learn],
+        });
         rings
     }
 

@@ -1,11 +1,12 @@
 //! What has changed in a work tree, from git.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use graphflow_graph::Span;
 use graphflow_index::MAX_FILE_BYTES;
+use graphflow_learn::Git;
 use graphflow_navigate::Change;
 
 use crate::UsageError;
@@ -67,20 +68,5 @@ fn new_lines(header: &str) -> Option<Span> {
 }
 
 fn git(root: &Path, args: &[&str]) -> Result<String> {
-    let output = Command::new("git")
-        .args(["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"])
-        .args(args)
-        .current_dir(root)
-        .stdin(Stdio::null())
-        .output()
-        .context("cannot run git; install it, or name the changed files instead")?;
-    ensure!(
-        output.status.success(),
-        "{}",
-        graphflow_text::decode(&output.stderr)
-            .lines()
-            .next()
-            .unwrap_or("git found no common commit")
-    );
-    Ok(graphflow_text::decode(&output.stdout))
+    Git { root, timeout: Duration::MAX }.run(args, "")
 }

@@ -4,6 +4,7 @@
 mod background;
 pub mod config;
 mod diff;
+mod learning;
 mod models;
 mod planning;
 mod questions;
@@ -36,6 +37,13 @@ pub fn is_usage_error(error: &anyhow::Error) -> bool {
     error.is::<UsageError>()
         || matches!(error.downcast_ref(), Some(graphflow_plan::Error::Invalid(_)))
         || matches!(error.downcast_ref(), Some(EmptyQuestion | QuestionTooLong))
+}
+
+fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
 }
 
 /// Warns once for each message, however many questions a server answers.

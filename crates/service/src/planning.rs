@@ -7,9 +7,6 @@ use graphflow_plan::{Descriptor, Draft, Plan, Project, Request, Step};
 use crate::workspace::{Current, Purpose};
 use crate::{Planner, UsageError, Workspace, root};
 
-/// How many earlier lessons come with a step.
-pub(crate) const MAX_LESSONS: usize = 3;
-
 impl Workspace {
     /// If there are `drafts`, they take the place of the task's goals.
     pub fn plan(
@@ -19,18 +16,33 @@ impl Workspace {
         planner: Planner,
         monitor: &dyn Monitor,
     ) -> Result<Plan<Descriptor>> {
-        let (memory, drafts) = (self.existing_memory()?, self.inside_root(drafts));
+        let drafts = self.inside_root(drafts);
         let request = Request { task, drafts: &drafts, ..Request::default() };
         let advice = self.advice(&request, planner, monitor)?;
-        self.with_project(Purpose::Run, monitor, |project| {
-            let plan = self.best_plan(project, &request, advice.as_ref())?;
-            let describe = |step: &Step| {
-                let lessons =
-                    memory.as_ref().map(|memory| memory.lessons_about(&step.writes, MAX_LESSONS));
-                Ok(step.describe(project, &[], lessons.transpose()?.unwrap_or_default())?)
-            };
+        self.with_current(Purpose::Run, monitor, |current| {
+            let plan = self.on_project(current, |project| {
+                self.best_plan(project, &request, advice.as_ref())
+            })?;
+            let describe = |step: &Step| self.describe(current, step, &plan.steps, &[]);
             let steps = plan.steps.iter().map(describe).collect::<Result<_>>()?;
             Ok(plan.with_steps(steps))
+        })
+    }
+
+    /// `all` are the steps of its plan, and `errors` those of its earlier tries.
+    pub(crate) fn describe(
+        &self,
+        current: &Current,
+        step: &Step,
+        all: &[Step],
+        errors: &[String],
+    ) -> Result<Descriptor> {
+        let past = current
+            .learned
+            .map(|learned| learned.recollect(&current.view, step, all))
+            .transpose()?;
+        self.on_project(current, |project| {
+            Ok(step.describe(project, errors, past.unwrap_or_default())?)
         })
     }
 
@@ -71,13 +83,19 @@ impl Workspace {
         monitor: &dyn Monitor,
         work: impl Fn(&Project) -> Result<T>,
     ) -> Result<T> {
-        self.with_current(purpose, monitor, |Current { view, config, .. }| {
-            work(&Project {
-                view,
-                has_file: &|path| self.root().join(path).symlink_metadata().is_ok(),
-                test_command: &config.run_policy.test_command,
-                max_tokens: config.graph_policy.max_context_tokens.get(),
-            })
+        self.with_current(purpose, monitor, |current| self.on_project(current, &work))
+    }
+
+    pub(crate) fn on_project<T>(
+        &self,
+        Current { view, config, .. }: &Current,
+        work: impl FnOnce(&Project) -> Result<T>,
+    ) -> Result<T> {
+        work(&Project {
+            view,
+            has_file: &|path| self.root().join(path).symlink_metadata().is_ok(),
+            test_command: &config.run_policy.test_command,
+            max_tokens: config.graph_policy.max_context_tokens.get(),
         })
     }
 }

@@ -5,7 +5,8 @@ use std::fmt;
 use anyhow::{Result, ensure};
 use graphflow_context::summary::Subject;
 use graphflow_context::{
-    Explanation, Judge, Pack, PackOptions, Question, Quotas, Scope, Share, expand, map, pack, rank,
+    Explanation, Judge, Pack, PackOptions, Question, Quotas, Scope, Share, expand_with_notes, map,
+    pack, rank,
 };
 use graphflow_index::Monitor;
 use graphflow_navigate::{Answer, Format, Page, Relation, Walk, navigate, navigate_changes};
@@ -162,7 +163,7 @@ impl Workspace {
         self.with_current(Purpose::Question, monitor, |current| {
             let max_tokens = budget(request.max_tokens, current);
             let Some(question) = &question else {
-                return Ok(expand(&current.view, &anchors, max_tokens)?);
+                return Ok(expand_with_notes(&current.view, &anchors, max_tokens)?);
             };
             let (quota, compression) = (
                 &current.config.graph_policy.layer_quota,

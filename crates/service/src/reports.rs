@@ -10,6 +10,8 @@ use graphflow_graph::{EdgeKind, Tally};
 use graphflow_index::{Mode, Watching};
 use serde::Serialize;
 
+use crate::counted;
+use crate::learning::HistoryReport;
 use crate::workspace::Current;
 
 /// How many paths for each reason, and how many problems, a summary names.
@@ -31,6 +33,7 @@ pub struct IndexReport {
     pub embedded_symbols: usize,
     /// Summaries that were written after it.
     pub enriched_count: usize,
+    pub history: HistoryReport,
     cleared: bool,
     milliseconds: u128,
     store_path: String,
@@ -50,6 +53,7 @@ pub struct Inspection {
     node_type_count: BTreeMap<&'static str, u64>,
     top_relations: Vec<RelationCount>,
     languages: Vec<LanguageCounts>,
+    history: HistoryReport,
     #[serde(flatten)]
     gaps: Gaps,
 }
@@ -105,6 +109,7 @@ impl IndexReport {
             resolved_files: updated.work.resolved,
             embedded_symbols: 0,
             enriched_count: 0,
+            history: HistoryReport::default(),
             cleared: mode == Mode::Rebuild,
             milliseconds: took.as_millis(),
             store_path: current.location.file.display().to_string(),
@@ -133,7 +138,12 @@ impl IndexReport {
 }
 
 impl Inspection {
-    pub(crate) fn of(current: &Current, root: &Path, limit: usize) -> Result<Inspection> {
+    pub(crate) fn of(
+        current: &Current,
+        root: &Path,
+        history: HistoryReport,
+        limit: usize,
+    ) -> Result<Inspection> {
         let (view, store) = (&current.view, current.view.store);
         let mut languages: BTreeMap<&str, LanguageCounts> = BTreeMap::new();
         for file in &view.catalog.files {
@@ -173,6 +183,7 @@ impl Inspection {
             node_type_count,
             top_relations,
             languages,
+            history,
             gaps: Gaps::of(current, limit)?,
         })
     }
@@ -212,13 +223,6 @@ impl Gaps {
     }
 }
 
-fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    match count.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        count => format!("{count} {noun}s"),
-    }
-}
-
 impl fmt::Display for IndexReport {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}", self.headline())?;
@@ -228,6 +232,7 @@ impl fmt::Display for IndexReport {
         if self.enriched_count > 0 {
             write!(out, " New summaries: {}.", self.enriched_count)?;
         }
+        write!(out, "{}", self.history)?;
         self.gaps.write(out, self.indexed_files == 0)
     }
 }
@@ -281,6 +286,7 @@ impl fmt::Display for Inspection {
                 write!(out, "\nNot watching ({cause}), so each question lists the files.")?
             }
         }
+        write!(out, "{}", self.history)?;
         self.gaps.write(out, self.languages.is_empty())
     }
 }

@@ -14,7 +14,8 @@ use graphflow_store::{FileRow, Location};
 
 use crate::background::Background;
 use crate::config::{self, Config};
-use crate::models::Models;
+use crate::learning::{Learned, Learning};
+use crate::models::{Models, summaries};
 use crate::reports::{IndexReport, Inspection};
 use crate::vectors::Vectors;
 use crate::{notice, root};
@@ -42,6 +43,7 @@ pub(crate) struct Shared {
     memo: Memo,
     pub vectors: Vectors,
     pub models: Models,
+    pub learning: Learning,
     pub background: OnceLock<Background>,
 }
 
@@ -62,14 +64,25 @@ pub(crate) struct Current<'c> {
     pub location: &'c Location,
     pub updated: &'c Updated,
     pub view: View<'c>,
+    /// `None` if it is off, or the operation has no use for it.
+    pub learned: Option<&'c Learned<'c>>,
 }
 
 impl Workspace {
     /// `root` comes from one of the functions in [`root`].
     pub fn new(root: PathBuf, settings: Settings) -> Workspace {
-        let (indexer, memo, vectors, models, background) = Default::default();
+        let (indexer, memo, vectors, models, learning, background) = Default::default();
         Workspace {
-            shared: Arc::new(Shared { root, settings, indexer, memo, vectors, models, background }),
+            shared: Arc::new(Shared {
+                root,
+                settings,
+                indexer,
+                memo,
+                vectors,
+                models,
+                learning,
+                background,
+            }),
         }
     }
 
@@ -96,11 +109,12 @@ impl Workspace {
     /// Lists at most `limit` paths for each reason, and as many problems.
     pub fn inspect(&self, limit: usize, monitor: &dyn Monitor) -> Result<Inspection> {
         self.with_current(Purpose::Inspection, monitor, |current| {
-            Ok(Inspection::of(current, &self.shared.root, limit)?)
+            let history = self.history_report(current.config, current.location);
+            Ok(Inspection::of(current, &self.shared.root, history, limit)?)
         })
     }
 
-    /// Runs `operation` on an up-to-date index, and then lets vectors and summaries catch up.
+    /// Runs `operation` on an up-to-date index, and then lets history, vectors and summaries catch up.
     pub(crate) fn with_current<T>(
         &self,
         purpose: Purpose,
@@ -140,16 +154,22 @@ impl Workspace {
                 let kept = updated.work.texts.get(&file.path).cloned();
                 kept.or_else(|| read_if_unchanged(&self.shared.root, &file.path, file.hash))
             };
-            let summaries = matches!(purpose, Purpose::Question | Purpose::Run)
-                .then(|| self.summaries(&config))
-                .flatten();
             let mut view = View::new(&updated.store, &self.shared.memo, &read)?;
+            let is_question = matches!(purpose, Purpose::Question | Purpose::Run);
+            let memory = is_question.then(|| self.memory_if_free(&config)).flatten();
+            let summaries = memory.as_ref().and_then(|memory| summaries(&config, memory));
+            let is_first = updated.work.read >= view.catalog.files.len();
+            let learned = is_question
+                .then(|| self.learned(&config, &location, memory.as_ref(), is_first))
+                .flatten();
+            view.past = learned.as_ref().map(|learned| learned as _);
             view.summaries = summaries.as_ref().map(|stored| stored as _);
             let done = operation(&Current {
                 config: &config,
                 location: &location,
                 updated: &updated,
                 view,
+                learned: learned.as_ref(),
             })?;
             self.shared.indexer.keep(updated.store, &location);
             Ok(done)

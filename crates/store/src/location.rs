@@ -11,7 +11,12 @@ use crate::{Error, Result, WriteLock};
 pub(crate) const LOG: &str = "-wal";
 pub(crate) const SEAL: &str = "-seal";
 const VECTORS: &str = "-vectors";
+const HISTORY: &str = "-history";
+const EPISODES: &str = "-episodes";
 const MARKERS: &str = "-sync";
+
+const LEARNING_EXPORTS: [&str; 3] =
+    ["learning-dataset.jsonl", "learning-events.jsonl", "learning-summary.json"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Location {
@@ -32,13 +37,31 @@ impl Location {
         };
         let databases = ["", VECTORS].into_iter().flat_map(companions);
         let memory = ["memory.db", "memory.db-journal", "memory.db.locks"];
-        let memory = memory.map(|name| self.file.with_file_name(name));
-        databases.chain([self.beside(SEAL), self.markers()]).chain(memory).collect()
+        let named =
+            memory.into_iter().chain(LEARNING_EXPORTS).map(|name| self.file.with_file_name(name));
+        databases
+            .chain([SEAL, MARKERS, HISTORY, EPISODES].map(|end| self.beside(end)))
+            .chain(named)
+            .collect()
     }
 
     /// The cache of vectors, which no rebuild touches.
     pub fn vectors(&self) -> PathBuf {
         self.beside(VECTORS)
+    }
+
+    /// The caches of what commits, and episodes, said and changed.
+    pub fn history(&self) -> PathBuf {
+        self.beside(HISTORY)
+    }
+
+    pub fn episodes(&self) -> PathBuf {
+        self.beside(EPISODES)
+    }
+
+    /// The usual places of the dataset, the events and the summary.
+    pub fn learning_exports(&self) -> [PathBuf; 3] {
+        LEARNING_EXPORTS.map(|name| self.file.with_file_name(name))
     }
 
     /// Where runs and lessons are kept, unless git has a place for them.

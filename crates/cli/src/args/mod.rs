@@ -1,5 +1,6 @@
 //! The command line, as it is typed.
 
+pub mod learning;
 pub mod models;
 pub mod runs;
 
@@ -78,6 +79,15 @@ pub enum Command {
     /// Follow, claim from, report to or change a run
     #[command(subcommand)]
     Runs(runs::Runs),
+    /// Keep, list and share notes about code for later work
+    #[command(subcommand)]
+    Lessons(learning::Lessons),
+    /// Learn from past runs
+    #[command(subcommand)]
+    Learn(learning::Learn),
+    /// See the ways of working that were learned
+    #[command(subcommand)]
+    Skill(learning::Skill),
     /// Write a config file, or print its schema
     #[command(subcommand)]
     Config(Config),

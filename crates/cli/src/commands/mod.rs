@@ -1,5 +1,6 @@
 //! Turns each command into a call of the service, and prints its answer.
 
+mod learning;
 mod models;
 mod runs;
 
@@ -55,6 +56,9 @@ pub fn run(Args { global, command }: Args) -> Result<()> {
         Command::Plan(plan) => invocation.plan(plan),
         Command::Run(run) => invocation.run(run),
         Command::Runs(command) => invocation.runs(command),
+        Command::Lessons(command) => invocation.lessons(command),
+        Command::Learn(command) => invocation.learn(command),
+        Command::Skill(command) => invocation.skill(command),
         Command::Config(Config::Schema) => invocation.print(config::schema()),
         Command::Config(Config::Init) => {
             let path =
@@ -129,6 +133,7 @@ impl Invocation {
             });
         }
         let mut report = workspace.index(mode, &self.bar)?;
+        report.history = workspace.read_history()?;
         report.embedded_symbols = workspace.embed(&self.bar)?;
         report.enriched_count = workspace.enrich_after_index(&self.bar)?;
         self.answer(&report, &report)

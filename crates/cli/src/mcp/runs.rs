@@ -52,6 +52,8 @@ pub(super) struct Outcome {
     error: Option<String>,
     /// Worth knowing for later work. With no step, only these are saved.
     lessons: Option<Vec<String>>,
+    /// With no step: the paths or names that they are about.
+    about: Option<Vec<String>>,
 }
 
 fn drafts(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
@@ -131,8 +133,16 @@ impl Outcome {
                 needs_change: false,
             },
             (_, None, None, _) if !lessons.is_empty() => {
-                let saved = workspace.save_lessons(&lessons)?;
-                return Reply::of(&json!({ "savedLessons": saved }), format!("Saved {saved}."));
+                let saved = workspace.add_lessons(
+                    &lessons,
+                    self.about.as_deref().unwrap_or_default(),
+                    monitor,
+                )?;
+                let count = saved.lessons.len();
+                return Reply::of(
+                    &json!({ "savedLessons": count, "lessons": saved.lessons }),
+                    format!("Saved {count}.\n{saved}"),
+                );
             }
             _ => bail!(
                 "give `runId`, `step`, `lease` and `success`, as graphflow_run gave them; or only `lessons`"

@@ -22,9 +22,11 @@ const INDEX: &str = "graphflow_index";
 const INSPECT: &str = "graphflow_inspect_graph";
 const REBUILD: &str = "graphflow_rebuild";
 const ENRICH: &str = "graphflow_enrich_graph";
+const SKILLS: &str = "graphflow_skill_insights";
 const DIAGNOSE: &str = "graphflow_diagnose";
 const DOWNLOAD: &str = "graphflow_model_download";
 const LISTED_PATHS: usize = 5;
+const LISTED_SKILLS: usize = 12;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -71,6 +73,12 @@ struct Common {
     root_dir: Option<PathBuf>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct Skills {
+    /// Default 12.
+    limit: Option<usize>,
+}
+
 pub(super) fn list(all_tools: bool) -> Vec<Tool> {
     let always_load =
         || MetaObject(JsonObject::from_iter([("anthropic/alwaysLoad".to_owned(), json!(true))]));
@@ -112,6 +120,7 @@ pub(super) fn list(all_tools: bool) -> Vec<Tool> {
                 .annotate(writes(true)),
             tool::<models::Enrich>(ENRICH, "Has the user's Economy model write one-line summaries, which improve search. It is sent the code, and may cost money. Call again to go on.")
                 .annotate(writes(false).open_world(true)),
+            tool::<Skills>(SKILLS, "Lists the ways of working that recurred and succeeded in past runs, with their files and evidence."),
             tool::<Common>(DIAGNOSE, "Says which language models would be used and why, and how to mend a provider that fails.")
                 .annotate(ToolAnnotations::new().read_only(true).open_world(true)),
             tool::<models::Download>(DOWNLOAD, "Downloads an offline model, if the user's own config allows that one.")
@@ -156,6 +165,7 @@ enum Operation {
     Index(Mode),
     Inspect,
     Enrich(models::Enrich),
+    Skills(Skills),
     Diagnose,
     Download(models::Download),
 }
@@ -186,6 +196,7 @@ impl Call {
             REBUILD => Ok(Operation::Index(Mode::Rebuild)),
             INSPECT => Ok(Operation::Inspect),
             ENRICH => read(&arguments).map(Operation::Enrich),
+            SKILLS => read(&arguments).map(Operation::Skills),
             DIAGNOSE => Ok(Operation::Diagnose),
             DOWNLOAD => read(&arguments).map(Operation::Download),
             _ => return None,
@@ -225,11 +236,16 @@ impl Call {
             Operation::Report(outcome) => outcome.call(workspace, monitor),
             Operation::Enrich(enrich) => enrich.call(workspace, monitor),
             Operation::Download(download) => download.call(workspace, monitor),
+            Operation::Skills(Skills { limit }) => workspace
+                .skill_insights(limit.unwrap_or(LISTED_SKILLS))
+                .and_then(|found| Reply::of(&found, &found)),
             Operation::Diagnose => {
                 workspace.diagnose(true).and_then(|found| Reply::of(&found, &found))
             }
             Operation::Index(mode) => {
-                workspace.index(*mode, monitor).and_then(|report| Reply::of(&report, &report))
+                let mut report = workspace.index(*mode, monitor)?;
+                report.history = workspace.read_history()?;
+                Reply::of(&report, &report)
             }
             Operation::Inspect => {
                 workspace.inspect(LISTED_PATHS, monitor).and_then(|found| Reply::of(&found, &found))

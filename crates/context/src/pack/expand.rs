@@ -7,14 +7,40 @@ use graphflow_store::FileRow;
 
 use super::excerpt::render;
 use super::sheet::{Block, Sheet};
-use super::{Anchor, Layer, Pack};
+use super::{Anchor, Layer, Pack, notes};
 use crate::anchor::{self, Anchored};
-use crate::{Result, View, count_tokens};
+use crate::past::NOTE_PREFIX;
+use crate::{Error, Result, View, count_tokens};
 
 /// Kept free for the line that says how to go on.
 const NEXT_TOKENS: usize = 16;
 
 pub fn expand(view: &View, ids: &[String], max_tokens: usize) -> Result<Pack> {
+    source(view, ids, max_tokens)?.finish()
+}
+
+/// Also takes the ids of lessons, and adds those about the source if there is room.
+pub fn expand_with_notes(view: &View, ids: &[String], max_tokens: usize) -> Result<Pack> {
+    let (asked, code): (Vec<String>, Vec<String>) =
+        ids.iter().cloned().partition(|id| id.starts_with(NOTE_PREFIX));
+    let mut sheet = source(view, &code, max_tokens)?;
+    for (at, id) in asked.iter().enumerate() {
+        let note =
+            view.past.map(|past| past.note(view, &id[NOTE_PREFIX.len()..])).transpose()?.flatten();
+        let note = note.ok_or_else(|| Error::UnknownAnchor(graphflow_text::shorten(id, 200)))?;
+        if !sheet.add(notes::block(&note, at == 0, usize::MAX)) {
+            sheet.note("\nA lesson does not fit; raise `maxTokens`.\n");
+        }
+    }
+    if asked.is_empty() {
+        notes::of_quotes(&sheet, &[], &[], usize::MAX)?
+            .into_iter()
+            .for_each(|note| _ = sheet.add(note));
+    }
+    sheet.finish()
+}
+
+fn source<'s>(view: &'s View, ids: &[String], max_tokens: usize) -> Result<Sheet<'s>> {
     let all = ids.iter().map(|id| anchor::resolve(view, id)).collect::<Result<Vec<_>>>()?;
     let mut sheet = Sheet::new(view, max_tokens);
     for (at, anchored) in all.into_iter().enumerate() {
@@ -44,7 +70,7 @@ pub fn expand(view: &View, ids: &[String], max_tokens: usize) -> Result<Pack> {
             break;
         }
     }
-    sheet.finish()
+    Ok(sheet)
 }
 
 /// Quotes from the start. Returns how to get the rest, if it did not all fit.

@@ -7,6 +7,7 @@ mod excerpt;
 mod expand;
 mod map;
 mod modules;
+mod notes;
 mod related;
 mod sheet;
 mod source;
@@ -15,7 +16,7 @@ use serde::Serialize;
 
 use crate::{Question, Ranking, Result, Scope, View, rank};
 pub use condense::Rewrite;
-pub use expand::expand;
+pub use expand::{expand, expand_with_notes};
 pub(crate) use map::centrality;
 pub use map::map;
 use sheet::Sheet;
@@ -39,7 +40,7 @@ pub enum Layer {
     L1,
     /// A signature or a place, in one line.
     L2,
-    /// A module.
+    /// A module, or a lesson.
     L3,
 }
 
@@ -119,7 +120,7 @@ pub fn pack(view: &View, question: &Question, options: &PackOptions) -> Result<P
         if let Some(caveat) = caveat::of(question, &ranking) {
             sheet.note(&caveat);
         }
-        add_layers(&mut sheet, &ranking, options)?;
+        add_layers(&mut sheet, question, &ranking, options)?;
     }
     if sheet.is_empty() && !options.exclude.is_empty() {
         sheet.note(ALL_READ);
@@ -127,14 +128,20 @@ pub fn pack(view: &View, question: &Question, options: &PackOptions) -> Result<P
     sheet.finish()
 }
 
-fn add_layers(sheet: &mut Sheet, ranking: &Ranking, options: &PackOptions) -> Result<()> {
+fn add_layers(
+    sheet: &mut Sheet,
+    question: &Question,
+    ranking: &Ranking,
+    options: &PackOptions,
+) -> Result<()> {
     let quotas = options.quotas;
     let source_budget = (sheet.room() as f64 * SOURCE_SHARE) as usize;
     let quoted = source::add(sheet, ranking, source_budget, options)?;
-    let modules = modules::of_hits(sheet, ranking, quotas.l3)?;
-    related::add(sheet, ranking, &quoted, modules.iter().map(|line| line.tokens).sum(), quotas.l2)?;
+    let mut last = notes::of_quotes(sheet, &question.code_names(), options.exclude, quotas.l3)?;
+    last.extend(modules::of_hits(sheet, ranking, quotas.l3 - last.len())?);
+    related::add(sheet, ranking, &quoted, last.iter().map(|line| line.tokens).sum(), quotas.l2)?;
     if !sheet.is_empty() {
-        modules.into_iter().for_each(|line| _ = sheet.add(line));
+        last.into_iter().for_each(|line| _ = sheet.add(line));
     }
     Ok(())
 }

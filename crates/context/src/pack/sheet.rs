@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Anchor, Layer, Pack};
 use crate::anchor::{self, Anchored};
+use crate::past::Touched;
 use crate::summary::{MARK, Subject};
 use crate::{Result, View, count_tokens};
 
@@ -95,6 +96,14 @@ impl<'s> Sheet<'s> {
     /// The anchors that a model's words stand for.
     pub fn rewritten(&self) -> impl Iterator<Item = &Anchor> {
         self.blocks.iter().flat_map(|block| &block.anchors).filter(|anchor| anchor.rewritten)
+    }
+
+    /// In the pack's order.
+    pub fn quoted(&self) -> Vec<Touched> {
+        let quotes = self.blocks.iter().filter_map(|block| block.quotes.as_ref());
+        quotes
+            .flat_map(|(file, spans)| spans.iter().map(|&span| Touched { file: *file, span }))
+            .collect()
     }
 
     /// Anchors that no longer exist exclude nothing.

@@ -14,6 +14,7 @@ use crate::{Error, Result};
 pub(crate) use mentions::{Name, Place};
 pub(crate) use messages::MIN_WORDS as MIN_MESSAGE_WORDS;
 pub(crate) use words::Term;
+pub use words::is_stop_word;
 
 pub const MAX_QUESTION_BYTES: usize = 1 << 20;
 const MAX_TITLE_BYTES: usize = 400;
@@ -100,6 +101,13 @@ impl Question {
     /// Without what a template put there.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The names and paths in it that are written like code.
+    pub fn code_names(&self) -> Vec<String> {
+        let names =
+            self.names.iter().filter(|name| !name.is_plain_word).map(|name| name.parts.join("."));
+        names.chain(self.places.iter().map(|place| place.path.clone())).collect()
     }
 
     /// The text to embed. A name has no meaning beyond what it names.

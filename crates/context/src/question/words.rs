@@ -13,6 +13,10 @@ const BYTES_PER_MARK: usize = 14;
 static STOP_WORDS: LazyLock<FxHashSet<String>> =
     LazyLock::new(|| terms(include_str!("stop-words.txt")).into_iter().collect());
 
+pub fn is_stop_word(term: &str) -> bool {
+    STOP_WORDS.contains(term)
+}
+
 #[derive(Debug)]
 pub(crate) struct Term {
     pub text: String,

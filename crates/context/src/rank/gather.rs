@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use graphflow_graph::Role;
+use rustc_hash::FxHashMap;
 
 use super::lexical::TextScores;
 use super::signals::{FileSignals, role_factor};
 use super::{Scope, best, graph};
+use crate::past::Leaning;
 use crate::{Question, Result, View};
 
 pub(super) const CANDIDATE_FILES: usize = 40;
@@ -18,6 +20,9 @@ pub(super) const FUSION_K: f64 = 10.0;
 const SEED_FILES: usize = 12;
 /// What a file gets for being used by one in hand.
 const USED_IN_HAND: f64 = 0.4;
+/// This many of the files that the past leans to are candidates whatever their text, if it adds this much.
+const LEANED_FILES: usize = 8;
+const MIN_LEANING: f64 = 0.04;
 
 /// The files that anything speaks for, by their positions in the catalog.
 pub(super) struct Pool {
@@ -43,6 +48,7 @@ impl Pool {
         view: &View,
         question: &Question,
         scope: &Scope,
+        leanings: &FxHashMap<usize, Leaning>,
     ) -> Result<Vec<(usize, FileSignals)>> {
         let files = &view.catalog.files;
         let allowed = scope.path.map_or(Ok(0..files.len()), |path| positions_under(view, path))?;
@@ -78,6 +84,10 @@ impl Pool {
         self.spread(view, steep(tests), |file, rank| file.tested = rank.sqrt())?;
         self.focus(view, scope.focus)?;
         self.files.retain(|at, _| allowed.contains(at));
+        let leaning = |at: usize| factor(at) * leanings[&at].total() - MIN_LEANING;
+        let leaned =
+            best(leanings.keys().copied().filter(|at| allowed.contains(at)), LEANED_FILES, leaning);
+        leaned.iter().for_each(|&(at, _)| _ = self.add(at));
 
         let scaled = self.scaled(factor);
         let rankings: [fn(&FileSignals) -> f64; 7] = [
@@ -91,6 +101,7 @@ impl Pool {
         ];
         let mut fused: BTreeMap<usize, f64> =
             scaled.iter().map(|(&at, file)| (at, 2.0 * file.exact + file.verbatim)).collect();
+        leaned.iter().for_each(|(at, _)| *fused.entry(*at).or_default() += 1.0);
         for ranking in rankings {
             let ranked =
                 best(scaled.keys().copied(), 2 * count, |at| factor(at) * ranking(&scaled[&at]));

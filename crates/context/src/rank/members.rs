@@ -119,7 +119,8 @@ impl<'m> Members<'m> {
     pub fn rank(mut self, files: &[Candidate], limit: usize) -> Vec<SymbolHit> {
         for members in self.0.chunk_by_mut(|a, b| a.file == b.file) {
             let top = members.iter().map(Member::own_score).fold(f64::MIN_POSITIVE, f64::max);
-            let file = FileSignals { exact: 0.0, ..files[members[0].file].signals }.score();
+            let Candidate { signals, leaning, .. } = files[members[0].file];
+            let file = FileSignals { exact: 0.0, ..signals }.score() + leaning.total();
             for member in members {
                 member.signals.lead = (member.own_score() / top).powi(2);
                 member.signals.file = file.powi(2);

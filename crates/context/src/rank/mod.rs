@@ -22,6 +22,7 @@ use graphflow_text::Part;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::past::Leaning;
 use crate::{Question, Result, View, summary};
 use gather::{FUSION_K, Pool};
 pub(crate) use lexical::Vocabulary;
@@ -29,13 +30,16 @@ pub(crate) use matches::Matches;
 use members::Members;
 use mentions::Mentions;
 pub use rerank::Judge;
+pub(crate) use signals::role_factor;
 pub use signals::{Explanation, Share};
-use signals::{FileSignals, SymbolSignals, role_factor};
+use signals::{FileSignals, SymbolSignals};
 pub(crate) use symbols::{own_spans, spans_between};
 
 /// Its own words find code better than vectors or summaries do. So those count this much where the
 /// project has all of the question's words, and fully only where it has none.
 const LEAST_NEED_OF_MEANING: f64 = 0.15;
+/// Without it, history lifts a busy file over the one that a bug report points at.
+const MAX_HEAD_START: f64 = 0.15;
 
 /// Where to look, and for how many hits.
 #[derive(Default, Clone, Copy)]
@@ -75,13 +79,14 @@ struct Candidate {
     position: usize,
     factor: f64,
     signals: FileSignals,
+    leaning: Leaning,
     matches: Matches,
     symbols: Vec<SymbolSignals>,
 }
 
 impl Candidate {
     fn score(&self) -> f64 {
-        self.factor * self.signals.score()
+        self.factor * (self.signals.score() + self.leaning.total())
     }
 }
 
@@ -149,7 +154,11 @@ fn by_signals(view: &View, question: &Question, scope: &Scope) -> Result<Ranking
     let (vocabulary, text) = lexical::score_files(view, question)?;
     let mut pool = Pool::new(text);
     let evidence = Evidence::find(view, question, &vocabulary, scope, &mut pool)?;
-    let chosen = pool.choose(view, question, scope)?;
+    // What a name means does not depend on what was changed.
+    let past = view.past.filter(|_| !question.is_name);
+    let leanings =
+        FxHashMap::from_iter(past.into_iter().flat_map(|past| past.leanings(view, question)));
+    let chosen = pool.choose(view, question, scope, &leanings)?;
     let tables = chosen.iter().map(|&(at, _)| view.symbols(view.catalog.files[at].id));
     let tables = tables.collect::<Result<Vec<_>>>()?;
     let mut candidates = examine(view, question, &vocabulary, &chosen, &tables)?;
@@ -166,6 +175,7 @@ fn by_signals(view: &View, question: &Question, scope: &Scope) -> Result<Ranking
             (signals.best_symbol, signals.symbols) = (signals.body, signals.body);
         }
     }
+    lean(&mut candidates, &leanings);
     let symbols = members.rank(&candidates, scope.limit);
     let mut files: Vec<_> = candidates.into_iter().zip(leaders).collect();
     files.sort_by(|(a, _), (b, _)| {
@@ -174,11 +184,24 @@ fn by_signals(view: &View, question: &Question, scope: &Scope) -> Result<Ranking
     let files = files.into_iter().take(scope.limit).map(|(candidate, leader)| FileHit {
         file: view.catalog.files[candidate.position].id,
         score: candidate.score(),
-        explanation: candidate.signals.explain(candidate.factor),
+        explanation: candidate.signals.explain(candidate.factor).with(candidate.leaning),
         matches: candidate.matches,
         best_symbol: leader.cloned(),
     });
     Ok(Ranking { files: files.collect(), symbols, vocabulary })
+}
+
+fn lean(candidates: &mut [Candidate], leanings: &FxHashMap<usize, Leaning>) {
+    let first = best(0..candidates.len(), 1, |at| candidates[at].score());
+    for candidate in &mut *candidates {
+        candidate.leaning = leanings.get(&candidate.position).copied().unwrap_or_default();
+    }
+    let strongest =
+        candidates.iter().map(|one| one.factor * one.leaning.history).fold(0.0, f64::max);
+    for (at, _) in first {
+        let Candidate { factor, leaning, .. } = &mut candidates[at];
+        leaning.head_start = (strongest.min(MAX_HEAD_START) / *factor - leaning.history).max(0.0);
+    }
 }
 
 /// The `count` best of `items`, best first, without those that score nothing.
@@ -232,6 +255,7 @@ fn examine(
             position,
             factor,
             signals,
+            leaning: Leaning::default(),
             symbols: symbols::score(symbols, &matches, vocabulary, &quotations),
             matches,
         }

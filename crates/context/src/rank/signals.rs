@@ -3,11 +3,13 @@
 use graphflow_graph::Role;
 use serde::Serialize;
 
+use crate::past::Leaning;
+
 /// What one signal gave to a score.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Share {
     pub signal: &'static str,
-    /// From 0 to 1: the signal's strength beside the best candidate's.
+    /// From 0 to 1: the signal's strength beside the best candidate's. A learned one has its weight in it.
     pub value: f64,
     /// The shares of a hit add up to its score.
     pub share: f64,
@@ -20,6 +22,23 @@ pub struct Explanation {
     /// What the kind of file, such as a test, multiplied each share by.
     pub role_factor: f64,
     pub signals: Vec<Share>,
+}
+
+impl Explanation {
+    pub(crate) fn with(
+        mut self,
+        Leaning { history, head_start, episodes }: Leaning,
+    ) -> Explanation {
+        let all =
+            [("history", history), ("headStart", head_start), ("episodes", episodes)].into_iter();
+        let shares = all.map(|(signal, value)| Share {
+            signal,
+            value: value.min(1.0),
+            share: self.role_factor * value,
+        });
+        self.signals.extend(shares.filter(|share| share.value != 0.0));
+        self
+    }
 }
 
 macro_rules! signals {

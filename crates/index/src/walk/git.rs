@@ -63,6 +63,23 @@ impl Repository {
         (common.join("HEAD").is_file() && common.join("objects").is_dir()).then_some((common, name))
     }
 
+    /// Changes when the commits behind HEAD may have, and seldom otherwise.
+    pub fn head_stamp(&self) -> i64 {
+        let (common, head) = (self.common_folder(), read_text(&self.git_folder.join("HEAD")));
+        let name = head.as_deref().and_then(|head| head.strip_prefix("ref:")).map(str::trim);
+        let branch = name
+            .filter(|name| name.starts_with("refs/") && !name.contains(".."))
+            .and_then(|name| read_text(&common.join(name)));
+        let tables = [&self.git_folder, &common].map(|folder| folder.join("reftable/tables.list"));
+        let packed =
+            Some(common.join("packed-refs")).filter(|_| name.is_some() && branch.is_none());
+        let others = tables.into_iter().chain(packed).chain([common.join("shallow")]);
+        let versions: Vec<_> = others
+            .map(|path| path.metadata().ok().map(|file| (file.len(), file.modified().ok())))
+            .collect();
+        graphflow_text::content_hash(format!("{head:?}{branch:?}{versions:?}").as_bytes())
+    }
+
     /// The same folder in the repository's other worktrees.
     pub(crate) fn twins_of(folder: &Path) -> Vec<PathBuf> {
         let Some(own) = folder.ancestors().find_map(Repository::at) else { return Vec::new() };

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::embedding::EmbeddingPolicy;
+use super::learning::{LearningPolicy, SkillPolicy};
 use super::models::{BudgetPolicy, ProviderKeys, RoutingPolicy, Tiers};
 use super::running::RunPolicy;
 use super::uses::{Connection, PlanningPolicy, Reranking, SemanticEnrichment};
@@ -18,6 +19,8 @@ pub struct Config {
     pub graph_policy: GraphPolicy,
     pub embedding_policy: EmbeddingPolicy,
     pub run_policy: RunPolicy,
+    pub learning_policy: LearningPolicy,
+    pub skill_policy: SkillPolicy,
     /// By their names.
     pub providers: BTreeMap<String, ProviderKeys>,
     pub tiers: Tiers,

@@ -2,6 +2,7 @@
 
 mod embedding;
 mod keys;
+mod learning;
 mod models;
 mod running;
 mod trust;
@@ -16,6 +17,7 @@ use serde_json::{Value, json};
 
 use crate::{notice, root};
 pub use keys::Config;
+pub(crate) use learning::Cadence;
 pub(crate) use models::{Hosting, ProviderKeys, TierKeys};
 pub use trust::grant as trust;
 pub(crate) use uses::{Backend, Connection};
@@ -152,7 +154,7 @@ fn read(path: &Path) -> Result<Value> {
     let is_keyed = |section: &Value| section.is_object() || section.is_null();
     ensure!(
         value.is_object()
-            && ["graphPolicy", "embeddingPolicy", "runPolicy"]
+            && ["graphPolicy", "embeddingPolicy", "runPolicy", "learningPolicy"]
                 .iter()
                 .all(|name| is_keyed(&value[name])),
         "{name}:1: the config and its sections must be JSON objects"

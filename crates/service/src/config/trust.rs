@@ -10,22 +10,37 @@ use sha2::{Digest, Sha256};
 use super::{project_layers, user_folder, variable};
 use crate::{notice, root};
 
-/// Keys whose values are paths, and keys whose values are endpoints or commands.
-const PATH_KEYS: [&str; 1] = ["graphStorePath"];
+/// Keys whose values are files to write, and the endings that those may have. Any other name could
+/// be a source file.
+const PATH_KEYS: [(&str, &[&str]); 4] = [
+    ("graphStorePath", &[".db", ".sqlite", ".sqlite3"]),
+    ("exportPath", &["learning-dataset.jsonl"]),
+    ("eventsPath", &["learning-events.jsonl"]),
+    ("summaryPath", &["learning-summary.json"]),
+];
+/// Keys whose values are endpoints or commands.
 const REACHING_KEYS: [&str; 5] = ["baseUrl", "mcpEndpoint", "modelUrl", "commandPath", "command"];
 
 /// Sections that decide where code is sent, or what that may cost.
 const MODEL_SECTIONS: [&str; 4] = ["providers", "tiers", "routingPolicy", "budgetPolicy"];
 /// Sections for one use of models, which a repository may only turn off.
-const MODEL_USES: [&str; 4] = [
+const MODEL_USES: [&str; 5] = [
     "planningPolicy",
+    "learningPolicy.skillEvolution",
     "graphPolicy.semanticEnrichment",
     "graphPolicy.reranking",
     "graphPolicy.compression",
 ];
 /// The keys in those that have nothing to do with models.
-const PLAIN_KEYS: [&str; 4] =
-    ["enableAdaptiveBudget", "enableRepoMapFallback", "enableHnsw", "enableGraphCompression"];
+const PLAIN_KEYS: [&str; 7] = [
+    "enableAdaptiveBudget",
+    "enableRepoMapFallback",
+    "enableHnsw",
+    "enableGraphCompression",
+    "minCoOccur",
+    "minSuccess",
+    "enableTripleFusion",
+];
 
 /// The values that need trust, by their dotted keys.
 type Withheld = BTreeMap<String, Value>;
@@ -109,13 +124,12 @@ pub(super) fn remove_model_keys(prefix: &str, config: &mut Value) {
 fn steers_models(prefix: &str, key: &str, value: &Value) -> bool {
     let path = format!("{prefix}{key}");
     let turns_off = ["enabled", "autoRunOnIndex"].contains(&key) && *value == false;
+    let is_plain = PLAIN_KEYS.contains(&key) || path == "learningPolicy.skillEvolution.enabled";
     // Serde would also read a section from a list.
     !value.is_null()
         && (MODEL_SECTIONS.contains(&&*path)
             || (MODEL_USES.contains(&&*path) && !value.is_object())
-            || (MODEL_USES.contains(&prefix.trim_end_matches('.'))
-                && !turns_off
-                && !PLAIN_KEYS.contains(&key)))
+            || (MODEL_USES.contains(&prefix.trim_end_matches('.')) && !turns_off && !is_plain))
 }
 
 /// A model is code to run, or a server that is sent the project.
@@ -127,11 +141,11 @@ fn starts_a_model(key: &str, value: &Value) -> bool {
 }
 
 fn needs_trust(root: &Path, key: &str, value: &Value) -> bool {
-    let stays_inside = |path: &str| {
-        // Any other name could be an empty source file, which SQLite would take over.
-        let is_database =
-            path.is_empty() || [".db", ".sqlite", ".sqlite3"].iter().any(|end| path.ends_with(end));
-        let inside = root::resolve(root, Path::new(path)).filter(|_| is_database);
+    let stays_inside = |path: &str, endings: &[&str]| {
+        let is_own = |real: &PathBuf| {
+            path.is_empty() || endings.iter().any(|end| real.to_string_lossy().ends_with(end))
+        };
+        let inside = root::resolve(root, Path::new(path)).filter(is_own);
         inside.is_some_and(|path| {
             path.strip_prefix(root)
                 .is_ok_and(|path| path.iter().all(|part| !part.eq_ignore_ascii_case(".git")))
@@ -142,5 +156,7 @@ fn needs_trust(root: &Path, key: &str, value: &Value) -> bool {
         || (key == "runVerify" && *value == true)
         || (key == "testCommand" && !values.is_empty())
         || (REACHING_KEYS.contains(&key) && !value.is_null())
-        || (PATH_KEYS.contains(&key) && !value.as_str().is_none_or(stays_inside))
+        || PATH_KEYS.iter().any(|(own, endings)| {
+            *own == key && value.as_str().is_some_and(|path| !stays_inside(path, endings))
+        })
 }

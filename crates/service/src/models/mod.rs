@@ -8,6 +8,7 @@ mod prose;
 mod providers;
 mod questions;
 mod routes;
+mod skills;
 mod summaries;
 
 use std::time::Duration;
@@ -25,6 +26,7 @@ pub use enrich::{EnrichReport, EnrichRequest, Replace};
 pub use planning::Planner;
 pub(crate) use questions::Helpers;
 use routes::Use;
+pub(crate) use summaries::summaries;
 
 /// What a process keeps between operations.
 pub(crate) struct Models {

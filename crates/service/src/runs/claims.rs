@@ -4,16 +4,15 @@ use std::fmt;
 use std::num::NonZeroU32;
 
 use anyhow::Result;
+use graphflow_context::count_tokens;
 use graphflow_flow::{Event, Lease, Milliseconds, Run};
 use graphflow_index::Monitor;
 use graphflow_memory::Memory;
-use graphflow_plan::check::Snapshot;
-use graphflow_plan::{Descriptor, Step};
+use graphflow_plan::{Descriptor, Snapshot, Step};
 use serde::Serialize;
 
 use super::{RunStatus, storage};
 use crate::Workspace;
-use crate::planning::MAX_LESSONS;
 use crate::workspace::Purpose;
 
 #[derive(Debug, Serialize)]
@@ -101,15 +100,21 @@ impl Workspace {
                 run: RunStatus::of(id, run),
             });
         };
-        let step = Step::of(node);
-        let lessons = memory.lessons_about(&step.writes, MAX_LESSONS)?;
-        let (descriptor, snapshot) = self.with_project(Purpose::Run, monitor, |project| {
+        let (step, all) =
+            (Step::of(node), Vec::from_iter(run.workflow().nodes.iter().map(Step::of)));
+        let (descriptor, snapshot) = self.with_current(Purpose::Run, monitor, |current| {
             Ok((
-                step.describe(project, &progress.errors, lessons.clone())?,
-                Snapshot::take(project.view, &step),
+                self.describe(current, &step, &all, &progress.errors)?,
+                Snapshot::take(&current.view, &step)?,
             ))
         })?;
-        memory.keep_baselines(id, &[(storage::snapshot_key(&step.id), snapshot)])?;
+        memory.atomically(|| {
+            memory.keep_baselines(id, &[(storage::snapshot_key(&step.id), snapshot)])?;
+            memory.observe(id, &step.id, |seen| {
+                (seen.shown, seen.tokens) =
+                    (descriptor.shown.clone(), count_tokens(&descriptor.context));
+            })
+        })?;
         Ok(Claim {
             step: Some(descriptor),
             lease: Some(token.to_owned()),

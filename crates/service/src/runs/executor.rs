@@ -157,6 +157,7 @@ impl Runner<'_> {
                 ("GRAPHFLOW_STEP_FILE", &step_file),
             ],
             timeout: Duration::from_secs(self.executor.timeout_seconds.get().into()),
+            ..Launch::default()
         };
         let is_taken_away = || {
             memory.run(self.id).is_ok_and(|run| {

@@ -19,6 +19,7 @@ use graphflow_plan::{Draft, OWN_PLANNER, Plan, Request, Step, check};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::learning::episodes;
 use crate::workspace::Purpose;
 use crate::{Planner, Workspace};
 pub use claims::Claim;
@@ -69,14 +70,21 @@ impl Workspace {
         let drafts = self.inside_root(drafts);
         let planned = Request { task, drafts: &drafts, ..Request::default() };
         let advice = self.advice(&planned, *planner, monitor)?;
-        let plan = self.with_project(Purpose::Run, monitor, |project| {
-            self.best_plan(project, &planned, advice.as_ref())
+        let (plan, ranked) = self.with_current(Purpose::Run, monitor, |current| {
+            let plan = self.on_project(current, |project| {
+                self.best_plan(project, &planned, advice.as_ref())
+            })?;
+            Ok((
+                plan,
+                (!task.trim().is_empty()).then(|| episodes::ranked(current, task)).transpose()?,
+            ))
         })?;
         let (model, steps) =
             (Some(plan.planner.clone()).filter(|name| name != OWN_PLANNER), answered(plan)?);
         let (memory, id) = (self.memory()?, format!("run-{:010x}", fastrand::u64(..1 << 40)));
         let terms = Terms { verify: *verify, executor: executor.clone(), model };
         self.take_baselines(&memory, &id, &terms, &steps, monitor)?;
+        memory.note_ranking(&id, &ranked.unwrap_or_default())?;
         let retries = self.config()?.run_policy.max_attempts.get() - 1;
         let workflow = Workflow {
             name: task.trim().to_owned(),

@@ -3,22 +3,23 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use graphflow_flow::{Error, Event, Milliseconds, Node, Progress, Run, State};
 use graphflow_index::Monitor;
+use graphflow_learn::lessons::of_work;
 use graphflow_memory::{Lesson, Memory};
-use graphflow_plan::Step;
-use graphflow_plan::check::{Findings, Reliance, Snapshot, Surroundings, check};
+use graphflow_plan::check::{Findings, Reliance, Surroundings, check};
+use graphflow_plan::{Snapshot, Step};
 use graphflow_text::{Syntax, mask_secrets, shorten};
 use serde::Serialize;
 use serde_json::json;
 
 use super::{Terms, storage};
+use crate::learning::episodes::Work;
+use crate::learning::lessons;
 use crate::workspace::Purpose;
-use crate::{UsageError, Workspace};
+use crate::{Workspace, notice};
 
-const MAX_LESSONS: usize = 20;
-const MAX_LESSON_CHARS: usize = 2_000;
 const MAX_ERROR_CHARS: usize = 4_000;
 /// A lease is made to last this much longer than the checks can.
 const CHECK_MARGIN: Milliseconds = 60_000;
@@ -54,47 +55,37 @@ fn without_secrets(text: &str, limit: usize) -> String {
     shorten(mask_secrets(text, Syntax::Loose).trim(), limit)
 }
 
-fn check_lessons(lessons: &[String]) -> Result<()> {
-    let fits = lessons.len() <= MAX_LESSONS
-        && lessons.iter().all(|text| text.chars().count() <= MAX_LESSON_CHARS);
-    ensure!(
-        fits,
-        UsageError(format!(
-            "give at most {MAX_LESSONS} lessons, of at most {MAX_LESSON_CHARS} characters each"
-        ))
-    );
-    Ok(())
-}
-
-/// Returns how many of `lessons` say anything.
 fn is_refusal(error: &anyhow::Error) -> bool {
     matches!(error.downcast_ref(), Some(Error::Refused(_)))
         || matches!(error.downcast_ref(), Some(graphflow_memory::Error::Flow(Error::Refused(_))))
 }
 
-fn keep_lessons(memory: &Memory, lessons: &[String], about: Lesson) -> Result<usize> {
-    let texts = lessons
-        .iter()
-        .map(|text| without_secrets(text, MAX_LESSON_CHARS))
-        .filter(|text| !text.is_empty());
-    texts.map(|text| Ok(memory.add_lesson(&Lesson { text: &text, ..about }).map(|()| 1)?)).sum()
+fn files_of_others<'r>(
+    run: &'r Run,
+    step: &Step,
+    is_wanted: fn(&Progress) -> bool,
+) -> BTreeSet<&'r String> {
+    let is_other =
+        |(node, progress): &(&Node, &Progress)| node.id != step.id && is_wanted(progress);
+    run.nodes().filter(is_other).flat_map(|(node, _)| &node.writes).collect()
 }
 
 impl Workspace {
-    /// For lessons from outside any step. Returns how many were kept.
-    pub fn save_lessons(&self, lessons: &[String]) -> Result<usize> {
-        check_lessons(lessons)?;
-        keep_lessons(
-            &self.memory()?,
-            lessons,
-            Lesson { text: "", run: None, step: None, paths: &[] },
-        )
-    }
-
     pub fn report(&self, report: &Report, monitor: &dyn Monitor) -> Result<Verdict> {
-        check_lessons(&report.lessons)?;
-        let memory = self.memory_of(&report.run)?;
-        match self.settle(&memory, report, monitor) {
+        lessons::check_lessons(&report.lessons)?;
+        let (memory, id) = (self.memory_of(&report.run)?, &report.run);
+        // Lessons come first: they hold whether or not the lease does.
+        let run = memory.run(id)?;
+        let step = run.position(report.step.trim()).map(|at| Step::of(&run.workflow().nodes[at]));
+        let writes = step.as_ref().map_or(&[][..], |step| &step.writes);
+        let kept = lessons::keep(&memory, &report.lessons, Some([id, report.step.trim()]), writes)?;
+        let step = step?;
+        let work =
+            self.take_note(&memory, id, &run, &step, &kept, monitor).unwrap_or_else(|error| {
+                notice(format!("what step {} changed is not known: {error:#}", step.id));
+                Work::default()
+            });
+        match self.settle(&memory, report, &work, monitor) {
             Err(error) if is_refusal(&error) => Ok(Verdict {
                 accepted: false,
                 problems: vec![error.to_string()],
@@ -107,7 +98,39 @@ impl Workspace {
         }
     }
 
-    fn settle(&self, memory: &Memory, report: &Report, monitor: &dyn Monitor) -> Result<Verdict> {
+    /// Finds what the step changed, and ties its lessons to that.
+    fn take_note(
+        &self,
+        memory: &Memory,
+        id: &str,
+        run: &Run,
+        step: &Step,
+        kept: &[Lesson],
+        monitor: &dyn Monitor,
+    ) -> Result<Work> {
+        let before: Option<Snapshot> = memory.baseline(id, &storage::snapshot_key(&step.id))?;
+        let others_begun = files_of_others(run, step, |progress| progress.was_claimed);
+        self.with_current(Purpose::Inspection, monitor, |current| {
+            let work =
+                before.as_ref().map(|before| self.work(current, step, before, &others_begun));
+            let (work, view) = (work.transpose()?.unwrap_or_default(), &current.view);
+            let mut nodes = step.subjects(view);
+            if !work.nodes.is_empty() {
+                nodes.retain(|node| node.symbol().is_some());
+                nodes.extend(work.nodes.iter().cloned());
+            }
+            lessons::tie(view, memory, kept, &of_work(view, nodes))?;
+            Ok(work)
+        })
+    }
+
+    fn settle(
+        &self,
+        memory: &Memory,
+        report: &Report,
+        work: &Work,
+        monitor: &dyn Monitor,
+    ) -> Result<Verdict> {
         let (id, node, token) = (&report.run, report.step.trim().to_owned(), report.lease.clone());
         let per_command =
             1_000 * Milliseconds::from(self.config()?.run_policy.verify_timeout_seconds.get());
@@ -118,11 +141,7 @@ impl Workspace {
             vec![Event::Renewed { node: node.clone(), token: token.clone(), expires }]
         })?;
         let step = Step::of(&run.workflow().nodes[run.position(&node)?]);
-        keep_lessons(
-            memory,
-            &report.lessons,
-            Lesson { text: "", run: Some(id), step: Some(&node), paths: &step.writes },
-        )?;
+        memory.observe(id, &node, |seen| work.note(seen))?;
         // Reports take turns, so that the last of several sees the others done and runs their tests.
         let turn = self.lock_file(id, "report")?;
         turn.lock()?;
@@ -178,14 +197,9 @@ impl Workspace {
         step: &Step,
         monitor: &dyn Monitor,
     ) -> Result<Findings> {
-        let files_of = |is_wanted: fn(&Progress) -> bool| -> BTreeSet<&String> {
-            let is_other =
-                |(node, progress): &(&Node, &Progress)| node.id != step.id && is_wanted(progress);
-            run.nodes().filter(is_other).flat_map(|(node, _)| &node.writes).collect()
-        };
         let (others_begun, others_to_come) = (
-            files_of(|progress| progress.was_claimed),
-            files_of(|progress| !progress.is_settled()),
+            files_of_others(run, step, |progress| progress.was_claimed),
+            files_of_others(run, step, |progress| !progress.is_settled()),
         );
         let mut reliances: Vec<Reliance> = Vec::new();
         for path in others_begun.iter().copied().chain(&step.writes).collect::<BTreeSet<_>>() {

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, ensure};
 use graphflow_index::Repository;
 use graphflow_memory::{Error, Memory};
 
-use crate::Workspace;
+use crate::config::Config;
+use crate::{Workspace, notice};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 const QUESTIONS_TIMEOUT: Duration = Duration::from_millis(500);
@@ -24,8 +25,8 @@ pub(super) fn snapshot_key(step: &str) -> String {
 impl Workspace {
     /// The file, and what tells this checkout from the others that share it. Neither changes when
     /// the project is moved.
-    fn memory_place(&self) -> Result<(PathBuf, String)> {
-        let (location, root) = (self.location(&self.config()?)?, self.root());
+    pub(crate) fn memory_place(&self, config: &Config) -> Result<(PathBuf, String)> {
+        let (location, root) = (self.location(config)?, self.root());
         let repository =
             root.ancestors().find_map(Repository::at).filter(|_| self.settings().store.is_none());
         Ok(match repository.and_then(|repository| repository.shared_place(root)) {
@@ -38,12 +39,11 @@ impl Workspace {
     }
 
     pub(crate) fn memory(&self) -> Result<Memory> {
-        self.open_memory(BUSY_TIMEOUT)
+        self.open_memory(&self.config()?, BUSY_TIMEOUT)
     }
 
-    fn open_memory(&self, patience: Duration) -> Result<Memory> {
-        let (file, checkout) = self.memory_place()?;
-        let location = self.location(&self.config()?)?;
+    fn open_memory(&self, config: &Config, patience: Duration) -> Result<Memory> {
+        let ((file, checkout), location) = (self.memory_place(config)?, self.location(config)?);
         if file == location.memory() {
             location.make_folder()?;
         }
@@ -62,12 +62,16 @@ impl Workspace {
 
     /// Makes no file where there is none.
     pub(crate) fn existing_memory(&self) -> Result<Option<Memory>> {
-        self.memory_place()?.0.exists().then(|| self.memory()).transpose()
+        self.memory_place(&self.config()?)?.0.exists().then(|| self.memory()).transpose()
     }
 
     /// For a question, which would rather do without than wait.
-    pub(crate) fn memory_if_free(&self) -> Result<Option<Memory>> {
-        self.memory_place()?.0.exists().then(|| self.open_memory(QUESTIONS_TIMEOUT)).transpose()
+    pub(crate) fn memory_if_free(&self, config: &Config) -> Option<Memory> {
+        self.memory_place(config).ok().filter(|(file, _)| file.exists())?;
+        let opened = self.open_memory(config, QUESTIONS_TIMEOUT);
+        opened
+            .map_err(|error| notice(format!("answering without summaries or lessons: {error:#}")))
+            .ok()
     }
 
     pub(super) fn memory_of(&self, run: &str) -> Result<Memory> {
@@ -80,7 +84,7 @@ impl Workspace {
 
     /// A file to lock, so that one process at a time has this `role` in a run, or in other lasting work.
     pub(crate) fn lock_file(&self, run: &str, role: &str) -> Result<File> {
-        let folder = self.memory_place()?.0.with_added_extension("locks");
+        let folder = self.memory_place(&self.config()?)?.0.with_added_extension("locks");
         let path = folder.join(format!("{run}.{role}.lock"));
         ensure!(
             !folder.is_symlink() && !path.is_symlink(),

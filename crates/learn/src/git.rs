@@ -1,0 +1,50 @@
+//! Runs git so that a repository's config can start no program and reach no network.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use graphflow_process::{Ending, Launch};
+
+const GUARDED: [&str; 6] = [
+    "git",
+    "--no-pager",
+    "--no-optional-locks",
+    "--literal-pathspecs",
+    "-c",
+    "core.fsmonitor=false",
+];
+/// A partial clone would otherwise fetch what it lacks.
+const OFFLINE: [(&str, &str); 2] = [("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")];
+const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Git<'g> {
+    pub root: &'g Path,
+    pub timeout: Duration,
+}
+
+impl Git<'_> {
+    pub fn run(&self, args: &[&str], input: &str) -> Result<String> {
+        let words: Vec<String> =
+            GUARDED.iter().chain(args).map(|word| (*word).to_owned()).collect();
+        let launch = Launch {
+            words: &words,
+            folder: self.root,
+            input,
+            variables: &OFFLINE,
+            timeout: self.timeout,
+            max_output_bytes: MAX_OUTPUT_BYTES,
+        };
+        let done =
+            graphflow_process::run(&launch, || false).context("cannot run git; install it")?;
+        match done.ending {
+            Ending::Exited(status) if status.success() => Ok(done.stdout),
+            Ending::Exited(_) => bail!(
+                "{}",
+                done.first_complaint().unwrap_or_else(|| "git found nothing".to_owned())
+            ),
+            Ending::TimedOut(_) | Ending::Stopped => bail!("git took too long"),
+        }
+    }
+}

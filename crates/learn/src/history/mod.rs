@@ -1,0 +1,123 @@
+//! What the latest commits said and changed, cached by commit. A commit that is no longer behind
+//! HEAD is dropped, so a rewritten history leaves nothing behind.
+
+mod log;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use graphflow_context::View;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::changes::{Change, Changes};
+use crate::git::Git;
+use log::Commit;
+
+const BATCH: usize = 250;
+
+/// All that questions need. The cache has the commits after it, which only catching up reads.
+#[derive(Default, Serialize, Deserialize)]
+pub struct History {
+    /// Identifies the HEAD and the settings that it was read for.
+    pub stamp: i64,
+    pub commits: usize,
+    /// How many more a limit or a failure left unread.
+    pub unread: usize,
+    pub problem: Option<String>,
+    /// The time that git was given.
+    pub timeout: Duration,
+    pub changes: Changes,
+    /// Old paths, and what their files are called now.
+    renamed: BTreeMap<String, String>,
+}
+
+pub struct Reading<'r> {
+    pub root: &'r Path,
+    /// Whether the root is the top of its work tree.
+    pub is_top: bool,
+    pub cache: &'r Path,
+    pub format: i32,
+    pub stamp: i64,
+    /// How far back it goes.
+    pub max_commits: usize,
+    /// The most that it does this time.
+    pub max_new_commits: usize,
+    pub timeout: Duration,
+}
+
+impl History {
+    pub fn load(cache: &Path, format: i32) -> Option<History> {
+        crate::cache::load(cache, format).filter(|history: &History| history.changes.is_sound())
+    }
+
+    /// It is never lost to a failure: what was read counts, and `problem` says why there is no more.
+    pub fn catch_up(reading: &Reading) -> (History, Result<()>) {
+        let cached: Option<(History, Vec<Commit>)> =
+            crate::cache::load(reading.cache, reading.format);
+        let cached = cached.into_iter().flat_map(|(_, commits)| commits);
+        let mut known: FxHashMap<String, Commit> =
+            cached.map(|commit| (commit.id.clone(), commit)).collect();
+        let mut ids = Vec::new();
+        let problem =
+            read_new(reading, &mut ids, &mut known).err().map(|error| format!("{error:#}"));
+        let commits: Vec<Commit> = ids.iter().filter_map(|id| known.remove(id)).collect();
+        let history = History {
+            stamp: reading.stamp,
+            unread: ids.len() - commits.len(),
+            problem,
+            timeout: reading.timeout,
+            ..History::of(&commits)
+        };
+        let saved = crate::cache::save(reading.cache, reading.format, &(&history, commits));
+        (history, saved)
+    }
+
+    /// `commits` are newest first.
+    fn of(commits: &[Commit]) -> History {
+        let (mut renamed, mut changes) = (BTreeMap::<String, String>::new(), Vec::new());
+        for commit in commits {
+            let now = |path: &String| renamed.get(path).unwrap_or(path).clone();
+            changes.push(Change {
+                said: commit.said.clone(),
+                files: commit.written.iter().map(now).collect(),
+            });
+            let moves: Vec<_> =
+                commit.renamed.iter().map(|(old, new)| (old.clone(), now(new))).collect();
+            renamed.extend(moves);
+        }
+        changes.retain(|change| !change.files.is_empty());
+        changes.reverse();
+        History {
+            commits: commits.len(),
+            changes: Changes::of(&changes),
+            renamed,
+            ..History::default()
+        }
+    }
+
+    /// Where a file is now, as far as commits tell.
+    pub fn present_path(&self, view: &View, path: &str) -> String {
+        let moved = self.renamed.get(path).filter(|_| view.catalog.at(path).is_none());
+        moved.map_or(path, String::as_str).to_owned()
+    }
+}
+
+fn read_new(
+    reading: &Reading,
+    ids: &mut Vec<String>,
+    known: &mut FxHashMap<String, Commit>,
+) -> Result<()> {
+    let started = Instant::now();
+    let git =
+        || Git { root: reading.root, timeout: reading.timeout.saturating_sub(started.elapsed()) };
+    *ids = log::latest(git(), reading.max_commits, reading.is_top)?;
+    let new = ids.iter().filter(|id| !known.contains_key(*id)).map(String::as_str);
+    for batch in Vec::from_iter(new.take(reading.max_new_commits)).chunks(BATCH) {
+        known
+            .extend(log::read(git(), batch)?.into_iter().map(|commit| (commit.id.clone(), commit)));
+    }
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! Fingerprints of code that its name, its place and its white space do not change.
+//! Lessons store them, so the hashing must stay as it is.
+
+use std::collections::BTreeSet;
+
+use graphflow_context::{Result, View};
+use graphflow_navigate::Node;
+use graphflow_text::content_hash;
+
+const SKETCH_VALUES: usize = 32;
+/// The start of longer code stands for it.
+const SKETCHED_LINES: usize = 200;
+
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+fn hash_of(text: &str) -> u32 {
+    content_hash(text.as_bytes()) as u32
+}
+
+/// Gives `read` the lines of a symbol or a file, or the paths in a folder, with the symbol's name.
+pub(super) fn with_text<T>(
+    view: &View,
+    node: &Node,
+    read: impl FnOnce(&mut dyn Iterator<Item = &str>, &str) -> T,
+) -> Result<T> {
+    Ok(match node {
+        Node::Folder(path) => {
+            read(&mut view.catalog.under(path).iter().map(|file| &file.path[path.len()..]), "")
+        }
+        Node::File(file) => read(&mut view.lines(*file)?.iter().map(String::as_str), ""),
+        Node::Symbol(symbol) => {
+            let (lines, span) = (view.lines(symbol.file)?, symbol.span);
+            let own =
+                lines.iter().take(span.end as usize).skip(span.start.saturating_sub(1) as usize);
+            read(&mut own.map(String::as_str), &symbol.name)
+        }
+    })
+}
+
+/// A folder never counts as changed.
+pub(super) fn hash(view: &View, node: &Node) -> Result<u32> {
+    if let Node::Folder(_) = node {
+        return Ok(0);
+    }
+    with_text(view, node, |lines, name| {
+        let mut text = String::new();
+        for piece in lines.flat_map(|line| line.split_inclusive(|c| !is_in_word(c))) {
+            let (word, mark) = piece.split_at(piece.trim_end_matches(|c| !is_in_word(c)).len());
+            text.extend([if word == name { "" } else { word }, mark.trim()]);
+        }
+        hash_of(&text)
+    })
+}
+
+pub(super) fn sketch(view: &View, node: &Node) -> Result<Vec<u32>> {
+    with_text(view, node, |lines, name| {
+        let words = lines.take(SKETCHED_LINES).flat_map(|line| line.split(|c| !is_in_word(c)));
+        let words = words.filter(|word| !word.is_empty());
+        let hashes: Vec<u32> =
+            words.map(|word| hash_of(if word == name { "" } else { word })).collect();
+        let mut pairs: Vec<u32> =
+            hashes.windows(2).map(|pair| pair[0].rotate_left(13) ^ pair[1]).collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        pairs.truncate(SKETCH_VALUES);
+        pairs
+    })
+}
+
+/// About the share of their pairs of words that two texts have in common.
+pub(super) fn likeness(a: &[u32], b: &[u32]) -> f64 {
+    let lowest: Vec<&u32> =
+        a.iter().chain(b).collect::<BTreeSet<_>>().into_iter().take(SKETCH_VALUES).collect();
+    let shared = lowest.iter().filter(|value| a.contains(value) && b.contains(value));
+    shared.count() as f64 / lowest.len().max(1) as f64
+}

@@ -1,0 +1,109 @@
+//! The files as they were when a step was first claimed, and what has changed since.
+//! A run stores this. Add fields with defaults; rename and remove none.
+
+use std::collections::BTreeSet;
+
+use graphflow_context::View;
+use graphflow_navigate::Node;
+use graphflow_store::{FileRow, StoredSymbol};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use crate::step::fingerprint;
+use crate::{Result, Step};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    /// A hash of each path, and of its content.
+    files: Vec<(u32, u32)>,
+    /// Those of the step's files that did not parse, and those that existed.
+    pub(crate) broken: Vec<String>,
+    present: Vec<String>,
+    /// A hash of each symbol's text in those files.
+    symbols: Vec<u32>,
+}
+
+/// What a step's agent may have done. Files that other steps have begun are theirs.
+pub struct Difference<'d> {
+    pub own: Vec<&'d FileRow>,
+    pub outside: Vec<&'d FileRow>,
+    /// Those of both that are new.
+    pub created: Vec<&'d String>,
+    pub deleted: Vec<&'d String>,
+    pub(crate) deleted_outside: usize,
+}
+
+fn symbol_hashes(view: &View, file: &FileRow) -> Result<Vec<(StoredSymbol, u32)>> {
+    let (symbols, lines) = (view.symbols(file.id)?, view.lines(file.id)?);
+    let hash = |symbol: &StoredSymbol| {
+        let own = lines.get(symbol.span.start as usize - 1..symbol.span.end as usize);
+        fingerprint(&own.unwrap_or_default().concat())
+    };
+    Ok(symbols.iter().map(|symbol| (symbol.clone(), hash(symbol))).collect())
+}
+
+impl Snapshot {
+    pub fn take(view: &View, step: &Step) -> Result<Snapshot> {
+        let own = || step.writes.iter().filter_map(|path| view.catalog.at(path));
+        let symbols = own().map(|file| symbol_hashes(view, file)).collect::<Result<Vec<_>>>()?;
+        Ok(Snapshot {
+            files: view
+                .catalog
+                .files
+                .iter()
+                .map(|file| (fingerprint(&file.path), file.hash as u32))
+                .collect(),
+            broken: own()
+                .filter(|file| file.problem.is_some())
+                .map(|file| file.path.clone())
+                .collect(),
+            present: own().map(|file| file.path.clone()).collect(),
+            symbols: symbols.into_iter().flatten().map(|(_, hash)| hash).collect(),
+        })
+    }
+
+    pub fn difference<'d>(
+        &'d self,
+        view: &'d View,
+        step: &Step,
+        others_begun: &BTreeSet<&String>,
+    ) -> Difference<'d> {
+        let mut old: FxHashMap<u32, u32> = self.files.iter().copied().collect();
+        let (mut own, mut outside, mut created) = (Vec::new(), Vec::new(), Vec::new());
+        for file in &view.catalog.files {
+            let (before, is_own) =
+                (old.remove(&fingerprint(&file.path)), || step.writes.contains(&file.path));
+            if before != Some(file.hash as u32) && (is_own() || !others_begun.contains(&file.path))
+            {
+                created.extend(before.is_none().then_some(&file.path));
+                if is_own() { own.push(file) } else { outside.push(file) }
+            }
+        }
+        step.writes
+            .iter()
+            .chain(others_begun.iter().copied())
+            .for_each(|path| _ = old.remove(&fingerprint(path)));
+        let deleted = self.present.iter().filter(|path| view.catalog.at(path).is_none()).collect();
+        Difference { own, outside, created, deleted, deleted_outside: old.len() }
+    }
+
+    /// The innermost symbols of one of the step's files that changed, or else the file.
+    pub fn changed_in(&self, view: &View, file: &FileRow) -> Result<Vec<Node>> {
+        let old: FxHashSet<&u32> = self.symbols.iter().collect();
+        let mut changed: Vec<StoredSymbol> = Vec::new();
+        for (symbol, _) in
+            symbol_hashes(view, file)?.into_iter().filter(|(_, hash)| !old.contains(hash))
+        {
+            let is_inside = |outer: &StoredSymbol| outer.span.covers(symbol.span);
+            if !changed.last().is_some_and(|outer| outer.kind.is_callable() && is_inside(outer)) {
+                changed.pop_if(|outer| is_inside(outer));
+                changed.push(symbol);
+            }
+        }
+        Ok(match self.present.contains(&file.path) && !changed.is_empty() {
+            true => changed.into_iter().map(Node::Symbol).collect(),
+            false => vec![Node::File(file.id)],
+        })
+    }
+}

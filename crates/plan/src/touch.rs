@@ -1,0 +1,57 @@
+//! The code that a step is to change, as closely as the plan knows it.
+
+use graphflow_context::View;
+use graphflow_context::anchor::{self, Anchored};
+use graphflow_context::past::Touched;
+use graphflow_graph::Span;
+use graphflow_navigate::Node;
+
+use crate::{Result, Step};
+
+impl Step {
+    /// For each of its files, the symbols in it that the goal is about, or else the file.
+    pub fn subjects(&self, view: &View) -> Vec<Node> {
+        let mut nodes = self.targets(view);
+        nodes.retain(|node| {
+            view.file(node.files(view)[0]).is_ok_and(|file| self.writes.contains(&file.path))
+        });
+        let files = self.writes.iter().filter_map(|path| view.catalog.at(path));
+        let whole: Vec<_> =
+            files.filter(|file| nodes.iter().all(|node| node.files(view) != [file.id])).collect();
+        nodes.extend(whole.into_iter().map(|file| Node::File(file.id)));
+        nodes
+    }
+
+    fn targets(&self, view: &View) -> Vec<Node> {
+        let symbol = |id: &String| match anchor::resolve(view, id) {
+            Ok(Anchored::Symbol(symbol)) => Some(Node::Symbol(symbol)),
+            _ => None,
+        };
+        self.details.targets.iter().filter_map(symbol).collect()
+    }
+
+    /// Its targets and its planned lines, and the whole of each file that has neither.
+    pub fn touched(&self, view: &View) -> Result<Vec<Touched>> {
+        let targets = self.targets(view);
+        let symbols = targets.iter().filter_map(Node::symbol);
+        let mut touched: Vec<Touched> =
+            symbols.map(|symbol| Touched { file: symbol.file, span: symbol.span }).collect();
+        for file in self.writes.iter().filter_map(|path| view.catalog.at(path)) {
+            if let Some(sites) = self.details.sites.get(&file.path) {
+                let lines = self
+                    .present_lines(sites, &view.lines(file.id)?)
+                    .into_iter()
+                    .map(|line| line as u32);
+                touched.extend(
+                    lines.map(|line| Touched {
+                        file: file.id,
+                        span: Span { start: line, end: line },
+                    }),
+                );
+            } else if touched.iter().all(|one| one.file != file.id) {
+                touched.push(Touched::whole(file.id));
+            }
+        }
+        Ok(touched)
+    }
+}

@@ -1,0 +1,71 @@
+//! Exports lessons to a file that a team commits, and imports them from one.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use graphflow_learn::cache;
+use graphflow_learn::lessons::exchange::{self, Shared};
+use serde::Serialize;
+
+use crate::Workspace;
+
+const USUAL_FILE: &str = "graphflow.lessons.jsonl";
+const MAX_BYTES: u64 = 64 << 20;
+
+#[derive(Serialize)]
+pub struct Exchange {
+    pub path: PathBuf,
+    /// The lessons in the file after an export, or those that an import added, changed or deleted.
+    pub count: usize,
+}
+
+fn read(path: &Path) -> Result<Shared> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_BYTES, "it is over {} MB", MAX_BYTES >> 20);
+    exchange::read(&graphflow_text::decode(&bytes))
+}
+
+impl Workspace {
+    fn lessons_file(&self, named: Option<&Path>) -> Result<PathBuf> {
+        let usual = self.root().join(USUAL_FILE);
+        ensure!(
+            named.is_some() || !usual.is_symlink(),
+            "{USUAL_FILE} is a symbolic link; name the file to use"
+        );
+        Ok(named.map_or(Ok(usual), std::path::absolute)?)
+    }
+
+    /// A file that holds anything but lessons is left alone.
+    pub fn export_lessons(&self, file: Option<&Path>) -> Result<Exchange> {
+        let path = self.lessons_file(file)?;
+        ensure!(
+            path.is_file() || !path.exists(),
+            "{} is not a regular file; name one",
+            path.display()
+        );
+        let shared = path
+            .exists()
+            .then(|| read(&path))
+            .transpose()
+            .with_context(|| format!("cannot add to {}", path.display()))?;
+        let own = self.existing_memory()?.map(|memory| memory.lessons()).transpose()?;
+        let (text, count) =
+            exchange::exported(own.unwrap_or_default(), shared.unwrap_or_default())?;
+        cache::replace(&path, text.as_bytes())?;
+        Ok(Exchange { path, count })
+    }
+
+    /// All of the file, or none of it.
+    pub fn import_lessons(&self, file: Option<&Path>) -> Result<Exchange> {
+        let path = self.lessons_file(file)?;
+        let shared = read(&path).with_context(|| format!("cannot import {}", path.display()))?;
+        let memory = self.memory()?;
+        memory.atomically(|| {
+            let taken = exchange::imported(&memory.lessons()?, shared);
+            memory.keep_lessons(&taken)?;
+            Ok(Exchange { path, count: taken.len() })
+        })
+    }
+}
