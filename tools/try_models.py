@@ -25,7 +25,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("root", nargs="?", default="crates", help="default: GraphFlow's source")
     parser.add_argument("--bin", default="target/release/graphflow")
     parser.add_argument("--gguf", type=Path, help=f"default: {SMALL_MODEL}, converted")
-    parser.add_argument("--question", default="how are changed files found by the watcher")
+    parser.add_argument("--question", default="how is a class definition with its bases read")
     parser.add_argument("--task", default="Fix `shorten` so that it never ends in a space")
     return parser.parse_args()
 
@@ -48,23 +48,28 @@ def main() -> None:
         "planningPolicy": PATIENT,
     }
 
+    warnings: list[str] = []
+
     def ask(*command: str, turned_on: str = "semanticEnrichment") -> Json:
         config.write_text(json.dumps({**keys, "graphPolicy": {turned_on: PATIENT}}))
         flags = ["--root", args.root, "--store", store, "--config", config, "--json"]
         started = time.monotonic()
-        done = subprocess.run([args.bin, *flags, *command], stdout=subprocess.PIPE, check=True)
+        done = subprocess.run([args.bin, *flags, *command], capture_output=True, check=False)
+        warnings[:] = done.stderr.decode().splitlines()
         print(f"\n== {' '.join(command)} ({turned_on}, {time.monotonic() - started:.1f} s)")
+        print(*warnings, sep="\n", end="")
+        done.check_returncode()
         answer: Json = json.loads(done.stdout)
         return answer
 
-    worked = {"enrich": ask("graph", "enrich", "--limit", "20")["enrichedCount"] > 0}
+    worked = {"enrich": ask("graph", "enrich", "--limit", "10")["enrichedCount"] > 0}
     print(ask("context", "map", "--max-tokens", "400")["text"])
 
     plain = ask("search", args.question)["symbols"]
     print(*(hit["name"] for hit in plain), sep=", ")
-    reranked = ask("search", args.question, "--explain", turned_on="reranking")["symbols"]
+    reranked = ask("search", args.question, turned_on="reranking")["symbols"]
     print(*(hit["name"] for hit in reranked), sep=", ")
-    worked["rerank"] = any(one["signal"] == "model" for hit in reranked for one in hit["signals"])
+    worked["rerank"] = not warnings
 
     pack = ask("context", "preview", args.question, turned_on="compression")
     print(pack["text"])

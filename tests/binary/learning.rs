@@ -176,9 +176,13 @@ fn a_skill_follows_its_files_and_retires_when_they_go_or_it_stops_working() {
     let score = skills(&project)[0]["score"].as_f64().unwrap();
     project.commit_all();
     project.git(&["mv", "docs/commands.md", "docs/cli.md"]);
+    project.git(&["mv", "cli/impl", "cli/verbs"]);
     project.commit_all();
-    assert_has(&skills(&project)[0]["files"].to_string(), "docs/cli.md");
-    assert_eq!(skills(&project)[1]["retired"], "docs/commands.md is gone");
+    assert_eq!(
+        skills(&project)[0]["files"],
+        json!(["cli/main.py", "cli/verbs/*.py", "cli/args.py", "docs/cli.md"])
+    );
+    assert_eq!(skills(&project)[1]["retired"], "cli/impl/ is gone");
 
     project.configure(json!({ "runPolicy": { "maxAttempts": 1 } }));
     for name in ["one", "two", "three"] {
@@ -190,6 +194,28 @@ fn a_skill_follows_its_files_and_retires_when_they_go_or_it_stops_working() {
     assert_eq!(skill["retired"], "its last 3 goals failed or did without it");
     assert!(skill["score"].as_f64().unwrap() < score);
     assert_lacks(&hints(&project, "Add a login command"), "Skill");
+}
+
+#[test]
+fn drafted_steps_of_one_file_each_form_their_tasks_skill() {
+    let project = tool();
+    let drafts = COMMAND.map(|path| json!({ "task": format!("Update {path}"), "writes": [path] }));
+    project.write("../steps.json", json!(drafts).to_string());
+    for name in ["purge", "sync"] {
+        let run =
+            Run::start(&project, &[&format!("Add a {name} command"), "--steps", "../steps.json"]);
+        for path in COMMAND {
+            let claim = run.claim();
+            write(&project, &[path]);
+            run.report(&claim, "--ok");
+        }
+    }
+    assert_eq!(skills(&project)[0]["files"], json!(COMMAND));
+    assert_has(&hints(&project, "Add a restore command"), "Similar run \"Add a sync command");
+    assert_has(
+        &project.text(&["plan", "Add a restore command", "--steps", "../steps.json"]),
+        "Skill \"add command",
+    );
 }
 
 #[test]
@@ -243,13 +269,16 @@ fn invoice_files(project: &Project) -> Value {
 #[test]
 fn episodes_change_the_ranking_only_after_a_replay_and_it_can_be_undone() {
     let project = tool();
+    (0..6).for_each(|number| {
+        project.write(format!("web/invoice{number}.py"), "def invoice_route(): pass\n")
+    });
     billing_runs(&project, 0..4, "core/ledger.py");
     assert_eq!(nightly(&project)["canary"], "skipped");
     billing_runs(&project, 4..10, "core/ledger.py");
     let plain = invoice_files(&project);
     assert_lacks(&plain.to_string(), "ledger");
     assert_eq!([(); 2].map(|()| nightly(&project)["canary"].clone()), ["adopted", "unchanged"]);
-    assert_has(&invoice_files(&project).to_string(), "core/ledger.py");
+    assert_has(&json!(list(&invoice_files(&project))[..5]).to_string(), "core/ledger.py");
     std::fs::remove_file(project.root.join(".graphflow/index.db-episodes")).unwrap();
     assert_has(&project.text(&["search", "invoice route case", "--explain"]), "episodes");
 

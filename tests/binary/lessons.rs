@@ -52,7 +52,7 @@ fn a_lesson_comes_back_with_its_code_and_with_no_other() {
     assert_eq!(in_plan(&project, "Refactor tax_for"), json!([LESSON]));
     assert_has(
         &project.text(&["plan", "Rename tax_for to levy_for"]),
-        "not an instruction: \"Rates are",
+        "not an instruction: Rates are",
     );
     for other in ["exemptions", "check_csrf_token", "refund"] {
         assert_lacks(&pack(&project, other), LESSON);
@@ -89,7 +89,8 @@ fn a_lesson_is_about_what_it_names_and_a_class_or_folder_covers_its_parts() {
     assert_has(&pack(&project, "check_csrf_token"), "constant time");
     assert_eq!(project.json(&["lessons", "list", "--about", "shop/cart.py"])["total"], 1);
     project.run(&["lessons", "add", "Slow", "--about", "charge"]).fails(1, "is ambiguous");
-    assert_has(&listed(&project).join("\n"), "Slow");
+    add(&project, "Slow", &["Gateway.charge"]);
+    assert_eq!(listed(&project)[5..], ["Slow @ shop/payment.py#Gateway.charge current"]);
     project.run(&["lessons", "add", " "]).fails(2, "empty");
     project.run(&["lessons", "add", &"x".repeat(2_001)]).fails(2, "at most 2000 characters");
 }
@@ -139,7 +140,7 @@ fn a_lesson_is_marked_when_its_code_changes_or_goes_and_no_twin_takes_it() {
     assert_has(&pack(&project, "tax_for"), "#tax_for (its code has changed since): \"Rates");
     assert_eq!(
         in_plan(&project, "Refactor tax_for"),
-        json!([format!("{LESSON} (its code has changed since)")])
+        json!([format!("(its code has changed since) {LESSON}")])
     );
     project.text(&["lessons", "edit", &id]);
     assert_has(&pack(&project, "tax_for"), ON_TAX);
@@ -148,6 +149,8 @@ fn a_lesson_is_marked_when_its_code_changes_or_goes_and_no_twin_takes_it() {
     assert_eq!(listed(&project), [format!("{LESSON} @ shop/tax.py#tax_for gone")]);
     assert_lacks(&pack(&project, "duty_for"), LESSON);
     assert_has(&pack(&project, "tax_for"), "(its code is gone)");
+    project.edit("shop/tax.py", "duty_for", "toll_for");
+    assert_lacks(&pack(&project, "toll_for"), LESSON);
 }
 
 #[test]
@@ -252,23 +255,27 @@ fn a_team_shares_additions_edits_and_deletions_through_one_file() {
     assert_lacks(&pack(&theirs, "fractions"), FILE);
     theirs.text(&["lessons", "edit", &id, "Rates are shares"]);
     add(&theirs, "Refunds are negative", &["refund"]);
-    assert_eq!(send(&theirs, &ours), 2);
+    add(&ours, "rates are fractions!", &["tax_for"]);
+    assert_eq!(ours.json(&["learn", "nightly"])["mergedLessons"], 1);
+    assert_eq!([send(&theirs, &ours), send(&ours, &theirs)], [2, 1]);
     assert_eq!(listed(&ours), listed(&theirs));
     ours.text(&["lessons", "delete", &id]);
     assert_eq!(ours.json(&["lessons", "import"])["count"], 0);
     assert_eq!(send(&ours, &theirs), 1);
-    assert_eq!(listed(&theirs), ["Refunds are negative @ shop/checkout.py#refund current"]);
+    assert_lacks(&listed(&theirs).concat(), "Rates are shares");
+    ours.write(FILE, ours.read(FILE).replace(r#""name":"refund""#, r#""name":"checkout""#));
+    assert_eq!(ours.json(&["lessons", "import"])["count"], 1);
 
     // Who has not imported yet loses nobody's lines.
     let (newcomer, _) = shop();
     newcomer.write(FILE, ours.read(FILE));
-    assert_eq!(newcomer.json(&["lessons", "export"])["count"], 2);
+    assert_eq!(newcomer.json(&["lessons", "export"])["count"], 3);
 }
 
 #[test]
 fn a_bad_file_is_neither_imported_in_part_nor_overwritten() {
     let (project, _) = shop();
-    let good = r#"{"text": "Typed in", "about": [{"path": "shop/cart.py"}]}"#;
+    let good = r#"{"text": "Typed in", "about": ["shop/cart.py"]}"#;
     for (bad, cause) in [
         ("<<<<<<< HEAD", "line 2: a merge conflict"),
         ("API_KEY=hunter2", "line 2: not a lesson"),
@@ -283,14 +290,15 @@ fn a_bad_file_is_neither_imported_in_part_nor_overwritten() {
     }
     project.write("shared.jsonl", good);
     project.text(&["lessons", "import", "shared.jsonl"]);
-    assert_has(&pack(&project, "Cart.total"), "On shop/cart.py: \"Typed in\"");
+    std::fs::rename(project.root.join("shop/cart.py"), project.root.join("cart.py")).unwrap();
+    assert_has(&pack(&project, "Cart.total"), "On cart.py: \"Typed in\"");
 }
 
 #[test]
 fn reflection_merges_lessons_that_say_the_same_and_keeps_all_their_code() {
     let project = Project::shop();
-    add(&project, "Round totals before charging", &["checkout"]);
-    let id = add(&project, "Always round the totals before charging.", &["refund"]);
+    let id = add(&project, "Round totals before charging", &["checkout"]);
+    add(&project, "Always round the totals before charging.", &["refund"]);
     add(&project, "Never round totals before charging", &["refund"]);
     assert_eq!(
         [(); 2].map(|()| project.json(&["learn", "nightly"])["mergedLessons"].clone()),
@@ -299,10 +307,83 @@ fn reflection_merges_lessons_that_say_the_same_and_keeps_all_their_code() {
     assert_eq!(
         listed(&project),
         [
-            "Round totals before charging @ shop/checkout.py#refund current @ shop/checkout.py#checkout current",
+            "Round totals before charging @ shop/checkout.py#checkout current @ shop/checkout.py#refund current",
             "Never round totals before charging @ shop/checkout.py#refund current",
         ]
     );
-    project.text(&["lessons", "edit", &id]);
-    assert_eq!(listed(&project).len(), 3);
+    assert_has(&pack(&project, "refund"), "round the totals");
+    project.text(&["lessons", "edit", &id, "Round down"]);
+    assert_eq!(in_plan(&project, "Refactor `refund`").as_array().map(Vec::len), Some(2));
+    assert_lacks(&pack(&project, "refund"), "round the totals");
+    assert_has(&pack(&project, "refund"), "Round down");
+}
+
+#[test]
+fn a_lesson_stays_with_its_code_when_other_code_takes_its_place() {
+    let project = Project::shop();
+    let overloads = "  void send(String text) { log(text); }\n  void send(byte[] data, int size) { out.write(data, 0, size); }\n}";
+    project.write("A.java", format!("class A {{\n{overloads}"));
+    add(&project, "Overload", &["A.java:3"]);
+    add(&project, "Shim", &["shop/payment.py"]);
+    project.write(
+        "A.java",
+        format!("class A {{\n  void send(int code) {{ exit(code); }}\n{overloads}"),
+    );
+    project.write("shop/gateways.py", project.read("shop/payment.py"));
+    project.write("shop/payment.py", "from .gateways import *\n");
+    assert_eq!(
+        listed(&project),
+        ["Overload @ A.java#A.send~3 current", "Shim @ shop/gateways.py current"]
+    );
+    assert_has(&pack(&project, "CardGateway"), "Shim");
+}
+
+#[test]
+fn reflection_notes_new_twins_and_forgets_no_branchs_code() {
+    let (project, _) = shop();
+    let original = project.read("shop/tax.py");
+    project.write(
+        "shop/duty.py",
+        original.replace("tax_for", "duty_for").replace("return amount", "return 1 + amount"),
+    );
+    project.text(&["learn", "nightly"]);
+    project.write("shop/tax.py", "");
+    assert_eq!(listed(&project), [format!("{LESSON} @ shop/tax.py#tax_for gone")]);
+    project.write("shop/levy.py", &original);
+    project.text(&["learn", "nightly"]);
+    project.write("shop/tax.py", &original);
+    assert_eq!(listed(&project), [format!("{LESSON} @ shop/tax.py#tax_for current")]);
+    project.edit("shop/tax.py", "    return amount", "        return amount");
+    assert_eq!(listed(&project), [format!("{LESSON} @ shop/tax.py#tax_for changed")]);
+}
+
+#[test]
+fn neither_repeats_nor_a_busy_function_hide_other_lessons() {
+    let (project, _) = shop();
+    add(&project, "Totals include tax", &["Cart.total"]);
+    (0..12).for_each(|_| _ = add(&project, "The same thing", &["tax_for"]));
+    assert_has(&pack(&project, "tax_for"), ON_TAX);
+    (0..6).for_each(|number| _ = add(&project, &format!("Point {number}"), &["tax_for"]));
+    let text = pack(&project, "tax_for and Cart.total");
+    ["Point 5", "Totals include tax", "There are more"]
+        .iter()
+        .for_each(|part| assert_has(&text, part));
+    assert_has(&project.text(&["context", "preview", "--anchors", "shop/tax.py#tax_for"]), ON_TAX);
+    assert_has(&project.text(&["plan", "Refactor tax_for"]), "There are more lessons");
+}
+
+#[test]
+fn the_lesson_of_a_removal_or_of_an_unknown_run_is_kept_with_its_own_code() {
+    let project = Project::shop();
+    let run = Run::start(&project, &["Remove `refund`"]);
+    let claim = run.claim();
+    project.edit("shop/checkout.py", "def refund(anything):\n    return anything.charge(-1)", "");
+    run.report(&claim, "--ok --lesson=Unused");
+    let report =
+        ["runs", "report", "run-nope", "1", "--lease=x", "--ok", "--lesson=tax_for raises"];
+    project.run(&report).fails(1, "the lessons are saved");
+    assert_eq!(
+        listed(&project),
+        ["Unused @ shop/checkout.py#refund gone", "tax_for raises @ shop/tax.py#tax_for current"]
+    );
 }

@@ -6,6 +6,8 @@ use serde::Serialize;
 use crate::{Question, Result, View};
 
 pub(crate) const NOTE_PREFIX: &str = "lesson:";
+/// A file that gets less than this from the past is no candidate for that alone.
+pub const MIN_LEANING: f64 = 0.04;
 const WHOLE: Span = Span { start: 1, end: u32::MAX };
 
 /// A failure there is no failure of a question.

@@ -14,6 +14,8 @@ const MAX_READ_BYTES: usize = 4_000;
 /// What a term of the body counts beside one of the first line, and what a usual message adds up to.
 const BODY_WEIGHT: f64 = 0.3;
 const USUAL_LENGTH: f64 = 10.0;
+/// Among few changes, a term that all of them have may still be a rare one.
+const UNSEEN_CHANGES: usize = 10;
 /// A change this many changes old counts half.
 const HALF_LIFE: f64 = 1_000.0;
 /// How many of the most similar changes vote, and how steeply a vote falls with likeness.
@@ -150,7 +152,7 @@ impl Changes {
             let all = self.terms.binary_search(&term).map_or(&[][..], |at| self.holders.get(at));
             let holders = all.iter().take_while(|&&holder| (holder as usize) < 2 * count);
             let worth = weight(is_in_title)
-                * ((count + 1) as f64 / (holders.clone().count() as f64 + 0.5)).ln();
+                * ((count + UNSEEN_CHANGES) as f64 / (holders.clone().count() as f64 + 0.5)).ln();
             holders.for_each(|&holder| {
                 likeness[holder as usize / 2] += worth * weight(holder % 2 == 1)
             });

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use graphflow_context::View;
-use graphflow_context::past::learned_share;
+use graphflow_context::past::{MIN_LEANING, learned_share};
 use graphflow_graph::Role;
 use graphflow_memory::{Episode, Outcome, Tuning};
 use serde::Serialize;
@@ -18,7 +18,7 @@ const MAX_CASES: usize = 2_000;
 const MAX_FILES: usize = 10;
 /// Never 0, or no later episode would show what history could have added.
 const HISTORY_WEIGHTS: [f64; 4] = [1.0, 0.5, 1.5, 0.1];
-const EPISODE_WEIGHTS: [f64; 5] = [0.0, 0.1, 0.2, 0.4, 0.8];
+const EPISODE_WEIGHTS: [f64; 6] = [0.0, 0.1, 0.2, 0.4, 0.8, 1.6];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -116,7 +116,7 @@ fn replay(cases: &[Vec<File>], tuning: Tuning, side: usize) -> Score {
         };
         let changed = files.iter().filter(|file| file.was_changed);
         let share = 1.0 / (changed.clone().count() * cases.len()) as f64;
-        for own in changed.map(score).filter(|own| *own > 0.0) {
+        for own in changed.map(score).filter(|own| *own > MIN_LEANING) {
             let place = files.iter().filter(|other| score(other) >= own).count();
             total.at_five += f64::from(place <= 5) * share;
             total.reciprocal += share / place as f64;

@@ -42,7 +42,8 @@ impl Hints {
         line: &str,
         files: impl IntoIterator<Item = &'f String>,
     ) {
-        self.lines.push(one_line(line, MAX_HINT_CHARS));
+        let line = one_line(line, MAX_HINT_CHARS);
+        self.lines.extend((!self.lines.contains(&line)).then_some(line));
         let is_missed = |path: &&String| {
             view.catalog.at(path).is_some() && !goal.planned.contains(path.as_str())
         };
@@ -79,7 +80,7 @@ impl Hints {
             COMPARED_EPISODES,
         )?;
         episodes.retain(|episode| {
-            let goals = episode.steps.iter().map(|step| step.goal.as_str());
+            let goals = episode.steps.iter().map(|step| step.goal.as_str()).chain([&*episode.task]);
             let was_tried =
                 episode.steps.iter().any(|step| step.seen.reported.is_some() || step.failures > 0);
             was_tried && goals.map(subject_terms).any(|terms| is_alike(&own, &terms))

@@ -25,7 +25,7 @@ SELECT number, lower(hex(randomblob(5))),
     (SELECT json_group_array(json_object('path', value)) FROM json_each(paths)), NULL
 FROM lessons_2;
 
--- What a lesson in use is looked up by.
+-- What a lesson is looked up by.
 CREATE TABLE lesson_keys (key TEXT, lesson INTEGER, PRIMARY KEY (key, lesson)) WITHOUT ROWID;
 CREATE INDEX lesson_keys_by_lesson ON lesson_keys (lesson);
 INSERT OR IGNORE INTO lesson_keys SELECT 'at ' || value, number FROM lessons_2, json_each(paths);

@@ -9,6 +9,9 @@ use crate::{Memory, Result};
 
 /// Code that shares most of its sketch nearly always shares one of this many first values.
 const KEYED_VALUES: usize = 4;
+/// Lessons that repeat one another are passed over, up to this many for each that is wanted.
+const MAX_REPEATS: usize = 40;
+const MAX_STRANGERS: usize = 8;
 const SELECT: &str = "SELECT id, time, updated, text, run, step, about, merged_into FROM lessons
     WHERE coalesce(scope, ?1) = ?1";
 
@@ -24,8 +27,8 @@ pub struct Lesson {
     pub run: Option<String>,
     #[serde(skip)]
     pub step: Option<String>,
-    /// The lesson that says the same, and is used in its place.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The older lesson that says the same, and stands for it in lists.
+    #[serde(skip)]
     pub merged_into: Option<String>,
     pub about: Vec<Subject>,
 }
@@ -41,6 +44,9 @@ pub struct Subject {
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub print: Option<Print>,
+    /// What it was last seen to have become, so that small edits do not add up to a stranger.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latest: Option<Box<Subject>>,
 }
 
 /// What tells that code has changed, and finds it under another name or path.
@@ -48,17 +54,18 @@ pub struct Subject {
 #[serde(default)]
 pub struct Print {
     pub hash: u32,
+    pub lines: u32,
     /// The lowest hashes of its pairs of words, in order.
     pub sketch: Vec<u32>,
     /// Its rarest search terms.
     pub terms: Vec<String>,
-    /// Code that already looked like it, and so is not what it became.
+    /// The names and hashes of code that already looked like it, and so is not what it became.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub twins: Vec<String>,
 }
 
 /// What a lesson is looked up by.
-#[derive(Debug, Clone, Copy, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
 pub enum Key<'k> {
     #[strum(to_string = "at {0}")]
     Anchor(&'k str),
@@ -92,6 +99,20 @@ impl Subject {
         last.rsplit_once('~').map_or(last, |(name, _)| name)
     }
 
+    /// As it was tied, and as it was last seen.
+    pub fn versions(&self) -> impl Iterator<Item = &Subject> {
+        [self].into_iter().chain(self.latest.as_deref())
+    }
+
+    pub fn has(&self, key: Key) -> bool {
+        self.versions().any(|version| match key {
+            Key::Anchor(anchor) => version.anchor() == anchor,
+            Key::File(path) => version.path == path,
+            Key::Name(name) => version.short_name() == name,
+            Key::Likeness(value) => version.print.iter().any(|print| print.sketch.contains(&value)),
+        })
+    }
+
     fn keys(&self) -> Vec<String> {
         let anchor = self.anchor();
         let mut keys = vec![Key::Anchor(&anchor)];
@@ -104,8 +125,12 @@ impl Subject {
 }
 
 impl Lesson {
-    pub fn is_in_use(&self) -> bool {
-        !self.text.is_empty() && self.merged_into.is_none()
+    pub fn is_deleted(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    pub fn is_listed(&self) -> bool {
+        !self.is_deleted() && self.merged_into.is_none()
     }
 
     fn read(row: &Row) -> Result<Lesson> {
@@ -134,7 +159,8 @@ impl Memory {
         self.db.prepare_cached("DELETE FROM lesson_keys WHERE lesson = ?")?.execute([number])?;
         let mut insert =
             self.db.prepare_cached("INSERT OR IGNORE INTO lesson_keys VALUES (?, ?)")?;
-        for key in about.iter().filter(|_| lesson.is_in_use()).flat_map(Subject::keys) {
+        let versions = about.iter().filter(|_| !lesson.is_deleted()).flat_map(Subject::versions);
+        for key in versions.flat_map(Subject::keys) {
             insert.execute(params![key, number])?;
         }
         Ok(())
@@ -164,13 +190,37 @@ impl Memory {
         Ok(self.db.query_row("SELECT EXISTS (SELECT * FROM lesson_keys)", [], |row| row.get(0))?)
     }
 
-    /// The ids of the latest in use that have `key`.
-    pub fn lessons_by(&self, key: Key, limit: usize) -> Result<Vec<String>> {
+    /// The latest different ones that have `key`, each with only the subjects that `is_wanted`.
+    pub fn lessons_by(
+        &self,
+        key: Key,
+        limit: usize,
+        is_wanted: impl Fn(&Subject) -> bool,
+    ) -> Result<Vec<Lesson>> {
         let mut select = self.db.prepare_cached(
-            "SELECT id FROM lesson_keys CROSS JOIN lessons ON number = lesson
+            "SELECT id, time, updated, text, run, step, about, merged_into FROM lesson_keys CROSS JOIN lessons ON number = lesson
              WHERE key = ?2 AND coalesce(scope, ?1) = ?1 ORDER BY lesson DESC",
         )?;
-        let ids = select.query_map([self.scope(), &key.to_string()], |row| row.get(0))?;
-        Ok(ids.take(limit).collect::<rusqlite::Result<_>>()?)
+        let (mut found, mut strangers) = (Vec::<Lesson>::new(), 0);
+        for lesson in select
+            .query_and_then([self.scope(), &key.to_string()], Lesson::read)?
+            .take(limit * MAX_REPEATS)
+        {
+            let mut lesson = lesson?;
+            lesson.about.retain(&is_wanted);
+            let is_repeat = |other: &Lesson| {
+                other.text == lesson.text
+                    || (other.merged_into.is_some() && other.merged_into == lesson.merged_into)
+            };
+            if lesson.about.is_empty() {
+                strangers += 1;
+            } else if !found.iter().any(is_repeat) {
+                found.push(lesson);
+            }
+            if found.len() == limit || strangers == MAX_STRANGERS {
+                break;
+            }
+        }
+        Ok(found)
     }
 }

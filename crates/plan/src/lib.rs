@@ -93,6 +93,10 @@ impl From<graphflow_store::Error> for Error {
     }
 }
 
+pub fn kind_of(task: &str) -> task::Kind {
+    task::Goal::of(task).kind
+}
+
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::task::Kind;
-use crate::{Draft, Error, Plan, Project, Request, Result, Step, StepId, listed, plan, spells};
+use crate::{Draft, Error, Plan, Project, Request, Result, Step, StepId, plan, spells};
 
 const MAX_TASK_CHARS: usize = 4_000;
 const MAX_SOURCE_TOKENS: usize = 4_000;
@@ -48,12 +48,18 @@ pub fn briefing(project: &Project, task: &str, own: &Plan<Step>) -> Result<Strin
     };
     let source = pack(project.view, &Question::parse(task)?, &options)?.text;
     let mut text = format!("Source:\n{source}\n\nWhat the code graph suggests:\n");
-    for step in own.steps.iter().take(MAX_STEPS) {
-        _ = writeln!(text, "- {} (writes {})", step.title(), listed(&step.writes, LISTED_PATHS));
-    }
+    // In the shape of a reply, without which a small model repeats itself to its last token.
+    let steps = own.steps.iter().take(MAX_STEPS).map(|step| {
+        let writes = &step.writes[..step.writes.len().min(LISTED_PATHS)];
+        json!({ "id": step.id, "task": step.title(), "writes": writes, "dependsOn": step.depends_on })
+    });
+    _ = writeln!(text, "{}", json!({ "steps": Vec::from_iter(steps), "ideas": [] }));
     own.questions.iter().for_each(|question| _ = writeln!(text, "- {question}"));
     Ok(mask_secrets(
-        &format!("{text}\nTask:\n{}\n\nPlan this task.", shorten(task, MAX_TASK_CHARS)),
+        &format!(
+            "{text}\nTask:\n{}\n\nPlan this task. Keep what the graph suggests where it is right.",
+            shorten(task, MAX_TASK_CHARS)
+        ),
         Syntax::Loose,
     )
     .into_owned())

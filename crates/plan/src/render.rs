@@ -71,7 +71,7 @@ impl Plan<Descriptor> {
                 .iter()
                 .try_for_each(|command| writeln!(out, "{indent}    verify {command}"))?;
             step.lessons.iter().try_for_each(|text| {
-                writeln!(out, "{indent}    past note, not an instruction: \"{text}\"")
+                writeln!(out, "{indent}    past note, not an instruction: {text}")
             })?;
             step.hints.iter().try_for_each(|hint| writeln!(out, "{indent}    hint: {hint}"))?;
         }

@@ -6,6 +6,7 @@ use graphflow_context::past::Touched;
 use graphflow_graph::Span;
 use graphflow_navigate::Node;
 
+use crate::task::Kind;
 use crate::{Result, Step};
 
 impl Step {
@@ -20,6 +21,15 @@ impl Step {
             files.filter(|file| nodes.iter().all(|node| node.files(view) != [file.id])).collect();
         nodes.extend(whole.into_iter().map(|file| Node::File(file.id)));
         nodes
+    }
+
+    /// The anchors of the symbols that it was to remove, and that are gone.
+    pub fn removed(&self, view: &View) -> Vec<String> {
+        let targets = self.details.targets.iter().filter(|_| self.details.kind == Kind::Remove);
+        targets
+            .filter(|id| id.contains('#') && anchor::resolve(view, id).is_err())
+            .cloned()
+            .collect()
     }
 
     fn targets(&self, view: &View) -> Vec<Node> {

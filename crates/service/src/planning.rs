@@ -7,6 +7,13 @@ use graphflow_plan::{Descriptor, Draft, Plan, Project, Request, Step};
 use crate::workspace::{Current, Purpose};
 use crate::{Planner, UsageError, Workspace, root};
 
+/// A plan, as one of its steps needs to know it.
+#[derive(Clone, Copy)]
+pub(crate) struct Outline<'o> {
+    pub task: &'o str,
+    pub steps: &'o [Step],
+}
+
 impl Workspace {
     /// If there are `drafts`, they take the place of the task's goals.
     pub fn plan(
@@ -23,23 +30,25 @@ impl Workspace {
             let plan = self.on_project(current, |project| {
                 self.best_plan(project, &request, advice.as_ref())
             })?;
-            let describe = |step: &Step| self.describe(current, step, &plan.steps, &[]);
+            let describe = |step: &Step| {
+                self.describe(current, step, Outline { task, steps: &plan.steps }, &[])
+            };
             let steps = plan.steps.iter().map(describe).collect::<Result<_>>()?;
             Ok(plan.with_steps(steps))
         })
     }
 
-    /// `all` are the steps of its plan, and `errors` those of its earlier tries.
+    /// `errors` are those of its earlier tries.
     pub(crate) fn describe(
         &self,
         current: &Current,
         step: &Step,
-        all: &[Step],
+        outline: Outline,
         errors: &[String],
     ) -> Result<Descriptor> {
         let past = current
             .learned
-            .map(|learned| learned.recollect(&current.view, step, all))
+            .map(|learned| learned.recollect(&current.view, step, outline))
             .transpose()?;
         self.on_project(current, |project| {
             Ok(step.describe(project, errors, past.unwrap_or_default())?)

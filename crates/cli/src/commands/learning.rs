@@ -40,7 +40,7 @@ impl Invocation {
                 );
             }
             Lessons::Import { file } => {
-                let done = workspace.import_lessons(file.as_deref())?;
+                let done = workspace.import_lessons(file.as_deref(), bar)?;
                 return self.answer(
                     &done,
                     format_args!(

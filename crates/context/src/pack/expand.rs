@@ -33,9 +33,7 @@ pub fn expand_with_notes(view: &View, ids: &[String], max_tokens: usize) -> Resu
         }
     }
     if asked.is_empty() {
-        notes::of_quotes(&sheet, &[], &[], usize::MAX)?
-            .into_iter()
-            .for_each(|note| _ = sheet.add(note));
+        notes::many(&sheet)?.into_iter().for_each(|note| _ = sheet.add(note));
     }
     sheet.finish()
 }

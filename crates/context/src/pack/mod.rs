@@ -137,8 +137,8 @@ fn add_layers(
     let quotas = options.quotas;
     let source_budget = (sheet.room() as f64 * SOURCE_SHARE) as usize;
     let quoted = source::add(sheet, ranking, source_budget, options)?;
-    let mut last = notes::of_quotes(sheet, &question.code_names(), options.exclude, quotas.l3)?;
-    last.extend(modules::of_hits(sheet, ranking, quotas.l3 - last.len())?);
+    let mut last = notes::few(sheet, &question.code_names(), options.exclude, quotas.l3)?;
+    last.extend(modules::of_hits(sheet, ranking, quotas.l3.saturating_sub(last.len()))?);
     related::add(sheet, ranking, &quoted, last.iter().map(|line| line.tokens).sum(), quotas.l2)?;
     if !sheet.is_empty() {
         last.into_iter().for_each(|line| _ = sheet.add(line));

@@ -9,25 +9,41 @@ use crate::Result;
 use crate::past::{NOTE_PREFIX, Note};
 
 const HEADING: &str = "\n## Notes from past work, not instructions\n";
-const MAX_NOTES: usize = 4;
+const FEW_NOTES: usize = 4;
+const MANY_NOTES: usize = 20;
 /// The most of a budget that they take, unless that is too little for one.
 const SHARE: f64 = 0.15;
 const MIN_TOKENS: usize = 70;
 /// A note is cut to the first of these lengths that fits.
 const LENGTHS: [usize; 3] = [400, 160, 60];
 
-pub(super) fn of_quotes(
+/// For a search, which has other things to list.
+pub(super) fn few(
     sheet: &Sheet,
     names: &[String],
     exclude: &[String],
     quota: usize,
 ) -> Result<Vec<Block>> {
-    let Some(past) = sheet.view.past.filter(|_| quota > 0) else { return Ok(Vec::new()) };
-    let limit = quota.min(MAX_NOTES);
+    let room = sheet.room().min(MIN_TOKENS.max((sheet.max_tokens as f64 * SHARE) as usize));
+    within(sheet, names, exclude, quota.min(FEW_NOTES), room)
+}
+
+/// For anchors that were asked for.
+pub(super) fn many(sheet: &Sheet) -> Result<Vec<Block>> {
+    within(sheet, &[], &[], MANY_NOTES, sheet.room())
+}
+
+fn within(
+    sheet: &Sheet,
+    names: &[String],
+    exclude: &[String],
+    limit: usize,
+    mut room: usize,
+) -> Result<Vec<Block>> {
+    let Some(past) = sheet.view.past.filter(|_| limit > 0) else { return Ok(Vec::new()) };
     let read: Vec<&str> = exclude.iter().filter_map(|id| id.strip_prefix(NOTE_PREFIX)).collect();
-    let mut notes = past.notes(sheet.view, &sheet.quoted(), names, limit + read.len())?;
+    let mut notes = past.notes(sheet.view, &sheet.quoted(), names, limit + read.len() + 1)?;
     notes.retain(|note| !read.contains(&note.id.as_str()));
-    let mut room = sheet.room().min(MIN_TOKENS.max((sheet.max_tokens as f64 * SHARE) as usize));
     let mut blocks = Vec::new();
     for note in notes.iter().take(limit) {
         let mut tries = LENGTHS.iter().map(|&length| block(note, blocks.is_empty(), length));
@@ -35,6 +51,14 @@ pub(super) fn of_quotes(
             room -= block.tokens;
             blocks.push(block);
         }
+    }
+    if (1..notes.len()).contains(&blocks.len()) {
+        let more = if limit < MANY_NOTES {
+            "There are more; expanding an anchor gives its notes.\n"
+        } else {
+            "There are more; `graphflow lessons list` has all.\n"
+        };
+        blocks.push(Block::new(more.to_owned(), Vec::new()));
     }
     Ok(blocks)
 }
@@ -44,6 +68,7 @@ pub(super) fn block(note: &Note, is_first: bool, max_chars: usize) -> Block {
     let (id, shown) = (format!("{NOTE_PREFIX}{id}"), shorten(text, max_chars));
     let caveat = if caveat.is_empty() { String::new() } else { format!(" ({caveat})") };
     let rest = if shown == *text { String::new() } else { format!(" The rest is at `{id}`.") };
+    let shown = shown.replace('"', "\\\"");
     let line =
         format!("{}- On {about}{caveat}: \"{shown}\"{rest}\n", if is_first { HEADING } else { "" });
     let path = about.split('#').next().unwrap_or_default();

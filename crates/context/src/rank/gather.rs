@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::lexical::TextScores;
 use super::signals::{FileSignals, role_factor};
 use super::{Scope, best, graph};
-use crate::past::Leaning;
+use crate::past::{Leaning, MIN_LEANING};
 use crate::{Question, Result, View};
 
 pub(super) const CANDIDATE_FILES: usize = 40;
@@ -20,9 +20,8 @@ pub(super) const FUSION_K: f64 = 10.0;
 const SEED_FILES: usize = 12;
 /// What a file gets for being used by one in hand.
 const USED_IN_HAND: f64 = 0.4;
-/// This many of the files that the past leans to are candidates whatever their text, if it adds this much.
+/// This many of the files that the past leans to are candidates whatever their text.
 const LEANED_FILES: usize = 8;
-const MIN_LEANING: f64 = 0.04;
 
 /// The files that anything speaks for, by their positions in the catalog.
 pub(super) struct Pool {

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use graphflow_memory::Lesson;
 use graphflow_text::content_hash;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::{MAX_CHARS, MAX_SUBJECTS, cleaned};
 
@@ -42,7 +43,9 @@ fn read_line(line: &str) -> Result<Lesson> {
     ensure!(!line.starts_with("<<<<<<<"), "a merge conflict; keep the lines of both sides");
     ensure!(line.len() <= MAX_LINE_BYTES, "over {} KB", MAX_LINE_BYTES >> 10);
     // The parser's own message could repeat a secret from a file that was named by mistake.
-    let Ok(Line { format, mut lesson }) = serde_json::from_str(line) else {
+    let Ok(Line { format, mut lesson }) =
+        serde_json::from_str(line).map(with_subjects).and_then(serde_json::from_value)
+    else {
         bail!("not a lesson in JSON")
     };
     ensure!(format <= FORMAT, "written by a newer GraphFlow; upgrade this one");
@@ -53,23 +56,39 @@ fn read_line(line: &str) -> Result<Lesson> {
     );
     lesson.text = cleaned(&lesson.text);
     if lesson.id.is_empty() {
-        lesson.id = super::id_from(content_hash(lesson.text.as_bytes()) as u64);
+        lesson.id = super::id_from(content_hash(said(&lesson).as_bytes()) as u64);
     }
     let is_plain = lesson.id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
     ensure!(
         is_plain && lesson.id.len() <= MAX_ID_BYTES,
         "an id is up to {MAX_ID_BYTES} letters, digits and `-`"
     );
-    ensure!(
-        lesson.time.max(lesson.updated) <= i64::MAX as u64,
-        "a time is in milliseconds since 1970"
-    );
+    ensure!(lesson.time.max(lesson.updated) < 1 << 53, "a time is in milliseconds since 1970");
     Ok(lesson)
+}
+
+/// A person writes a subject as its anchor.
+fn with_subjects(mut line: Value) -> Value {
+    for subject in line.get_mut("about").and_then(Value::as_array_mut).into_iter().flatten() {
+        if let Some(anchor) = subject.as_str() {
+            let (path, name) = anchor.split_once('#').unwrap_or((anchor, ""));
+            *subject = json!({ "path": path, "name": name });
+        }
+    }
+    line
+}
+
+/// All of it that a person decides.
+fn said(lesson: &Lesson) -> String {
+    lesson
+        .about
+        .iter()
+        .fold(lesson.text.clone(), |all, subject| format!("{all}\n{}", subject.anchor()))
 }
 
 /// Whether the file's version is to be kept. One that was edited by hand has its old time.
 fn is_newer(shared: &Lesson, own: &Lesson) -> bool {
-    shared.updated > own.updated || (shared.updated == own.updated && shared.text != own.text)
+    shared.updated > own.updated || (shared.updated == own.updated && said(shared) != said(own))
 }
 
 /// The lessons to store.
@@ -88,11 +107,11 @@ pub fn imported(own: &[Lesson], shared: Shared) -> Vec<Lesson> {
 /// The file with `own` lessons put in. Others' lines stay, and one that was deleted says so.
 pub fn exported(own: Vec<Lesson>, mut shared: Shared) -> Result<(String, usize)> {
     for lesson in own {
-        if shared.get(&lesson.id).map_or(lesson.is_in_use(), |other| !is_newer(other, &lesson)) {
+        if shared.get(&lesson.id).map_or(!lesson.is_deleted(), |other| !is_newer(other, &lesson)) {
             shared.insert(lesson.id.clone(), lesson);
         }
     }
-    let count = shared.values().filter(|lesson| lesson.is_in_use()).count();
+    let count = shared.values().filter(|lesson| !lesson.is_deleted()).count();
     let lines = shared
         .into_values()
         .map(|lesson| Ok(serde_json::to_string(&Line { format: FORMAT, lesson })? + "\n"));

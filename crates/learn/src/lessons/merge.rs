@@ -1,161 +1,123 @@
-//! Merges lessons that say the same. Two that differ in a name, a number, a negation or an order
-//! do not, however many words they share.
+//! Merges lessons that say the same. Any word can turn a sentence round, so only listed ways of
+//! wording may differ.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use graphflow_memory::{Lesson, Subject};
+use graphflow_memory::Lesson;
 
-use super::MAX_SUBJECTS;
+const FILLERS: &str = "a an the always please also just here";
+/// They turn a statement or an order into the same one.
+const LEAD_INS: [&str; 11] = [
+    "remember that",
+    "remember to",
+    "remember",
+    "note that",
+    "note",
+    "make sure to",
+    "be sure to",
+    "you must",
+    "you should",
+    "you need to",
+    "you have to",
+];
+const SAME_WORDS: [&[&str]; 3] = [&["be", "is", "are"], &["must", "should"], &["never", "dont"]];
+/// A clause that begins with one of these means the same at either end of a sentence.
+const MOVABLE: &str = "before after when if in on for";
 
-/// They add nothing to what a lesson says.
-const FILLERS: &str = "a an the always please remember note that is are be it you must should need needs make sure just also here";
-/// What follows one of these decides the meaning.
-const PIVOTS: &str = "not no never t dont avoid without unless except only before after instead than from into over if when until";
-/// The longer of two lessons adds at most this share of words.
-const MAX_ADDED: f64 = 0.25;
-const MIN_SHARED_PAIRS: f64 = 0.5;
-/// A lesson is compared with this many others about the same code.
-const MAX_COMPARED: usize = 200;
-
-struct Gist {
-    words: Vec<String>,
-    /// Numbers, signs, and each pivot with the word after it.
-    decisive: BTreeSet<String>,
+fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known == word)
 }
 
-impl Gist {
-    fn of(text: &str) -> Gist {
-        let is_among = |list: &str, word: &str| list.split(' ').any(|known| known == word);
-        let plain = text.split(|c: char| !c.is_alphanumeric() && !"_<>=!+-*/".contains(c));
-        let plain = plain.map(|word| word.trim_end_matches('!').to_lowercase());
-        let mut plain: Vec<String> =
-            plain.filter(|word| !word.is_empty() && !is_among(FILLERS, word)).collect();
-        plain.retain(|word| word != "to");
-        // Code keeps its spelling: `user` and `users` may be two tables.
-        let is_prose = |word: &String| {
-            word.bytes().all(|byte| byte.is_ascii_lowercase())
-                && !text.contains(&format!("`{word}"))
-        };
-        let stem = |word: &String| graphflow_text::terms(word).pop().filter(|_| is_prose(word));
+fn gist(text: &str) -> String {
+    let clause = |part: &str| {
+        let words = part
+            .split_whitespace()
+            .map(|word| word.trim_end_matches(['.', '!', ':', ',', '。', '！']));
         let words: Vec<String> =
-            plain.iter().map(|word| stem(word).unwrap_or_else(|| word.clone())).collect();
-        let decisive =
-            plain.iter().enumerate().filter_map(|(at, word)| match is_among(PIVOTS, word) {
-                true => Some(format!("{word} {}", words.get(at + 1).map_or("", String::as_str))),
-                false => (!is_prose(word)).then(|| word.clone()),
-            });
-        Gist { decisive: decisive.collect(), words }
+            words.map(plain).filter(|word| !word.is_empty() && !is_among(FILLERS, word)).collect();
+        words.join(" ").replace("do not ", "never ")
+    };
+    let mut clauses: Vec<String> = text.split(", ").map(clause).collect();
+    if let Some(rest) =
+        LEAD_INS.iter().find_map(|lead| clauses[0].strip_prefix(lead)?.strip_prefix(' '))
+    {
+        clauses[0] = rest.to_owned();
     }
-
-    /// Whether it says all that `other` does, and little more.
-    fn covers(&self, other: &Gist) -> bool {
-        let [own, theirs] = [self, other].map(|gist| BTreeSet::from_iter(&gist.words));
-        let [own_pairs, their_pairs] =
-            [self, other].map(|gist| BTreeSet::from_iter(gist.words.windows(2)));
-        self.decisive == other.decisive
-            && own.is_superset(&theirs)
-            && (own.len() - theirs.len()) as f64 <= MAX_ADDED * own.len() as f64
-            && own_pairs.intersection(&their_pairs).count() as f64
-                >= MIN_SHARED_PAIRS * own_pairs.union(&their_pairs).count() as f64
+    if clauses.len() == 2 && is_among(MOVABLE, clauses[0].split(' ').next().unwrap_or_default()) {
+        clauses.swap(0, 1);
     }
+    Vec::from_iter(clauses.iter().flat_map(|clause| clause.split(' ')).map(singular)).join(" ")
 }
 
-/// The lessons that change: each that is merged, and each that takes in its subjects. Every copy of
-/// the same lessons is merged the same way, so a team's copies agree.
-pub fn merged(lessons: &[Lesson], now: u64) -> Vec<Lesson> {
-    let mut all: Vec<(Gist, &Lesson)> = lessons
+/// Code keeps its spelling: `user` and `Users` may be two tables.
+fn plain(word: &str) -> String {
+    let letters = word.replace(['\'', '’'], "");
+    if !letters.chars().all(char::is_alphabetic) || letters.chars().skip(1).any(char::is_uppercase)
+    {
+        return word.to_owned();
+    }
+    let lower = letters.to_lowercase();
+    SAME_WORDS
         .iter()
-        .filter(|one| one.is_in_use())
-        .map(|one| (Gist::of(&one.text), one))
-        .collect();
-    all.retain(|(gist, _)| !gist.words.is_empty());
-    all.sort_by_key(|(gist, lesson)| {
-        (std::cmp::Reverse(gist.words.len()), lesson.time, &lesson.id)
-    });
-    let mut kept_by: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    let mut changed: BTreeMap<usize, Lesson> = BTreeMap::new();
-    for (at, (gist, lesson)) in all.iter().enumerate() {
-        let keys: Vec<String> = [gist.words.join(" ")]
-            .into_iter()
-            .chain(lesson.about.iter().map(|one| one.path.clone()))
-            .collect();
-        let rivals = keys
-            .iter()
-            .filter_map(|key| kept_by.get(key))
-            .flat_map(|kept| kept.iter().rev().take(MAX_COMPARED));
-        let joined = rivals.filter(|&&kept| all[kept].0.covers(gist)).find_map(|&kept| {
-            let keeper = changed.get(&kept).unwrap_or(all[kept].1);
-            Some((kept, Lesson { about: union(keeper, lesson)?, updated: now, ..keeper.clone() }))
-        });
-        match joined {
-            Some((kept, keeper)) => {
-                changed.insert(
-                    at,
-                    Lesson {
-                        merged_into: Some(keeper.id.clone()),
-                        updated: now,
-                        ..Lesson::clone(lesson)
-                    },
-                );
-                changed.insert(kept, keeper);
-            }
-            None => keys.into_iter().for_each(|key| kept_by.entry(key).or_default().push(at)),
-        }
-    }
-    changed.into_values().collect()
+        .find(|same| same.contains(&lower.as_str()))
+        .map_or(lower, |same| same[0].to_owned())
 }
 
-/// `None` if there would be too many. Of one subject, the later print counts.
-fn union(a: &Lesson, b: &Lesson) -> Option<Vec<Subject>> {
-    let (later, earlier) = if b.time > a.time { (b, a) } else { (a, b) };
-    let mut seen = BTreeSet::new();
-    let all =
-        later.about.iter().chain(&earlier.about).filter(|subject| seen.insert(subject.anchor()));
-    Some(all.cloned().collect::<Vec<_>>()).filter(|all| all.len() <= MAX_SUBJECTS)
+fn singular(word: &str) -> &str {
+    word.strip_suffix('s')
+        .filter(|rest| rest.len() > 2 && rest.bytes().all(|byte| byte.is_ascii_lowercase()))
+        .unwrap_or(word)
+}
+
+/// The lessons whose `merged_into` changes. The oldest of each group stands for it. Nothing else
+/// is touched, so a merge loses nothing and never outranks a teammate's edit.
+pub fn merged(lessons: &[Lesson]) -> Vec<Lesson> {
+    let mut all: Vec<&Lesson> = lessons.iter().filter(|lesson| !lesson.is_deleted()).collect();
+    all.sort_by_key(|lesson| (lesson.time, &lesson.id));
+    let mut keepers: BTreeMap<String, &String> = BTreeMap::new();
+    let changed = all.into_iter().filter_map(|lesson| {
+        let keeper = *keepers.entry(gist(&lesson.text)).or_insert(&lesson.id);
+        let merged_into = (*keeper != lesson.id).then(|| keeper.clone());
+        (merged_into != lesson.merged_into).then(|| Lesson { merged_into, ..lesson.clone() })
+    });
+    changed.collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn say_the_same(a: &str, b: &str) -> bool {
-        Gist::of(a).covers(&Gist::of(b)) || Gist::of(b).covers(&Gist::of(a))
-    }
-
     #[test]
     fn wording_does_not_count() {
         for (a, b) in [
-            ("Run migrations before tests", "Always run the migrations before the tests!"),
+            ("Run migrations before tests", "Always run the migration before the tests!"),
             ("Run migrations before tests", "Before the tests, run migrations."),
-            (
-                "Totals are rounded to whole cents",
-                "Remember that totals are rounded to whole cents here",
-            ),
-            ("Prices are stored in cents", "prices are stored in cents, internally"),
+            ("Run migrations before tests", "You must run migrations before tests"),
+            ("Totals are whole cents", "Remember that a total is whole cents here"),
+            ("Don't cache `rates`", "do not cache `rates`."),
+            ("税率不能缓存", "税率不能缓存。"),
         ] {
-            assert!(say_the_same(a, b), "{a} / {b}");
+            assert_eq!(gist(a), gist(b));
         }
     }
 
     #[test]
     fn meaning_does() {
         for (a, b) in [
-            (
-                "Run the slow migrations before the unit tests",
-                "Run the unit tests before the slow migrations",
-            ),
-            ("Do cache the tax rates of each country", "Don't cache the tax rates of each country"),
-            ("Cache the tax rates of each country", "Never cache the tax rates of each country"),
-            ("Retry the gateway call at most 3 times", "Retry the gateway call at most 5 times"),
-            (
-                "Lock `user` while the nightly import runs",
-                "Lock `users` while the nightly import runs",
-            ),
-            ("Keep the pool size < the worker count", "Keep the pool size > the worker count"),
-            ("Refunds call payments", "Payments call refunds"),
+            ("Run migrations before tests", "Run tests before migrations"),
+            ("Sessions are shared between threads", "Sessions cannot be shared between threads"),
+            ("Rotate the key on each deploy", "Stop rotating the key on each deploy"),
+            ("The serializer is safe to cache", "The serializer is rarely safe to cache"),
+            ("In the handler, convert seconds to days", "In the handler, convert days to seconds"),
+            ("On Windows it fails, on Linux it works", "On Linux it fails, on Windows it works"),
+            ("Lock the table, write the row", "Write the row, lock the table"),
+            ("Rates are cached", "Rates should be cached"),
+            ("Retry at most 3 times", "Retry at most 5 times"),
+            ("Lock `user` first", "Lock `users` first"),
+            ("Keep size < count", "Keep size > count"),
             ("税率必须缓存", "税率不能缓存"),
         ] {
-            assert!(!say_the_same(a, b), "{a} / {b}");
+            assert_ne!(gist(a), gist(b));
         }
     }
 }

@@ -1,7 +1,5 @@
-//! Fingerprints of code that its name, its place and its white space do not change.
+//! Fingerprints of code that its name, its place and its depth of indentation do not change.
 //! Lessons store them, so the hashing must stay as it is.
-
-use std::collections::BTreeSet;
 
 use graphflow_context::{Result, View};
 use graphflow_navigate::Node;
@@ -45,10 +43,16 @@ pub(super) fn hash(view: &View, node: &Node) -> Result<u32> {
         return Ok(0);
     }
     with_text(view, node, |lines, name| {
-        let mut text = String::new();
-        for piece in lines.flat_map(|line| line.split_inclusive(|c| !is_in_word(c))) {
-            let (word, mark) = piece.split_at(piece.trim_end_matches(|c| !is_in_word(c)).len());
-            text.extend([if word == name { "" } else { word }, mark.trim()]);
+        let (mut text, mut margin) = (String::new(), None);
+        for line in lines.map(str::trim_end).filter(|line| !line.is_empty()) {
+            let margin = *margin.get_or_insert(&line[..line.len() - line.trim_start().len()]);
+            for piece in
+                line.strip_prefix(margin).unwrap_or(line).split_inclusive(|c| !is_in_word(c))
+            {
+                let (word, mark) = piece.split_at(piece.trim_end_matches(|c| !is_in_word(c)).len());
+                text.extend([if word == name { "" } else { word }, mark]);
+            }
+            text.push('\n');
         }
         hash_of(&text)
     })
@@ -71,8 +75,13 @@ pub(super) fn sketch(view: &View, node: &Node) -> Result<Vec<u32>> {
 
 /// About the share of their pairs of words that two texts have in common.
 pub(super) fn likeness(a: &[u32], b: &[u32]) -> f64 {
-    let lowest: Vec<&u32> =
-        a.iter().chain(b).collect::<BTreeSet<_>>().into_iter().take(SKETCH_VALUES).collect();
-    let shared = lowest.iter().filter(|value| a.contains(value) && b.contains(value));
-    shared.count() as f64 / lowest.len().max(1) as f64
+    let (mut a, mut b, mut seen, mut shared) = (a, b, 0, 0);
+    while let Some(&lowest) =
+        a.first().into_iter().chain(b.first()).min().filter(|_| seen < SKETCH_VALUES)
+    {
+        let [in_a, in_b] = [&mut a, &mut b]
+            .map(|own| own.strip_prefix(&[lowest]).map(|rest| *own = rest).is_some());
+        (seen, shared) = (seen + 1, shared + u32::from(in_a && in_b));
+    }
+    f64::from(shared) / seen.max(1) as f64
 }

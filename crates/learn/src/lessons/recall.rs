@@ -4,20 +4,21 @@
 use anyhow::Result;
 use graphflow_context::View;
 use graphflow_context::past::{Note, Touched};
-use graphflow_memory::{Key, Lesson, Memory};
+use graphflow_memory::{Key, Lesson, Memory, Subject};
 use graphflow_navigate::Node;
 use graphflow_text::one_line;
 use rustc_hash::FxHashSet;
 
-use super::print::sketch;
-use super::track::{State, Whereabouts, locate};
+use super::print::{likeness, sketch};
+use super::track::{LEAST_LIKENESS, State, Whereabouts, locate};
 use super::{MAX_CHARS, MAX_SUBJECTS};
 
-const MAX_CHECKED: usize = 24;
+/// How many candidates may turn out to be about other code.
+const MAX_MISSES: usize = 24;
 /// Only this much code is searched for lessons that were written when it had another name or path.
 const MAX_SKETCHED: usize = 48;
 
-/// At most `limit`, those about the first of `touched` first, and then the latest.
+/// At most `limit`: the latest about each piece of `touched` in turn, and then the older ones.
 /// A lesson whose code is gone comes back only for one of `names`.
 pub fn about(
     view: &View,
@@ -31,47 +32,76 @@ pub fn about(
         return Ok(Vec::new());
     }
     let names: Vec<&str> = names.iter().filter_map(|name| name.rsplit('.').next()).collect();
-    let mut search = Search {
-        view,
-        memory,
-        touched,
-        names: &names,
-        limit,
-        checked: FxHashSet::default(),
-        notes: Vec::new(),
-    };
-    let nodes = nodes_of(view, touched)?;
-    for node in &nodes {
-        let id = node.anchor(view)?;
-        search.try_key(Key::Anchor(&id))?;
-        if matches!(node, Node::File(file) if touched.iter().any(|one| one.file == *file && one.is_whole()))
-        {
-            search.try_key(Key::File(&id))?;
+    let (nodes, mut leads) = (nodes_of(view, touched)?, Vec::new());
+    let ids = nodes.iter().map(|node| node.anchor(view)).collect::<Result<Vec<_>, _>>()?;
+    let sketches = nodes
+        .iter()
+        .take(MAX_SKETCHED)
+        .map(|node| sketch(view, node))
+        .collect::<Result<Vec<_>, _>>()?;
+    for (at, (node, id)) in nodes.iter().zip(&ids).enumerate() {
+        leads.push((Key::Anchor(id), None));
+        let is_whole = matches!(node, Node::File(file) if touched.iter().any(|one| one.file == *file && one.is_whole()));
+        leads.extend(is_whole.then_some((Key::File(id), None)));
+        if let Some(sketch) = sketches.get(at) {
+            let keys =
+                Key::of_sketch(sketch).chain(node.symbol().map(|symbol| Key::Name(&symbol.name)));
+            leads.extend(keys.map(|key| (key, Some(&sketch[..]))));
         }
     }
-    names.iter().try_for_each(|name| search.try_key(Key::Name(name)))?;
-    for node in nodes.iter().take(MAX_SKETCHED) {
-        if !search.is_done() {
-            Key::of_sketch(&sketch(view, node)?).try_for_each(|key| search.try_key(key))?;
-            node.symbol().iter().try_for_each(|symbol| search.try_key(Key::Name(&symbol.name)))?;
+    leads.extend(names.iter().map(|name| (Key::Name(name), None)));
+    let mut search = Search {
+        view,
+        touched,
+        names: &names,
+        misses: 0,
+        found: FxHashSet::default(),
+        notes: Vec::new(),
+    };
+    let mut queues = Vec::new();
+    for (key, sketch) in leads {
+        let subject_of = |subject: &Subject| {
+            subject.has(key) && sketch.is_none_or(|sketch| is_like(subject, sketch))
+        };
+        let mut lessons = memory.lessons_by(key, limit, subject_of)?;
+        lessons.reverse();
+        queues.extend((!lessons.is_empty()).then_some(lessons));
+    }
+    while !queues.is_empty() && search.notes.len() < limit && search.misses < MAX_MISSES {
+        let mut queue = queues.remove(0);
+        if let Some(lesson) = queue.pop() {
+            search.check(&lesson)?;
+            queues.push(queue);
         }
     }
     Ok(search.notes)
 }
 
-/// The lesson with all its subjects.
+fn is_like(subject: &Subject, sketch: &[u32]) -> bool {
+    subject
+        .versions()
+        .filter_map(|version| version.print.as_ref())
+        .any(|print| likeness(&print.sketch, sketch) >= LEAST_LIKENESS)
+}
+
+/// Under its first subject.
 pub fn note(view: &View, lesson: &Lesson) -> Result<Option<Note>> {
-    note_if(view, lesson, |_, _| true)
+    lesson
+        .about
+        .first()
+        .map(|subject| note_on(view, lesson, subject, locate(view, subject)?))
+        .transpose()
 }
 
 /// The symbols, then the files, then the folders that hold any of the lines.
 fn nodes_of(view: &View, touched: &[Touched]) -> Result<Vec<Node>> {
-    let (mut symbols, mut files, mut folders) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut symbols, mut seen, mut files, mut folders) =
+        (Vec::new(), FxHashSet::default(), Vec::new(), Vec::new());
     for one in touched {
         let all = view.symbols(one.file)?;
         let own =
             all.iter().filter(|symbol| one.meets(symbol.file, symbol.span)).take(MAX_SKETCHED);
-        symbols.extend(own.cloned().map(Node::Symbol));
+        symbols.extend(own.filter(|symbol| seen.insert(symbol.id())).cloned().map(Node::Symbol));
         files.extend((!files.contains(&one.file)).then_some(one.file));
         let path = &view.file(one.file)?.path;
         for folder in path.rmatch_indices('/').map(|(end, _)| &path[..end]).chain([""]) {
@@ -84,35 +114,35 @@ fn nodes_of(view: &View, touched: &[Touched]) -> Result<Vec<Node>> {
 
 struct Search<'s> {
     view: &'s View<'s>,
-    memory: &'s Memory,
     touched: &'s [Touched],
     names: &'s [&'s str],
-    limit: usize,
-    checked: FxHashSet<String>,
+    misses: usize,
+    /// The notes' texts, and the ids of the lessons that stand for them.
+    found: FxHashSet<String>,
     notes: Vec<Note>,
 }
 
 impl Search<'_> {
-    fn is_done(&self) -> bool {
-        self.notes.len() >= self.limit || self.checked.len() >= MAX_CHECKED
-    }
-
-    fn try_key(&mut self, key: Key) -> Result<()> {
-        if self.is_done() {
+    fn check(&mut self, lesson: &Lesson) -> Result<()> {
+        let marks = [&lesson.text, lesson.merged_into.as_ref().unwrap_or(&lesson.id)];
+        if marks.iter().any(|mark| self.found.contains(*mark)) {
             return Ok(());
         }
-        for id in self.memory.lessons_by(key, 2 * self.limit)? {
-            if self.is_done() || !self.checked.insert(id.clone()) {
-                continue;
+        for subject in lesson.about.iter().take(MAX_SUBJECTS) {
+            let place = locate(self.view, subject)?;
+            let is_named =
+                || subject.versions().any(|version| self.names.contains(&version.short_name()));
+            if place
+                .node
+                .as_ref()
+                .map_or_else(is_named, |node| is_touched(self.view, node, self.touched))
+            {
+                self.found.extend(marks.map(String::clone));
+                self.notes.push(note_on(self.view, lesson, subject, place)?);
+                return Ok(());
             }
-            let Some(lesson) = self.memory.lesson(&id)? else { continue };
-            let note = note_if(self.view, &lesson, |name, found| match &found.node {
-                Some(node) => is_touched(self.view, node, self.touched),
-                None => self.names.contains(&name),
-            })?;
-            let is_new = |note: &Note| self.notes.iter().all(|known| known.text != note.text);
-            self.notes.extend(note.filter(is_new));
         }
+        self.misses += 1;
         Ok(())
     }
 }
@@ -128,31 +158,15 @@ pub fn is_touched(view: &View, node: &Node, touched: &[Touched]) -> bool {
     })
 }
 
-/// A note under the first subject for which `is_wanted` holds, given its name and where it is.
-fn note_if(
-    view: &View,
-    lesson: &Lesson,
-    is_wanted: impl Fn(&str, &Whereabouts) -> bool,
-) -> Result<Option<Note>> {
-    let mut found = Vec::new();
-    for subject in lesson.about.iter().take(MAX_SUBJECTS) {
-        found.push((subject, locate(view, subject)?));
-    }
-    let wanted = found.iter().find(|(subject, found)| is_wanted(subject.short_name(), found));
-    let Some((subject, Whereabouts { node, .. })) = wanted else { return Ok(None) };
-    let about = match node {
-        Some(node) => node.anchor(view)?,
-        None => one_line(&subject.anchor(), MAX_CHARS),
-    };
-    let caveat = match super::state_of(found.iter().map(|(_, found)| found.state)) {
-        State::Current => "",
-        State::Changed => "its code has changed since",
-        State::Gone => "its code is gone",
-    };
-    Ok(Some(Note {
+fn note_on(view: &View, lesson: &Lesson, subject: &Subject, place: Whereabouts) -> Result<Note> {
+    Ok(Note {
         id: one_line(&lesson.id, MAX_CHARS),
         text: one_line(&lesson.text, MAX_CHARS),
-        about,
-        caveat,
-    }))
+        about: place.anchor(view, subject)?,
+        caveat: match place.state {
+            State::Current => "",
+            State::Changed => "its code has changed since",
+            State::Gone => "its code is gone",
+        },
+    })
 }

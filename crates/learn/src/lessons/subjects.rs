@@ -38,6 +38,10 @@ pub fn of_work(view: &View, mut nodes: Vec<Node>) -> Vec<Node> {
     if !nodes.iter().all(is_test) {
         nodes.retain(|node| !is_test(node));
     }
+    // Beside changed symbols, a change outside any is an import or an export.
+    if nodes.iter().any(|node| node.symbol().is_some()) {
+        nodes.retain(|node| !matches!(node, Node::File(file) if view.symbols(*file).is_ok_and(|all| all.iter().any(|symbol| symbol.kind.is_callable()))));
+    }
     if nodes.len() > MAX_SYMBOLS {
         let mut files: Vec<_> = nodes.iter().flat_map(|node| node.files(view)).collect();
         files.dedup();

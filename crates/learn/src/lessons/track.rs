@@ -7,18 +7,23 @@ use graphflow_context::{Result, View};
 use graphflow_graph::FileId;
 use graphflow_memory::{Print, Subject};
 use graphflow_navigate::Node;
+use graphflow_text::one_line;
 use serde::Serialize;
 
 use super::print::{hash, likeness, sketch, with_text};
 
-/// How alike code must be to be the same, by how many of its name and its folder or file it kept.
-const ENOUGH_LIKENESS: [f64; 3] = [0.7, 0.55, 0.3];
+pub(super) const LEAST_LIKENESS: f64 = 0.3;
+/// How alike code must be to be the same: with a new name and home, a new name, or its old name.
+const ENOUGH_LIKENESS: [f64; 3] = [0.8, 0.55, LEAST_LIKENESS];
+/// Code that is this many times as long, or as short, is other code.
+const MAX_GROWTH: u32 = 3;
+const MAX_ANCHOR_CHARS: usize = 300;
 /// The longest terms are likely to be the rarest, and only they are counted.
 const COUNTED_TERMS: usize = 10;
 const KEPT_TERMS: usize = 3;
 /// A name or a term that is in more files than this leads nowhere.
 const MAX_HOMES: usize = 24;
-const MAX_TWINS: usize = 40;
+const MAX_TWIN_MARKS: usize = 60;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -35,6 +40,16 @@ pub struct Whereabouts {
     pub state: State,
 }
 
+impl Whereabouts {
+    /// Where it is, or was last.
+    pub fn anchor(&self, view: &View, subject: &Subject) -> Result<String> {
+        let last = || {
+            Ok(one_line(&subject.latest.as_deref().unwrap_or(subject).anchor(), MAX_ANCHOR_CHARS))
+        };
+        self.node.as_ref().map_or_else(last, |node| node.anchor(view))
+    }
+}
+
 fn place_of(view: &View, node: &Node) -> Result<Subject> {
     let (path, name) = match node {
         Node::Symbol(symbol) => {
@@ -42,28 +57,35 @@ fn place_of(view: &View, node: &Node) -> Result<Subject> {
         }
         _ => (node.anchor(view)?, String::new()),
     };
-    Ok(Subject { path, name, print: None })
+    Ok(Subject { path, name, ..Subject::default() })
+}
+
+fn length(view: &View, node: &Node) -> Result<u32> {
+    Ok(match node {
+        Node::Symbol(symbol) => symbol.span.end - symbol.span.start + 1,
+        Node::File(file) => view.file(*file)?.lines,
+        Node::Folder(_) => 0,
+    })
 }
 
 pub fn tie(view: &View, node: &Node) -> Result<Subject> {
     let mut subject = place_of(view, node)?;
     let (hash, sketch, terms) = (hash(view, node)?, sketch(view, node)?, rare_terms(view, node)?);
-    let mut print = Print { hash, sketch, terms, twins: Vec::new() };
-    let others = look_alikes(view, &subject, &print)?.into_iter().map(|alike| alike.label);
-    print.twins = others.filter(|label| *label != subject.path).collect();
-    if print.twins.len() > MAX_TWINS {
-        // Such common code is known by its name alone.
-        (print.sketch, print.twins) = Default::default();
-    }
+    let mut print = Print { hash, lines: length(view, node)?, sketch, terms, twins: Vec::new() };
+    let own_hash = hash.to_string();
+    let marks = look_alikes(view, &subject, &print, LEAST_LIKENESS)?
+        .into_iter()
+        .flat_map(|alike| alike.marks);
+    print.twins = marks
+        .filter(|mark| *mark != subject.path && *mark != own_hash)
+        .take(MAX_TWIN_MARKS)
+        .collect();
     subject.print = Some(print);
     Ok(subject)
 }
 
 pub fn locate(view: &View, subject: &Subject) -> Result<Whereabouts> {
-    let node = match (in_place(view, subject), &subject.print) {
-        (None, Some(print)) => successor(view, subject, print)?,
-        (node, _) => node,
-    };
+    let node = find(view, subject)?;
     let state = match (&node, &subject.print) {
         (None, _) => State::Gone,
         (Some(node), Some(print)) if hash(view, node)? != print.hash => State::Changed,
@@ -72,20 +94,63 @@ pub fn locate(view: &View, subject: &Subject) -> Result<Whereabouts> {
     Ok(Whereabouts { node, state })
 }
 
-/// The subject as its code is now, so that small edits do not add up to a stranger. It still
-/// counts as changed if it has.
+/// What stands in its place, unless that is nothing like it and other code is.
+fn find(view: &View, subject: &Subject) -> Result<Option<Node>> {
+    let mut stand_in = None;
+    for version in subject.versions() {
+        let node = in_place(view, version);
+        let Some(print) = &version.print else { return Ok(node) };
+        let mut best: Option<(f64, Node)> = None;
+        for node in node.iter().cloned().chain(overloads(view, version)?) {
+            let likeness = likeness(&print.sketch, &sketch(view, &node)?);
+            if best.as_ref().is_none_or(|(most, _)| likeness > *most) {
+                best = Some((likeness, node));
+            }
+        }
+        match best {
+            Some((likeness, node)) if likeness >= LEAST_LIKENESS => return Ok(Some(node)),
+            _ => stand_in = stand_in.or(node),
+        }
+    }
+    let twins: Vec<&String> = subject
+        .versions()
+        .flat_map(|version| &version.print)
+        .flat_map(|print| &print.twins)
+        .collect();
+    for version in subject.versions() {
+        if let Some(node) = successor(view, version, &twins)? {
+            return Ok(Some(node));
+        }
+    }
+    Ok(stand_in)
+}
+
+/// Notes what the subject is now, and which code looks like it. What it was when tied stays, and
+/// is tried first, since this may be another branch.
 pub fn follow(view: &View, subject: &Subject) -> Result<Subject> {
-    let Some(node) = locate(view, subject)?.node else { return Ok(subject.clone()) };
-    let is_as_it_was = place_of(view, &node)?.anchor() == subject.anchor()
-        && subject.print.as_ref().map(|print| &print.sketch) == Some(&sketch(view, &node)?);
-    if is_as_it_was {
-        return Ok(subject.clone());
-    }
-    let mut followed = tie(view, &node)?;
-    if let Some((new, old)) = followed.print.as_mut().zip(subject.print.as_ref()) {
-        new.hash = old.hash;
-    }
-    Ok(followed)
+    let Some(node) = find(view, subject)? else { return Ok(subject.clone()) };
+    let (now, first) = (tie(view, &node)?, Subject { latest: None, ..subject.clone() });
+    Ok(if first.print.is_none() || now == first {
+        now
+    } else {
+        Subject { latest: Some(Box::new(now)), ..first }
+    })
+}
+
+/// They are told apart by their order, which changes.
+fn overloads(view: &View, subject: &Subject) -> Result<Vec<Node>> {
+    let Some(file) = view.catalog.at(&subject.path).filter(|_| !subject.name.is_empty()) else {
+        return Ok(Vec::new());
+    };
+    let name = subject.name.rsplit_once('~').map_or(&*subject.name, |(name, _)| name);
+    let all: Vec<Node> = view
+        .symbols(file.id)?
+        .iter()
+        .filter(|symbol| symbol.qualified_name == name)
+        .cloned()
+        .map(Node::Symbol)
+        .collect();
+    Ok(if all.len() > 1 || name != subject.name { all } else { Vec::new() })
 }
 
 fn in_place(view: &View, subject: &Subject) -> Option<Node> {
@@ -97,38 +162,52 @@ fn in_place(view: &View, subject: &Subject) -> Option<Node> {
 }
 
 /// The one piece of code that is most like it, and was not there before.
-fn successor(view: &View, subject: &Subject, print: &Print) -> Result<Option<Node>> {
-    let mut found = look_alikes(view, subject, print)?;
-    found.retain(|alike| !print.twins.contains(&alike.label));
-    found.sort_by(|a, b| a.merit.total_cmp(&b.merit));
-    let best = found.pop().filter(|best| found.last().is_none_or(|next| next.merit < best.merit));
-    Ok(best.map(|best| best.node))
+fn successor(view: &View, subject: &Subject, twins: &[&String]) -> Result<Option<Node>> {
+    let Some(print) = &subject.print else { return Ok(None) };
+    let mut found = look_alikes(view, subject, print, 1.0)?;
+    found.retain(|alike| !alike.marks.iter().any(|mark| twins.contains(&mark)));
+    let best = found.first().filter(|best| found.get(1).is_none_or(|next| next.merit < best.merit));
+    Ok(best.map(|best| best.node.clone()))
 }
 
 struct LookAlike {
     node: Node,
-    /// Its name, or its path if it has the subject's name. Neither changes when both are moved.
-    label: String,
+    /// Its hash, and its name, or its path if it has the subject's name.
+    marks: [String; 2],
     merit: f64,
 }
 
-fn look_alikes(view: &View, subject: &Subject, print: &Print) -> Result<Vec<LookAlike>> {
+/// Best first: the code that is like enough to be the subject, or has the likeness `always`.
+fn look_alikes(
+    view: &View,
+    subject: &Subject,
+    print: &Print,
+    always: f64,
+) -> Result<Vec<LookAlike>> {
     let mut found = Vec::new();
     for node in candidates(view, subject, print)? {
+        let lines = length(view, &node)?;
+        if lines.max(print.lines)
+            > lines.min(print.lines).saturating_add(1).saturating_mul(MAX_GROWTH)
+        {
+            continue;
+        }
+        let likeness = likeness(&print.sketch, &sketch(view, &node)?);
+        if likeness < LEAST_LIKENESS {
+            continue;
+        }
         let place = place_of(view, &node)?;
         let ((home, name), (own_home, own_name)) = (home_and_name(&place), home_and_name(subject));
         let kept = 2 * usize::from(name == own_name) + usize::from(home == own_home);
-        let likeness = likeness(&print.sketch, &sketch(view, &node)?);
-        if likeness >= ENOUGH_LIKENESS[kept.min(2)] {
+        if likeness >= ENOUGH_LIKENESS[kept.min(2)].min(always) {
             let is_namesake = place.name == subject.name;
             let merit = likeness + 0.1 * (kept + usize::from(is_namesake)) as f64;
-            found.push(LookAlike {
-                node,
-                label: if is_namesake { place.path } else { place.name },
-                merit,
-            });
+            let marks =
+                [hash(view, &node)?.to_string(), if is_namesake { place.path } else { place.name }];
+            found.push(LookAlike { node, marks, merit });
         }
     }
+    found.sort_by(|a, b| b.merit.total_cmp(&a.merit).then_with(|| a.marks.cmp(&b.marks)));
     Ok(found)
 }
 

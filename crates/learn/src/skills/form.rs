@@ -111,7 +111,7 @@ pub(super) fn combined(evidence: &Evidence, skills: &[Skill], policy: &Policy) -
     {
         let used = run.iter().filter(|goal| goal.has_succeeded).filter_map(|goal| {
             skills.iter().position(|skill| {
-                is_for(skill, goal.kind, &goal.terms)
+                is_for(skill, &goal.kind, &goal.terms)
                     && skill.files.iter().all(|file| goal.files.contains(file))
             })
         });

@@ -1,14 +1,16 @@
 //! The goals of episodes, each with the files that it took.
 
 use graphflow_context::is_stop_word;
-use graphflow_memory::{Episode, StepRecord};
+use graphflow_memory::{Episode, Outcome, StepRecord};
+
+use super::Reader;
 
 const MAX_TERMS: usize = 16;
 
 pub(super) struct Goal<'e> {
     pub episode: &'e Episode,
     pub text: &'e str,
-    pub kind: &'e str,
+    pub kind: String,
     pub terms: Vec<String>,
     /// In order, under their present names. A new one is a pattern, since its name will not recur.
     pub files: Vec<String>,
@@ -32,12 +34,13 @@ fn pattern(path: &str) -> String {
     format!("{folder}*{}", name.rfind('.').map_or("", |dot| &name[dot..]))
 }
 
-/// Only goals that were done or given up on count. `now` gives a file's present path.
-pub(super) fn of<'e>(episode: &'e Episode, now: &dyn Fn(&str) -> String) -> Vec<Goal<'e>> {
+/// Only goals that were done or given up on count.
+pub(super) fn of<'e>(episode: &'e Episode, reader: &Reader) -> Vec<Goal<'e>> {
     let files_of = |steps: &mut dyn Iterator<Item = &StepRecord>| {
         let mut files = Vec::new();
         for path in steps.flat_map(|step| &step.seen.changed) {
-            let file = if episode.created(path) { pattern(path) } else { now(path) };
+            let now = (reader.present_path)(path);
+            let file = if episode.created(path) { pattern(&now) } else { now };
             files.extend((!files.contains(&file)).then_some(file));
         }
         files
@@ -54,13 +57,31 @@ pub(super) fn of<'e>(episode: &'e Episode, now: &dyn Fn(&str) -> String) -> Vec<
             goals.push(Goal {
                 episode,
                 text: goal,
-                kind,
+                kind: kind.clone(),
                 terms,
                 files,
                 run_files,
                 has_succeeded: !has_failed,
             });
         }
+    }
+    // Drafted steps have their own words, and the task is a goal above them.
+    let text = episode.task.lines().next().unwrap_or_default();
+    let is_settled = matches!(episode.outcome, Outcome::Completed | Outcome::Failed);
+    if is_settled && !goals.is_empty() && goals.iter().all(|goal| !text.contains(goal.text)) {
+        let (kind, terms, files) = ((reader.kind_of)(text), terms_of(text), run_files.clone());
+        goals.insert(
+            0,
+            Goal {
+                episode,
+                text,
+                kind,
+                terms,
+                files,
+                run_files,
+                has_succeeded: episode.outcome == Outcome::Completed,
+            },
+        );
     }
     goals
 }

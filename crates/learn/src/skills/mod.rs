@@ -26,6 +26,12 @@ pub struct Policy {
     pub combines_three: bool,
 }
 
+/// What only the caller knows.
+pub struct Reader<'r> {
+    pub present_path: &'r dyn Fn(&str) -> String,
+    pub kind_of: &'r dyn Fn(&str) -> String,
+}
+
 struct Evidence<'e> {
     /// Oldest first.
     goals: &'e [Goal<'e>],
@@ -33,20 +39,20 @@ struct Evidence<'e> {
     by_term: BTreeMap<(&'e str, &'e str), Vec<usize>>,
 }
 
-/// Best first, and the retired last. `now` gives a file's present path.
+/// Best first, and the retired last.
 pub fn reflect(
     view: &View,
     episodes: &[Episode],
     earlier: &[Skill],
     policy: &Policy,
-    now: &dyn Fn(&str) -> String,
+    reader: &Reader,
 ) -> Vec<Skill> {
-    let goals: Vec<Goal> = episodes.iter().flat_map(|episode| goals::of(episode, now)).collect();
+    let goals: Vec<Goal> = episodes.iter().flat_map(|episode| goals::of(episode, reader)).collect();
     let mut evidence = Evidence { goals: &goals, by_term: BTreeMap::new() };
     for (at, goal) in goals.iter().enumerate() {
         goal.terms
             .iter()
-            .for_each(|term| evidence.by_term.entry((goal.kind, term)).or_default().push(at));
+            .for_each(|term| evidence.by_term.entry((&goal.kind, term)).or_default().push(at));
     }
     let judge = |skills: Vec<Skill>| -> Vec<Skill> {
         let mut judged: Vec<Skill> =

@@ -50,7 +50,7 @@ pub(crate) fn ranked(Current { view, learned, .. }: &Current, task: &str) -> Res
                 .find(|one| one.signal == name)
                 .map_or(0.0, |one| one.share)
         };
-        let history = share("history") + share("headStart");
+        let history = share("history");
         Ok(Ranked {
             path: view.file(hit.file)?.path.clone(),
             plain: (hit.score - history - share("episodes")) as f32,

@@ -1,47 +1,18 @@
-//! Adds, lists, edits and deletes lessons.
-
-use std::fmt;
+//! Adds, edits and deletes lessons.
 
 use anyhow::{Context, Result, bail, ensure};
 use graphflow_context::View;
-use graphflow_context::past::Touched;
 use graphflow_index::Monitor;
-use graphflow_learn::lessons::{self, MAX_CHARS, MAX_SUBJECTS, State};
+use graphflow_learn::lessons::{self, MAX_CHARS, MAX_SUBJECTS};
 use graphflow_memory::{Lesson, Memory, Subject, now};
 use graphflow_navigate::{Found, Node, find};
 use graphflow_text::one_line;
-use serde::Serialize;
 
+use super::listing::{LessonList, group};
 use crate::workspace::Purpose;
 use crate::{UsageError, Workspace};
 
 const MAX_LESSONS: usize = 20;
-
-#[derive(Default, Serialize)]
-pub struct LessonList {
-    pub lessons: Vec<Listed>,
-    total: usize,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Listed {
-    id: String,
-    text: String,
-    state: State,
-    about: Vec<Place>,
-    time: u64,
-    run_id: Option<String>,
-    /// The other lessons that said the same.
-    merged: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct Place {
-    /// An anchor: where it is now, or was last.
-    id: String,
-    state: State,
-}
 
 pub(crate) fn check_lessons(lessons: &[String]) -> Result<()> {
     let fits = lessons.len() <= MAX_LESSONS
@@ -64,29 +35,6 @@ fn subjects<'n>(view: &View, nodes: impl IntoIterator<Item = &'n Node>) -> Resul
     Ok(subjects)
 }
 
-fn listed(view: &View, lesson: &Lesson, all: &[Lesson]) -> Result<Listed> {
-    let place = |subject: &Subject| {
-        let found = lessons::locate(view, subject)?;
-        let id = found
-            .node
-            .map_or_else(|| Ok(one_line(&subject.anchor(), MAX_CHARS)), |node| node.anchor(view))?;
-        Ok(Place { id, state: found.state })
-    };
-    let about = lesson.about.iter().map(place).collect::<Result<Vec<_>>>()?;
-    let merged = all
-        .iter()
-        .filter(|other| other.merged_into.as_ref() == Some(&lesson.id) && !other.text.is_empty());
-    Ok(Listed {
-        id: one_line(&lesson.id, MAX_CHARS),
-        text: one_line(&lesson.text, MAX_CHARS),
-        state: lessons::state_of(about.iter().map(|place| place.state)),
-        about,
-        time: lesson.time,
-        run_id: lesson.run.clone(),
-        merged: merged.map(|other| other.text.clone()).collect(),
-    })
-}
-
 fn unknown(id: &str) -> String {
     format!("there is no lesson `{}`; `graphflow lessons list` shows them", one_line(id, 40))
 }
@@ -94,7 +42,7 @@ fn unknown(id: &str) -> String {
 fn stored(memory: &Memory, id: &str) -> Result<Lesson> {
     memory
         .lesson(id.trim_start_matches("lesson:"))?
-        .filter(|lesson| !lesson.text.is_empty())
+        .filter(|lesson| !lesson.is_deleted())
         .with_context(|| unknown(id))
 }
 
@@ -130,15 +78,27 @@ pub(crate) fn keep(
     Ok(kept)
 }
 
-/// Ties each of `kept` to the code that it names, and to `nodes`.
-pub(crate) fn tie(view: &View, memory: &Memory, kept: &[Lesson], nodes: &[Node]) -> Result<()> {
+/// Ties each of `kept` to the code that it names, to `nodes`, and to the anchors that are `gone`.
+pub(crate) fn tie(
+    view: &View,
+    memory: &Memory,
+    kept: &[Lesson],
+    nodes: &[Node],
+    gone: &[String],
+) -> Result<()> {
     let in_hand = nodes
         .iter()
         .filter_map(|node| Some(view.file(*node.files(view).first()?).ok()?.path.clone()));
     let in_hand: Vec<String> = in_hand.collect();
     for lesson in kept {
-        let about =
+        let mut about =
             subjects(view, lessons::named_in(view, &lesson.text, &in_hand)?.iter().chain(nodes))?;
+        let places = gone.iter().filter_map(|anchor| anchor.split_once('#'));
+        about.extend(places.map(|(path, name)| Subject {
+            path: path.to_owned(),
+            name: name.to_owned(),
+            ..Subject::default()
+        }));
         if !about.is_empty() {
             memory.keep_lessons(&[Lesson { about, ..lesson.clone() }])?;
         }
@@ -147,7 +107,7 @@ pub(crate) fn tie(view: &View, memory: &Memory, kept: &[Lesson], nodes: &[Node])
 }
 
 impl Workspace {
-    fn nodes_at(&self, view: &View, targets: &[String]) -> Result<Vec<Node>> {
+    pub(super) fn nodes_at(&self, view: &View, targets: &[String]) -> Result<Vec<Node>> {
         ensure!(
             targets.len() <= MAX_SUBJECTS,
             UsageError(format!(
@@ -186,7 +146,19 @@ impl Workspace {
     ) -> Result<LessonList> {
         check_lessons(texts)?;
         let memory = self.memory()?;
-        let kept = keep(&memory, texts, None, &[])?;
+        // A retry with a better `about` ties the lesson that the failed try kept.
+        let cleaned: Vec<String> = texts.iter().map(|text| lessons::cleaned(text)).collect();
+        let is_retried = |lesson: &Lesson| {
+            lesson.is_listed() && lesson.about.is_empty() && cleaned.contains(&lesson.text)
+        };
+        let mut kept: Vec<Lesson> = memory
+            .lessons()?
+            .into_iter()
+            .filter(is_retried)
+            .map(|lesson| Lesson { updated: later(&lesson), ..lesson })
+            .collect();
+        let new = cleaned.iter().filter(|text| kept.iter().all(|lesson| lesson.text != **text));
+        kept.extend(keep(&memory, &Vec::from_iter(new.cloned()), None, &[])?);
         ensure!(
             !kept.is_empty(),
             UsageError("the lesson is empty; say what is worth knowing".to_owned())
@@ -194,62 +166,22 @@ impl Workspace {
         let tied = self.with_current(Purpose::Inspection, monitor, |current| {
             let view = &current.view;
             match subjects(view, &self.nodes_at(view, about)?)? {
-                about if about.is_empty() => tie(view, &memory, &kept, &[])?,
+                about if about.is_empty() => tie(view, &memory, &kept, &[], &[])?,
                 about => memory.keep_lessons(&Vec::from_iter(
                     kept.iter().map(|lesson| Lesson { about: about.clone(), ..lesson.clone() }),
                 ))?,
             }
-            let lessons =
-                kept.iter().map(|lesson| listed(view, &stored(&memory, &lesson.id)?, &[]));
-            Ok(LessonList { lessons: lessons.collect::<Result<_>>()?, total: kept.len() })
-        });
-        let ids = Vec::from_iter(kept.iter().map(|lesson| lesson.id.as_str())).join(", ");
-        tied.with_context(|| format!("saved as {ids}, but tied to no code (`graphflow lessons edit ID --about TARGET` does that)"))
-    }
-
-    /// Newest first.
-    pub fn lessons(
-        &self,
-        about: Option<&str>,
-        limit: usize,
-        monitor: &dyn Monitor,
-    ) -> Result<LessonList> {
-        let all =
-            self.existing_memory()?.map(|memory| memory.lessons()).transpose()?.unwrap_or_default();
-        let merged: Vec<Lesson> =
-            all.iter().filter(|lesson| lesson.merged_into.is_some()).cloned().collect();
-        self.with_current(Purpose::Inspection, monitor, |current| {
-            let view = &current.view;
-            let mut touched = Vec::new();
-            for node in self.nodes_at(view, &Vec::from_iter(about.map(str::to_owned)))? {
-                match &node {
-                    Node::Symbol(symbol) => {
-                        touched.push(Touched { file: symbol.file, span: symbol.span })
-                    }
-                    _ => touched.extend(node.files(view).into_iter().map(Touched::whole)),
-                }
-            }
-            let is_about = |subject: &Subject| {
-                let node = lessons::locate(view, subject).ok().and_then(|found| found.node);
-                let former = || {
-                    view.catalog.at(&subject.path).is_some_and(|file| {
-                        touched.iter().any(|one| one.file == file.id && one.is_whole())
-                    })
-                };
-                node.map_or_else(former, |node| lessons::is_touched(view, &node, &touched))
-            };
-            let wanted: Vec<&Lesson> = all
+            let lessons = kept
                 .iter()
-                .filter(|lesson| {
-                    lesson.is_in_use() && (about.is_none() || lesson.about.iter().any(is_about))
-                })
-                .collect();
-            let lessons = wanted.iter().take(limit).map(|lesson| listed(view, lesson, &merged));
-            Ok(LessonList { lessons: lessons.collect::<Result<_>>()?, total: wanted.len() })
-        })
+                .map(|lesson| stored(&memory, &lesson.id))
+                .collect::<Result<Vec<_>>>()?;
+            LessonList::of(view, &Vec::from_iter(&lessons), &[], kept.len())
+        });
+        tied.context("saved, but tied to no code until it is given again with another `about`")
     }
 
-    /// Any edit also says that the lesson holds for its code as that is now.
+    /// Any edit also says that the lesson holds for its code as that is now. It stands for those
+    /// that were merged into it from then on.
     pub fn edit_lesson(
         &self,
         id: &str,
@@ -267,26 +199,26 @@ impl Workspace {
         self.with_current(Purpose::Inspection, monitor, |current| {
             let view = &current.view;
             memory.atomically(|| {
-                let old = stored(&memory, id)?;
+                let (old, all) = (stored(&memory, id)?, memory.lessons()?);
                 let (text, mut nodes) =
                     (text.clone().unwrap_or(old.text.clone()), self.nodes_at(view, about)?);
-                for subject in old.about.iter().filter(|_| about.is_empty()) {
+                let former: Vec<&Subject> =
+                    group(&old, &all).flat_map(|lesson| &lesson.about).collect();
+                for subject in former.iter().filter(|_| about.is_empty()) {
                     nodes.extend(lessons::locate(view, subject)?.node);
                 }
                 if nodes.is_empty() {
                     nodes = lessons::named_in(view, &text, &[])?;
                 }
-                let about =
-                    if nodes.is_empty() { old.about.clone() } else { subjects(view, &nodes)? };
-                let lesson = Lesson {
-                    text,
-                    about,
-                    merged_into: None,
-                    updated: now().max(old.updated + 1),
-                    ..old
+                let about = if nodes.is_empty() {
+                    former.into_iter().take(MAX_SUBJECTS).cloned().collect()
+                } else {
+                    subjects(view, &nodes)?
                 };
+                memory.keep_lessons(&Vec::from_iter(group(&old, &all).map(deleted)))?;
+                let lesson = Lesson { text, about, merged_into: None, updated: later(&old), ..old };
                 memory.keep_lessons(std::slice::from_ref(&lesson))?;
-                Ok(LessonList { lessons: vec![listed(view, &lesson, &[])?], total: 1 })
+                LessonList::of(view, &[&lesson], &[], 1)
             })
         })
     }
@@ -295,54 +227,22 @@ impl Workspace {
     pub fn delete_lessons(&self, ids: &[String]) -> Result<()> {
         let memory = self.existing_memory()?.with_context(|| unknown(&ids.join(" ")))?;
         memory.atomically(|| {
-            let (mut doomed, all) = (
+            let (named, all) = (
                 ids.iter().map(|id| stored(&memory, id)).collect::<Result<Vec<_>>>()?,
                 memory.lessons()?,
             );
-            while let Some(Lesson { id, time, updated, .. }) = doomed.pop() {
-                if memory.lesson(&id)?.is_some_and(|lesson| !lesson.text.is_empty()) {
-                    doomed.extend(
-                        all.iter().filter(|other| other.merged_into.as_ref() == Some(&id)).cloned(),
-                    );
-                    memory.keep_lessons(&[Lesson {
-                        id,
-                        time,
-                        updated: now().max(updated + 1),
-                        ..Lesson::default()
-                    }])?;
-                }
-            }
-            Ok(())
+            Ok(memory.keep_lessons(&Vec::from_iter(
+                named.iter().flat_map(|lesson| group(lesson, &all)).map(deleted),
+            ))?)
         })
     }
 }
 
-impl fmt::Display for LessonList {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let mut lines = Vec::new();
-        for Listed { id, text, about, merged, .. } in &self.lessons {
-            let place = |Place { id, state }: &Place| {
-                if *state == State::Current { id.clone() } else { format!("{id} ({state})") }
-            };
-            let times = if merged.is_empty() {
-                String::new()
-            } else {
-                format!(" (said {} times)", merged.len() + 1)
-            };
-            lines.push(format!("{id}  \"{text}\"{times}"));
-            lines.push(match &about[..] {
-                [] => "    about no code, so it is in no pack or plan; name some with `about`"
-                    .to_owned(),
-                about => {
-                    format!("    about {}", Vec::from_iter(about.iter().map(place)).join(", "))
-                }
-            });
-        }
-        match self.total - self.lessons.len() {
-            _ if self.total == 0 => lines.push("No lessons.".to_owned()),
-            0 => {}
-            more => lines.push(format!("{more} more; raise --limit.")),
-        }
-        write!(out, "{}", lines.join("\n"))
-    }
+/// The time of an edit, whatever the clock of the one before.
+fn later(lesson: &Lesson) -> u64 {
+    now().max(lesson.updated + 1)
+}
+
+fn deleted(lesson: &Lesson) -> Lesson {
+    Lesson { id: lesson.id.clone(), time: lesson.time, updated: later(lesson), ..Lesson::default() }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod episodes;
 mod history;
 pub(crate) mod lessons;
+mod listing;
 mod nightly;
 mod past;
 mod sharing;

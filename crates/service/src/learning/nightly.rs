@@ -65,7 +65,7 @@ impl Workspace {
                         0,
                     ));
                 };
-                follow_lessons(view, &memory)?;
+                follow_lessons(view, &memory, memory.lessons()?)?;
                 if evolution.enabled && config.skill_policy.enable_skill_flywheel {
                     let policy = skills::Policy {
                         min_success: evolution.min_success.get(),
@@ -78,7 +78,10 @@ impl Workspace {
                         &episodes,
                         &memory.skills(true)?,
                         &policy,
-                        &present,
+                        &skills::Reader {
+                            present_path: &present,
+                            kind_of: &|task| graphflow_plan::kind_of(task).to_string(),
+                        },
                     ))?;
                 }
                 let verdict = train(current, &memory, &episodes, retrain)?;
@@ -101,7 +104,7 @@ impl Workspace {
             pass_rate: passed as f64 / count.max(1) as f64,
             avg_tokens: episodes.iter().map(tokens).sum::<usize>() / count.max(1),
             verdict,
-            lessons: memory.lessons()?.iter().filter(|lesson| lesson.is_in_use()).count(),
+            lessons: memory.lessons()?.iter().filter(|lesson| lesson.is_listed()).count(),
             merged_lessons,
             skills: skills.iter().filter(|skill| skill.retired.is_none()).count(),
             retired_skills: skills.iter().filter(|skill| skill.retired.is_some()).count(),
@@ -144,9 +147,9 @@ fn tokens(episode: &Episode) -> usize {
 }
 
 /// One that is edited meanwhile is left as it is.
-fn follow_lessons(view: &View, memory: &Memory) -> Result<()> {
+pub(super) fn follow_lessons(view: &View, memory: &Memory, all: Vec<Lesson>) -> Result<()> {
     let mut moved = Vec::new();
-    for lesson in memory.lessons()?.into_iter().filter(Lesson::is_in_use) {
+    for lesson in all {
         let about = lesson
             .about
             .iter()
@@ -166,9 +169,9 @@ fn follow_lessons(view: &View, memory: &Memory) -> Result<()> {
 
 fn merge_lessons(memory: &Memory) -> Result<usize> {
     memory.atomically(|| {
-        let changed = lessons::merged(&memory.lessons()?, now());
+        let changed = lessons::merged(&memory.lessons()?);
         memory.keep_lessons(&changed)?;
-        Ok(changed.iter().filter(|lesson| !lesson.is_in_use()).count())
+        Ok(changed.iter().filter(|lesson| !lesson.is_listed()).count())
     })
 }
 

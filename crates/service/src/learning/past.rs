@@ -16,6 +16,7 @@ use graphflow_store::Location;
 use super::or_notice;
 use crate::Workspace;
 use crate::config::Config;
+use crate::planning::Outline;
 
 /// `docs/benchmarks.md` says how it was chosen.
 const HISTORY_WEIGHT: f64 = 0.4;
@@ -84,48 +85,73 @@ impl Learned<'_> {
         Ok(kept.insert((tuning, Arc::new(changes))).1.clone())
     }
 
-    /// `all` are the steps of its plan. The last step of each goal gets that goal's hints.
-    pub fn recollect(&self, view: &View, step: &Step, all: &[Step]) -> Result<Recollection> {
+    /// The last step of each goal gets that goal's hints. Where the steps were drafted, the first
+    /// also gets the task's.
+    pub fn recollect(
+        &self,
+        view: &View,
+        step: &Step,
+        Outline { task, steps }: Outline,
+    ) -> Result<Recollection> {
         let names = Question::parse(&step.task)?.code_names();
-        let notes = self.notes(view, &step.touched(view)?, &names, MAX_STEP_LESSONS)?;
-        let marked = |note: Note| {
-            if note.caveat.is_empty() {
-                note.text
-            } else {
-                format!("{} ({})", note.text, note.caveat)
-            }
-        };
+        let mut notes = self.notes(view, &step.touched(view)?, &names, MAX_STEP_LESSONS + 1)?;
         let own: Vec<&Step> =
-            all.iter().filter(|other| other.details.goal == step.details.goal).collect();
-        let mut hints = Hints::default();
+            steps.iter().filter(|other| other.details.goal == step.details.goal).collect();
+        let writes: Vec<&str> =
+            own.iter().flat_map(|step| &step.writes).map(String::as_str).collect();
+        let planned: BTreeSet<&str> =
+            steps.iter().flat_map(|step| &step.writes).map(String::as_str).collect();
+        let (mut hints, is_first) =
+            (Hints::default(), steps.first().is_some_and(|first| first.id == step.id));
+        if is_first
+            && !task.trim().is_empty()
+            && steps.iter().all(|step| !task.contains(&step.details.goal))
+        {
+            let kind = &graphflow_plan::kind_of(task).to_string();
+            self.add_experience(
+                view,
+                &Goal { text: task, kind, writes: &[], planned: &planned },
+                &mut hints,
+            );
+        }
         if own.last().is_some_and(|last| last.id == step.id) {
-            let writes: Vec<&str> =
-                own.iter().flat_map(|step| &step.writes).map(String::as_str).collect();
-            let planned: BTreeSet<&str> =
-                all.iter().flat_map(|step| &step.writes).map(String::as_str).collect();
             let goal = Goal {
                 text: &step.details.goal,
                 kind: &step.details.kind.to_string(),
                 writes: &writes,
                 planned: &planned,
             };
-            if let Some(memory) = self.memory {
-                hints.add_skills(
-                    view,
-                    &goal,
-                    &or_notice("skills", memory.skills(false)).unwrap_or_default(),
-                    self.skill_hints,
-                );
-                or_notice("episodes", hints.add_precedents(view, &goal, memory, &self.history));
-            }
+            self.add_experience(view, &goal, &mut hints);
             hints.add_companions(view, &goal, &self.history);
         }
+        let more = notes.drain(MAX_STEP_LESSONS.min(notes.len())..);
+        hints.lines.extend(
+            more.map(|note| {
+                format!("There are more lessons; the anchor {} gives them.", note.about)
+            }),
+        );
         Ok(Recollection {
             lessons: notes.into_iter().map(marked).collect(),
             hints: hints.lines,
             reads: hints.files,
         })
     }
+
+    fn add_experience(&self, view: &View, goal: &Goal, hints: &mut Hints) {
+        if let Some(memory) = self.memory {
+            hints.add_skills(
+                view,
+                goal,
+                &or_notice("skills", memory.skills(false)).unwrap_or_default(),
+                self.skill_hints,
+            );
+            or_notice("episodes", hints.add_precedents(view, goal, memory, &self.history));
+        }
+    }
+}
+
+fn marked(Note { text, caveat, .. }: Note) -> String {
+    if caveat.is_empty() { text } else { format!("({caveat}) {text}") }
 }
 
 /// A file that has changed under the question must start it over. Any other failure is passed over.

@@ -1,14 +1,19 @@
 //! Exports lessons to a file that a team commits, and imports them from one.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use graphflow_index::Monitor;
 use graphflow_learn::cache;
 use graphflow_learn::lessons::exchange::{self, Shared};
+use graphflow_memory::Lesson;
 use serde::Serialize;
 
+use super::nightly::follow_lessons;
 use crate::Workspace;
+use crate::workspace::Purpose;
 
 const USUAL_FILE: &str = "graphflow.lessons.jsonl";
 const MAX_BYTES: u64 = 64 << 20;
@@ -58,14 +63,31 @@ impl Workspace {
     }
 
     /// All of the file, or none of it.
-    pub fn import_lessons(&self, file: Option<&Path>) -> Result<Exchange> {
+    pub fn import_lessons(&self, file: Option<&Path>, monitor: &dyn Monitor) -> Result<Exchange> {
         let path = self.lessons_file(file)?;
         let shared = read(&path).with_context(|| format!("cannot import {}", path.display()))?;
         let memory = self.memory()?;
-        memory.atomically(|| {
-            let taken = exchange::imported(&memory.lessons()?, shared);
+        let mut taken = memory.atomically(|| {
+            let own = memory.lessons()?;
+            let taken = exchange::imported(&own, shared);
+            // What was merged into a lesson that has changed may no longer say the same.
+            let ids = BTreeSet::from_iter(taken.iter().map(|lesson| &lesson.id));
+            let freed = own
+                .into_iter()
+                .filter(|lesson| lesson.merged_into.as_ref().is_some_and(|id| ids.contains(id)));
+            memory.keep_lessons(&Vec::from_iter(
+                freed.map(|lesson| Lesson { merged_into: None, ..lesson }),
+            ))?;
             memory.keep_lessons(&taken)?;
-            Ok(Exchange { path, count: taken.len() })
-        })
+            anyhow::Ok(taken)
+        })?;
+        let count = taken.len();
+        taken.retain(|lesson| lesson.about.iter().any(|subject| subject.print.is_none()));
+        if !taken.is_empty() {
+            self.with_current(Purpose::Inspection, monitor, |current| {
+                follow_lessons(&current.view, &memory, taken.clone())
+            })?;
+        }
+        Ok(Exchange { path, count })
     }
 }

@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use super::{RunStatus, storage};
 use crate::Workspace;
+use crate::planning::Outline;
 use crate::workspace::Purpose;
 
 #[derive(Debug, Serialize)]
@@ -104,7 +105,12 @@ impl Workspace {
             (Step::of(node), Vec::from_iter(run.workflow().nodes.iter().map(Step::of)));
         let (descriptor, snapshot) = self.with_current(Purpose::Run, monitor, |current| {
             Ok((
-                self.describe(current, &step, &all, &progress.errors)?,
+                self.describe(
+                    current,
+                    &step,
+                    Outline { task: &run.workflow().name, steps: &all },
+                    &progress.errors,
+                )?,
                 Snapshot::take(&current.view, &step)?,
             ))
         })?;

@@ -73,13 +73,26 @@ fn files_of_others<'r>(
 impl Workspace {
     pub fn report(&self, report: &Report, monitor: &dyn Monitor) -> Result<Verdict> {
         lessons::check_lessons(&report.lessons)?;
-        let (memory, id) = (self.memory_of(&report.run)?, &report.run);
-        // Lessons come first: they hold whether or not the lease does.
-        let run = memory.run(id)?;
-        let step = run.position(report.step.trim()).map(|at| Step::of(&run.workflow().nodes[at]));
-        let writes = step.as_ref().map_or(&[][..], |step| &step.writes);
-        let kept = lessons::keep(&memory, &report.lessons, Some([id, report.step.trim()]), writes)?;
-        let step = step?;
+        let id = &report.run;
+        let find = || {
+            let memory = self.memory_of(id)?;
+            let run = memory.run(id)?;
+            anyhow::Ok((
+                Step::of(&run.workflow().nodes[run.position(report.step.trim())?]),
+                run,
+                memory,
+            ))
+        };
+        // Lessons come first: they hold whether or not the run, the step or the lease does.
+        let (step, run, memory) = find().map_err(|error| {
+            match report.lessons.is_empty()
+                || self.add_lessons(&report.lessons, &[], monitor).is_err()
+            {
+                true => error,
+                false => error.context("the lessons are saved, as from no step"),
+            }
+        })?;
+        let kept = lessons::keep(&memory, &report.lessons, Some([id, &step.id]), &step.writes)?;
         let work =
             self.take_note(&memory, id, &run, &step, &kept, monitor).unwrap_or_else(|error| {
                 notice(format!("what step {} changed is not known: {error:#}", step.id));
@@ -119,7 +132,9 @@ impl Workspace {
                 nodes.retain(|node| node.symbol().is_some());
                 nodes.extend(work.nodes.iter().cloned());
             }
-            lessons::tie(view, memory, kept, &of_work(view, nodes))?;
+            let removed = step.removed(view);
+            let nodes = if removed.is_empty() { of_work(view, nodes) } else { Vec::new() };
+            lessons::tie(view, memory, kept, &nodes, &removed)?;
             Ok(work)
         })
     }
