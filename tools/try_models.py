@@ -57,7 +57,7 @@ def main() -> None:
         done = subprocess.run([args.bin, *flags, *command], capture_output=True, check=False)
         warnings[:] = done.stderr.decode().splitlines()
         print(f"\n== {' '.join(command)} ({turned_on}, {time.monotonic() - started:.1f} s)")
-        print(*warnings, sep="\n", end="")
+        print("".join(f"{line}\n" for line in warnings), end="")
         done.check_returncode()
         answer: Json = json.loads(done.stdout)
         return answer

@@ -3,6 +3,7 @@
 #[cfg(feature = "chat-models")]
 mod advice;
 mod command_line;
+mod compat;
 mod config;
 #[cfg(feature = "chat-models")]
 mod enrichment;
@@ -25,6 +26,8 @@ mod resolution;
 mod routing;
 mod runs;
 mod search;
+mod setup;
+mod stores;
 mod support;
 mod symbols;
 mod vectors;

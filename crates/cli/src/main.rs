@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod compat;
 mod mcp;
 mod terminal;
 
@@ -15,7 +16,16 @@ use clap::Parser;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let args = args::Args::parse();
+    let args = match args::Args::try_parse() {
+        Ok(args) => args,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--compat") => {
+            _ = error.print();
+            return ExitCode::FAILURE;
+        }
+        Err(error) => error.exit(),
+    };
+    // 1.0 has one exit code for all failures.
+    let tells_usage = !args.global.compat;
     terminal::start_logging(args.global.verbose);
     let Err(error) = commands::run(args) else { return ExitCode::SUCCESS };
     if error
@@ -25,5 +35,5 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     tracing::error!("{error:#}");
-    ExitCode::from(if graphflow_service::is_usage_error(&error) { 2 } else { 1 })
+    ExitCode::from(if tells_usage && graphflow_service::is_usage_error(&error) { 2 } else { 1 })
 }

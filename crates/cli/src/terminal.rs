@@ -21,11 +21,17 @@ pub fn start_logging(verbose: bool) {
         true => Targets::new().with_default(Level::INFO).with_target("graphflow", Level::DEBUG),
         false => Targets::new().with_default(Level::ERROR).with_target("graphflow", Level::WARN),
     };
-    let lines = tracing_subscriber::fmt::layer().event_format(OneLine).with_writer(std::io::stderr);
+    let is_json = std::env::var("GRAPHFLOW_LOG_JSON")
+        .is_ok_and(|value| !["", "0", "false"].contains(&value.as_str()));
+    let lines = tracing_subscriber::fmt::layer()
+        .event_format(OneLine { is_json })
+        .with_writer(std::io::stderr);
     tracing_subscriber::registry().with(lines).with(filter).init();
 }
 
-struct OneLine;
+struct OneLine {
+    is_json: bool,
+}
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static>
     FormatEvent<S, N> for OneLine
@@ -36,6 +42,12 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
         mut out: Writer,
         event: &Event,
     ) -> fmt::Result {
+        if self.is_json {
+            let (mut message, level) =
+                (String::new(), event.metadata().level().as_str().to_lowercase());
+            context.format_fields(Writer::new(&mut message), event)?;
+            return writeln!(out, "{}", serde_json::json!({ "level": level, "message": message }));
+        }
         match *event.metadata().level() {
             Level::WARN => write!(out, "warning: ")?,
             level => write!(out, "{}: ", level.as_str().to_lowercase())?,

@@ -15,6 +15,7 @@ pub(crate) type Generation = i64;
 const MAX_SYMBOLS: u64 = 40_000;
 const MAX_SEQUENCE_TERMS: u64 = 3_000_000;
 const MAX_POSTINGS: u64 = 1_000_000;
+const MAX_PRINT_VALUES: u64 = 200_000;
 const MAX_FILES: usize = 2_000;
 
 /// Its keys hold all that a value depends on, so nothing in it is ever stale.
@@ -24,6 +25,7 @@ pub struct Memo {
     pub(crate) symbols: Cache<Version, Arc<[StoredSymbol]>, ByLength>,
     pub(crate) sequences: Cache<Version, Arc<TermSequence>, ByLength>,
     pub(crate) tokens: Cache<Version, usize>,
+    pub(crate) prints: Cache<(Version, u64), Arc<[u32]>, ByLength>,
 }
 
 impl Default for Memo {
@@ -34,6 +36,7 @@ impl Default for Memo {
             symbols: by_length(MAX_SYMBOLS),
             sequences: by_length(MAX_SEQUENCE_TERMS),
             tokens: Cache::new(MAX_FILES),
+            prints: by_length(MAX_PRINT_VALUES),
         }
     }
 }

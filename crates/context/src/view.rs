@@ -87,6 +87,20 @@ impl<'v> View<'v> {
         })
     }
 
+    /// Hashes that `make` derives from nothing but this file's text and `key`.
+    pub fn print(
+        &self,
+        id: FileId,
+        key: impl std::hash::Hash,
+        make: impl FnOnce() -> Result<Vec<u32>>,
+    ) -> Result<Arc<[u32]>> {
+        self.memo
+            .prints
+            .get_or_insert_with(&(self.version(id)?, FxBuildHasher.hash_one(key)), || {
+                Ok(make()?.into())
+            })
+    }
+
     fn version(&self, id: FileId) -> Result<Version> {
         let file = self.file(id)?;
         Ok(FxBuildHasher.hash_one((id, &file.path, file.hash)))

@@ -1,9 +1,10 @@
 //! Brings an index up to date beside any number of other readers and writers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use graphflow_graph::FileId;
 use graphflow_store::{Error::Damaged, Location, Seal, Store, WriteLock};
 use parking_lot::{Mutex, MutexGuard};
 
@@ -49,7 +50,9 @@ impl Indexer {
     pub fn update(&self, job: &Job) -> Result<Updated> {
         let Job { location, monitor, options: Options { root, .. }, .. } = *job;
         root.read_dir().map_err(|cause| Error::Root { root: root.clone(), cause })?;
-        if job.mode == Mode::Keep {
+        if location.is_in_memory {
+            return self.update_in_memory(job);
+        } else if job.mode == Mode::Keep {
             let store = self.connect(job, None)?;
             if begin_read(&store, location)?.is_some() {
                 return Ok(Updated::of(store, Work::default(), None));
@@ -92,8 +95,25 @@ impl Indexer {
             tidy(&store, location, &lock);
         }
         let work = written?;
+        tree.read.extend(&work.files);
         store.begin_read()?;
         tree.agree(store.generation()?);
+        Ok(Updated::of(store, work, Some(tree)))
+    }
+
+    /// The index is the idle connection, so the caller must give each back before it asks again.
+    fn update_in_memory(&self, job: &Job) -> Result<Updated> {
+        let (mut slot, kept) =
+            (self.wait_for_tree(job.monitor)?, self.idle.lock().take().filter(Store::is_in_memory));
+        let (tree, is_fresh) =
+            (Tree::of(&mut slot, job), kept.is_none() || job.mode == Mode::Rebuild);
+        let (mut store, mut work) = (kept.map_or_else(Store::in_memory, Ok)?, Work::default());
+        if is_fresh || job.mode != Mode::Keep {
+            tree.survey(job)?;
+            work = write(&mut store, tree, is_fresh, job)?;
+            tree.read.extend(&work.files);
+        }
+        store.begin_read()?;
         Ok(Updated::of(store, work, Some(tree)))
     }
 
@@ -106,6 +126,11 @@ impl Indexer {
         tree.survey(job)?;
         let work = write(&mut store, tree, false, job)?;
         Ok(Some(Updated::of(store, work, Some(tree))))
+    }
+
+    /// The files that were indexed since the last call.
+    pub fn take_read_files(&self) -> BTreeSet<FileId> {
+        self.tree.lock().as_mut().map(|tree| std::mem::take(&mut tree.read)).unwrap_or_default()
     }
 
     /// Takes back a connection whose reading is done.

@@ -96,7 +96,7 @@ pub(crate) fn by_name(path: &str) -> Option<Reason> {
         }
         // Indexed, a lesson would be quoted as source, for any code that shares its words.
         () if name.ends_with("lessons.jsonl") => Some(Reason::Generated),
-        () if is_among(&extension, "map svg eps snap csv tsv log tsbuildinfo") => {
+        () if is_among(&extension, "map svg eps snap csv tsv log tsbuildinfo graphflow-tmp") => {
             Some(Reason::Generated)
         }
         () => None,

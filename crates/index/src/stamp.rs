@@ -47,14 +47,10 @@ fn last_change(metadata: &Metadata) -> (Duration, u64) {
     (Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32), metadata.ino())
 }
 
-#[cfg(not(unix))]
+/// The time of the last write, and that of the file's creation, which tells a replaced file.
+#[cfg(windows)]
 fn last_change(metadata: &Metadata) -> (Duration, u64) {
-    (
-        metadata
-            .modified()
-            .ok()
-            .and_then(|time| time.duration_since(UNIX_EPOCH).ok())
-            .unwrap_or_default(),
-        0,
-    )
+    use std::os::windows::fs::MetadataExt;
+    let written = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    (written.unwrap_or_default(), metadata.creation_time())
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::mpsc::SyncSender;
 
+use graphflow_graph::FileId;
 use graphflow_store::{Location, Store};
 
 use crate::changes::Changes;
@@ -17,6 +18,8 @@ pub(crate) struct Tree {
     /// Whether the listing is whole, and the watcher has every change since.
     is_followed: bool,
     watcher: Option<Watcher>,
+    /// The files that were indexed from it, until they are asked for.
+    pub read: BTreeSet<FileId>,
     problem: Option<Problem>,
     /// A generation of the index, and the only paths in which that can differ from the listing.
     agreed: Option<(i64, BTreeSet<String>)>,
@@ -38,6 +41,7 @@ impl Tree {
             listing: Listing::default(),
             is_followed: false,
             watcher: None,
+            read: BTreeSet::new(),
             problem: None,
             agreed: None,
         })

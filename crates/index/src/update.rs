@@ -32,6 +32,8 @@ pub struct Work {
     pub read: usize,
     /// Those of `read` whose content had been parsed before.
     pub reused: usize,
+    /// Those of `read` that were indexed.
+    pub files: Vec<FileId>,
     pub removed: usize,
     pub resolved: usize,
     /// By path. A file that is being written all the time can be quoted only from here.
@@ -42,6 +44,7 @@ pub struct Work {
 pub(crate) fn run(changes: Changes, store: &mut Store, is_fresh: bool, job: &Job) -> Result<Work> {
     let (started, mut update) = (Instant::now(), Update::default());
     update.apply(changes, store, is_fresh, job)?;
+    update.work.files.clone_from(&update.added);
     let reading = started.elapsed();
     if update.work.read + update.work.removed > 0 {
         update.resolve(store, job.monitor)?;

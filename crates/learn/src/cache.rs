@@ -34,7 +34,7 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let write = || {
         let folder = path.parent().unwrap_or(Path::new(""));
         let open = |path: &Path| std::fs::File::create_new(path);
-        let mut file = tempfile::Builder::new().make_in(folder, open)?;
+        let mut file = tempfile::Builder::new().suffix(".graphflow-tmp").make_in(folder, open)?;
         file.write_all(content)?;
         anyhow::Ok(file.persist(path).map(drop)?)
     };

@@ -35,6 +35,7 @@ impl Git<'_> {
             variables: &OFFLINE,
             timeout: self.timeout,
             max_output_bytes: MAX_OUTPUT_BYTES,
+            ..Launch::default()
         };
         let done =
             graphflow_process::run(&launch, || false).context("cannot run git; install it")?;

@@ -30,6 +30,9 @@ pub struct Skill {
     pub evidence: Vec<Evidence>,
     /// Why it is no longer a hint.
     pub retired: Option<String>,
+    /// From GraphFlow 1.0, which kept only a name and a score on its own scale.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub imported: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -132,6 +132,7 @@ impl Step {
                 max_tokens: room.saturating_sub(quoted_tokens + 1),
                 is_adaptive: false,
                 falls_back_to_map: true,
+                only_if_sure: false,
                 quotas: Quotas { l1: usize::MAX, l2: usize::MAX, l3: 0 },
                 scope: Scope { focus: &focus, ..Scope::default() },
                 exclude: &targets,

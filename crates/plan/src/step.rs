@@ -60,6 +60,13 @@ pub(crate) fn fingerprint(text: &str) -> u32 {
 }
 
 impl Step {
+    /// For a task that the graph can say nothing about.
+    pub fn whole(task: &str) -> Step {
+        let details =
+            Details { goal: task.to_owned(), kind: crate::kind_of(task), ..Details::default() };
+        Step { id: "1".to_owned(), task: task.to_owned(), details, ..Step::default() }
+    }
+
     /// Whether its files come from the graph's edges, rather than from a search.
     pub(crate) fn is_exact(&self) -> bool {
         !self.details.name.is_empty()

@@ -1,10 +1,14 @@
 //! Runs a program with no shell, for a limited time, and leaves none of its children behind.
 //! Internal to GraphFlow: no stable API.
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -21,6 +25,7 @@ pub struct Launch<'l> {
     pub folder: &'l Path,
     pub input: &'l str,
     pub variables: &'l [(&'l str, &'l str)],
+    pub inherits_variables: bool,
     pub timeout: Duration,
     /// Only the end of longer output is read.
     pub max_output_bytes: u64,
@@ -33,6 +38,7 @@ impl Default for Launch<'_> {
             folder: Path::new("."),
             input: "",
             variables: &[],
+            inherits_variables: true,
             timeout: Duration::MAX,
             max_output_bytes: USUAL_OUTPUT_BYTES,
         }
@@ -59,8 +65,7 @@ pub struct Running {
     stdout: File,
     stderr: File,
     max_output_bytes: u64,
-    #[cfg(unix)]
-    _guard: Guard,
+    _guard: system::Guard,
 }
 
 /// Fails only if it cannot be started.
@@ -85,17 +90,15 @@ impl Running {
         let (mut stdin, stdout, stderr) =
             (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
         stdin.write_all(launch.input.as_bytes()).and_then(|()| stdin.rewind())?;
-        let mut command = Command::new(program);
+        let mut command = system::command(program, launch.folder);
+        if !launch.inherits_variables {
+            command.env_clear();
+        }
         command.args(arguments).current_dir(launch.folder).envs(launch.variables.iter().copied());
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-        Ok(Running {
-            #[cfg(unix)]
-            _guard: Guard::over(&mut command)?,
-            child: command.spawn().with_context(|| format!("cannot start `{program}`"))?,
-            stdout,
-            stderr,
-            max_output_bytes: launch.max_output_bytes,
-        })
+        let (child, _guard) =
+            system::spawn(&mut command).with_context(|| format!("cannot start `{program}`"))?;
+        Ok(Running { child, _guard, stdout, stderr, max_output_bytes: launch.max_output_bytes })
     }
 
     pub fn exit_status(&mut self) -> Result<Option<ExitStatus>> {
@@ -117,33 +120,6 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         self.stop();
-    }
-}
-
-/// Leads the process group of a program, and kills the group when its own stdin closes. That
-/// happens however GraphFlow ends, so no agent edits on beside the one that a resumed run starts.
-#[cfg(unix)]
-struct Guard(Child);
-
-#[cfg(unix)]
-impl Guard {
-    fn over(command: &mut Command) -> Result<Guard> {
-        use std::os::unix::process::CommandExt;
-        use std::process::Stdio;
-        let mut guard = Command::new("/bin/sh");
-        guard.args(["-c", "trap '' HUP INT TERM; read _; kill -s KILL 0"]).process_group(0);
-        let guard =
-            guard.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        command.process_group(guard.id().cast_signed());
-        Ok(Guard(guard))
-    }
-}
-
-#[cfg(unix)]
-impl Drop for Guard {
-    fn drop(&mut self) {
-        // Waiting closes its stdin first.
-        _ = self.0.wait();
     }
 }
 

@@ -85,7 +85,9 @@ impl Workspace {
             [(); 4].map(|()| sync_channel(1));
         self.on_each(requests, |workspace, _| workspace.embed(&Silent).map(drop));
         self.on_each(changes, |workspace, _| workspace.enrich_after_index(&Silent).map(drop));
-        self.on_each(commits, |workspace, _| workspace.read_history().map(drop));
+        self.on_each(commits, |workspace, _| {
+            workspace.read_history().and_then(|_| workspace.update_graph_file(&Silent))
+        });
         self.shared.background.get_or_init(|| Background {
             bell,
             must_watch,

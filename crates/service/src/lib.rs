@@ -5,19 +5,23 @@ mod background;
 pub mod config;
 mod diff;
 mod learning;
+mod legacy;
 mod models;
 mod planning;
 mod questions;
 mod reports;
 pub mod root;
 mod runs;
+mod stores;
 mod vectors;
 mod workspace;
 
-pub use graphflow_context::{MAX_QUESTION_BYTES, Pack, preload_tokenizer};
+pub use graphflow_context::{
+    Anchor, Layer, MAX_QUESTION_BYTES, Pack, count_tokens, preload_tokenizer,
+};
 pub use graphflow_index::{Mode, Monitor, Phase, Progress};
 pub use graphflow_navigate::{Answer, Format, Relation};
-pub use graphflow_plan::{Draft, StepId, Style, schema as descriptor_schema};
+pub use graphflow_plan::{Descriptor, Draft, Plan, StepId, Style, schema as descriptor_schema};
 pub use models::{
     Asker, Diagnosis, DownloadRequest, EnrichReport, EnrichRequest, Planner, Replace,
 };

@@ -19,6 +19,7 @@ use crate::{UsageError, Workspace, diff};
 
 const MAX_BUDGET: usize = 200_000;
 const MAX_LIST_ITEMS: usize = 200;
+const VOLUNTEERED_TOKENS: usize = 600;
 const MAX_RERANKED: usize = 40;
 
 #[derive(Debug, Default)]
@@ -179,6 +180,7 @@ impl Workspace {
                 quotas: Quotas { l1, l2, l3 },
                 is_adaptive: compression.enable_adaptive_budget && request.max_tokens.is_none(),
                 falls_back_to_map: compression.enable_repo_map_fallback,
+                only_if_sure: false,
                 scope: Scope {
                     path: path.as_deref(),
                     focus: &focus,
@@ -191,6 +193,28 @@ impl Workspace {
             };
             Ok(pack(&current.view, question, &options)?)
         })
+    }
+
+    /// A small pack for a prompt, if there is an index and the answer is sure. No model is asked.
+    pub fn volunteer(&self, prompt: &str, monitor: &dyn Monitor) -> Result<Option<String>> {
+        let (question, location) = (Question::parse(prompt)?, self.location(&self.config()?)?);
+        if location.is_in_memory || !location.file.exists() {
+            return Ok(None);
+        }
+        let options = PackOptions {
+            max_tokens: VOLUNTEERED_TOKENS,
+            is_adaptive: false,
+            falls_back_to_map: false,
+            only_if_sure: true,
+            quotas: Quotas { l1: 2, l2: 4, l3: 2 },
+            scope: Scope::default(),
+            exclude: &[],
+            writer: None,
+        };
+        let found = self.with_current(Purpose::Question, monitor, |current| {
+            Ok(pack(&current.view, &question, &options)?)
+        })?;
+        Ok((!found.anchors.is_empty()).then_some(found.text))
     }
 
     pub fn map(

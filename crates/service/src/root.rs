@@ -36,9 +36,11 @@ pub fn offered(path: &Path) -> Result<PathBuf> {
 
 /// The project around the working directory: the closest work tree or folder with a config.
 pub fn discover() -> Result<PathBuf> {
-    let start = offered(
-        &std::env::current_dir().context("the working directory is gone; pass --root DIR")?,
-    )?;
+    around(&std::env::current_dir().context("the working directory is gone; pass --root DIR")?)
+}
+
+pub fn around(folder: &Path) -> Result<PathBuf> {
+    let start = offered(folder)?;
     // An index counts only in the folder itself, so a stray one above captures nothing.
     if start.join(".graphflow/index.db").is_file() {
         return Ok(start);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use graphflow_context::Question;
 use graphflow_graph::NodeId;
 use graphflow_index::{Monitor, Phase, Progress};
@@ -13,6 +13,7 @@ use graphflow_recall::Recall;
 use graphflow_store::Location;
 use parking_lot::Mutex;
 
+use crate::config::Config;
 use crate::workspace::{Current, Purpose};
 use crate::{Workspace, notice};
 
@@ -67,11 +68,20 @@ impl Vectors {
 }
 
 impl Workspace {
+    fn embedder(&self, config: &Config, location: &Location) -> Result<Option<Provider>> {
+        let provider = config.embedding_policy.provider(self.root())?;
+        ensure!(
+            provider.is_none() || !location.is_in_memory,
+            "the `memory` transport keeps no vectors"
+        );
+        Ok(provider)
+    }
+
     /// Gives a vector to each function and type that lacks one. Returns how many were computed.
     pub fn embed(&self, monitor: &dyn Monitor) -> Result<usize> {
         let (config, vectors) = (self.config()?, &self.shared.vectors);
         let location = self.location(&config)?;
-        let embedded = vectors.attempt(config.embedding_policy.provider(self.root()), |provider| {
+        let embedded = vectors.attempt(self.embedder(&config, &location), |provider| {
             let (recall, mut embedded, mut total) = (vectors.load(provider, &location)?, 0, 0);
             // The user may turn vectors off meanwhile, and no more code must leave then.
             while self.config()?.embedding_policy.provider(self.root())?.as_ref() == Some(provider)
@@ -104,7 +114,7 @@ impl Workspace {
     /// The symbols nearest to `question`, among those that have a vector by now.
     pub(crate) fn similar(&self, current: &Current, question: &Question) -> Vec<(NodeId, f64)> {
         let (policy, vectors) = (&current.config.embedding_policy, &self.shared.vectors);
-        let found = vectors.attempt(policy.provider(self.root()), |provider| {
+        let found = vectors.attempt(self.embedder(current.config, current.location), |provider| {
             let Some(gist) = question.gist() else { return Ok(Vec::new()) };
             let recall = match self.is_resident() {
                 true => vectors.if_loaded(provider, current.location),

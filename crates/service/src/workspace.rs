@@ -4,19 +4,21 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use graphflow_context::{Memo, View};
 use graphflow_index::{
     Indexer, Job, MAX_FILE_BYTES, Mode, Monitor, Options, Updated, Watching, acquire_lock,
     read_if_unchanged,
 };
 use graphflow_store::{FileRow, Location};
+use parking_lot::ReentrantMutex;
 
 use crate::background::Background;
 use crate::config::{self, Config};
 use crate::learning::{Learned, Learning};
 use crate::models::{Models, summaries};
 use crate::reports::{IndexReport, Inspection};
+use crate::runs::Connections;
 use crate::vectors::Vectors;
 use crate::{notice, root};
 
@@ -28,6 +30,8 @@ const ATTEMPTS: usize = 8;
 pub struct Settings {
     pub store: Option<PathBuf>,
     pub config: Option<PathBuf>,
+    /// The config that a tool call named.
+    pub called_config: Option<PathBuf>,
 }
 
 /// It holds no cached config, so each operation sees the disk as it is.
@@ -36,15 +40,21 @@ pub struct Workspace {
     pub(crate) shared: Arc<Shared>,
 }
 
+#[derive(Default)]
 pub(crate) struct Shared {
     root: PathBuf,
+    /// The project that was found. Its config may have named another root.
+    config_root: PathBuf,
     settings: Settings,
-    indexer: Indexer,
+    pub indexer: Indexer,
     memo: Memo,
     pub vectors: Vectors,
     pub models: Models,
     pub learning: Learning,
     pub background: OnceLock<Background>,
+    pub connections: Connections,
+    /// An index in memory has one connection, so operations take turns.
+    turn: ReentrantMutex<()>,
 }
 
 /// What an operation needs the index for, which decides how current it must be.
@@ -71,19 +81,38 @@ pub(crate) struct Current<'c> {
 impl Workspace {
     /// `root` comes from one of the functions in [`root`].
     pub fn new(root: PathBuf, settings: Settings) -> Workspace {
-        let (indexer, memo, vectors, models, learning, background) = Default::default();
-        Workspace {
-            shared: Arc::new(Shared {
-                root,
-                settings,
-                indexer,
-                memo,
-                vectors,
-                models,
-                learning,
-                background,
-            }),
-        }
+        Workspace::at(root.clone(), root, settings)
+    }
+
+    /// For a root that nobody named, which `graphPolicy.workspaceRoot` can replace.
+    pub fn found(root: PathBuf, settings: Settings) -> Workspace {
+        let config = config::load(&root, settings.config.as_deref(), None);
+        let named = config.map(|config| config.graph_policy.workspace_root).unwrap_or_default();
+        let other = root::explicit(&root.join(named))
+            .map_err(|error| notice(format!("graphPolicy.workspaceRoot has no effect: {error:#}")));
+        Workspace::at(other.unwrap_or(root.clone()), root, settings)
+    }
+
+    fn at(root: PathBuf, config_root: PathBuf, settings: Settings) -> Workspace {
+        Workspace { shared: Arc::new(Shared { root, config_root, settings, ..Shared::default() }) }
+    }
+
+    /// The same project, with the config that a tool call names.
+    pub fn with_called_config(&self, path: &Path) -> Result<Workspace> {
+        let Shared { root, config_root, settings, .. } = &*self.shared;
+        let called_config = config::called_file(config_root, settings.config.as_deref(), path)?;
+        Ok(match called_config {
+            None => self.clone(),
+            Some(_) => Workspace::at(
+                root.clone(),
+                config_root.clone(),
+                Settings { called_config, ..settings.clone() },
+            ),
+        })
+    }
+
+    pub fn config_root(&self) -> &Path {
+        &self.shared.config_root
     }
 
     pub fn root(&self) -> &Path {
@@ -96,7 +125,8 @@ impl Workspace {
 
     /// Fails if a config that was asked for by name is broken.
     pub fn config(&self) -> Result<Config> {
-        config::load(&self.shared.root, self.shared.settings.config.as_deref())
+        let Settings { config, called_config, .. } = &self.shared.settings;
+        config::load(&self.shared.config_root, config.as_deref(), called_config.as_deref())
     }
 
     pub fn index(&self, mode: Mode, monitor: &dyn Monitor) -> Result<IndexReport> {
@@ -104,6 +134,17 @@ impl Workspace {
         self.with_current(Purpose::Index(mode), monitor, |current| {
             Ok(IndexReport::of(current, mode, started.elapsed())?)
         })
+    }
+
+    /// Also does the slower work that follows the index. A server leaves models' work to its background.
+    pub fn index_all(&self, mode: Mode, monitor: &dyn Monitor) -> Result<IndexReport> {
+        let mut report = self.index(mode, monitor)?;
+        report.history = self.read_history()?;
+        if !self.is_resident() {
+            report.embedded_symbols = self.embed(monitor)?;
+            report.enriched_count = self.enrich_after_index(monitor)?;
+        }
+        Ok(report)
     }
 
     /// Lists at most `limit` paths for each reason, and as many problems.
@@ -136,7 +177,9 @@ impl Workspace {
         let config = self.config()?;
         let (options, location) = (self.options(&config), self.location(&config)?);
         let (policy, background) = (&config.graph_policy, self.shared.background.get());
-        let watcher = background.filter(|one| one.must_watch || policy.auto_index_on_save);
+        let _turn = location.is_in_memory.then(|| self.shared.turn.lock());
+        let watcher = background
+            .filter(|one| !location.is_in_memory && (one.must_watch || policy.auto_index_on_save));
         let mode = match purpose {
             Purpose::Index(mode) => mode,
             Purpose::Continuation => Mode::Keep,
@@ -155,24 +198,38 @@ impl Workspace {
                 kept.or_else(|| read_if_unchanged(&self.shared.root, &file.path, file.hash))
             };
             let mut view = View::new(&updated.store, &self.shared.memo, &read)?;
+            self.mirror(&view, &config, &location, purpose);
             let is_question = matches!(purpose, Purpose::Question | Purpose::Run);
             let memory = is_question.then(|| self.memory_if_free(&config)).flatten();
-            let summaries = memory.as_ref().and_then(|memory| summaries(&config, memory));
+            let summaries = memory.as_ref().and_then(|memory| summaries(&config, &memory.0));
             let is_first = updated.work.read >= view.catalog.files.len();
             let learned = is_question
-                .then(|| self.learned(&config, &location, memory.as_ref(), is_first))
+                .then(|| {
+                    self.learned(
+                        &config,
+                        &location,
+                        memory.as_ref().map(|memory| &memory.0),
+                        is_first,
+                    )
+                })
                 .flatten();
             view.past = learned.as_ref().map(|learned| learned as _);
             view.summaries = summaries.as_ref().map(|stored| stored as _);
-            let done = operation(&Current {
+            let current = Current {
                 config: &config,
                 location: &location,
                 updated: &updated,
                 view,
                 learned: learned.as_ref(),
-            })?;
-            self.shared.indexer.keep(updated.store, &location);
-            Ok(done)
+            };
+            let done = operation(&current);
+            drop(current);
+            drop(learned);
+            memory.into_iter().for_each(|memory| self.shared.connections.keep(memory));
+            if done.is_ok() || location.is_in_memory {
+                self.shared.indexer.keep(updated.store, &location);
+            }
+            done
         };
         for _ in 1..ATTEMPTS {
             let version = location.version();
@@ -217,30 +274,15 @@ impl Workspace {
     }
 
     fn options(&self, config: &Config) -> Options {
-        let policy = &config.graph_policy;
+        let (policy, graph_file) = (&config.graph_policy, self.graph_file(config));
+        let graph_file = graph_file.as_deref().and_then(|file| file.strip_prefix(self.root()).ok());
         Options {
             root: self.shared.root.clone(),
             include: policy.include.clone(),
-            exclude: policy.exclude.clone(),
+            exclude: policy.exclude.iter().cloned().chain(graph_file.map(as_pattern)).collect(),
             extensions: policy.include_extensions.clone(),
             max_file_bytes: policy.max_file_bytes.min(MAX_FILE_BYTES),
         }
-    }
-
-    pub(crate) fn location(&self, config: &Config) -> Result<Location> {
-        let chosen =
-            match (&self.shared.settings.store, config.graph_policy.graph_store_path.as_str()) {
-                (Some(store), _) => std::path::absolute(store)?,
-                (None, "") => return Ok(Location::default_in(&self.shared.root)),
-                (None, configured) => PathBuf::from(configured),
-            };
-        let file = root::resolve(&self.shared.root, &chosen);
-        Ok(Location {
-            file: file.with_context(|| {
-                format!("{} cannot hold the index; choose another file", chosen.display())
-            })?,
-            is_default: false,
-        })
     }
 
     /// A path or an anchor as the index writes it: an absolute one inside the root is made relative.
@@ -249,9 +291,17 @@ impl Workspace {
             Ok(inside) => {
                 format!("./{}", inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
             }
-            Err(_) => path.to_owned(),
+            Err(_) => path.replace(std::path::MAIN_SEPARATOR, "/"),
         }
     }
+}
+
+/// The `.gitignore` pattern for just this path.
+fn as_pattern(path: &Path) -> String {
+    let escaped = |c: char| if "*?[]{}\\".contains(c) { format!("\\{c}") } else { c.to_string() };
+    path.iter()
+        .map(|part| format!("/{}", part.to_string_lossy().chars().map(escaped).collect::<String>()))
+        .collect()
 }
 
 fn context_error(error: &anyhow::Error) -> Option<&graphflow_context::Error> {

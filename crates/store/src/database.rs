@@ -80,6 +80,10 @@ impl Store {
         Ok(Store { db, identity, log: None })
     }
 
+    pub fn is_in_memory(&self) -> bool {
+        self.db.path() == Some("")
+    }
+
     /// Whether `location` still holds the file that this opened.
     pub fn is_at(&self, location: &Location) -> bool {
         self.identity.is_some() && self.identity == location.identity()

@@ -13,6 +13,7 @@ pub(crate) const SEAL: &str = "-seal";
 const VECTORS: &str = "-vectors";
 const HISTORY: &str = "-history";
 const EPISODES: &str = "-episodes";
+const MIRROR: &str = "-mirror";
 const MARKERS: &str = "-sync";
 
 const LEARNING_EXPORTS: [&str; 3] =
@@ -23,11 +24,13 @@ pub struct Location {
     pub file: PathBuf,
     /// Whether GraphFlow chose the place. Only then may it delete a file that it cannot recognise.
     pub is_default: bool,
+    /// If so, nothing is ever written here.
+    pub is_in_memory: bool,
 }
 
 impl Location {
     pub fn default_in(root: &Path) -> Location {
-        Location { file: root.join(".graphflow/index.db"), is_default: true }
+        Location { file: root.join(".graphflow/index.db"), is_default: true, is_in_memory: false }
     }
 
     /// The database and all that comes with it.
@@ -40,7 +43,7 @@ impl Location {
         let named =
             memory.into_iter().chain(LEARNING_EXPORTS).map(|name| self.file.with_file_name(name));
         databases
-            .chain([SEAL, MARKERS, HISTORY, EPISODES].map(|end| self.beside(end)))
+            .chain([SEAL, MARKERS, HISTORY, EPISODES, MIRROR].map(|end| self.beside(end)))
             .chain(named)
             .collect()
     }
@@ -57,6 +60,11 @@ impl Location {
 
     pub fn episodes(&self) -> PathBuf {
         self.beside(EPISODES)
+    }
+
+    /// Notes the state that the JSON graph was written from.
+    pub fn mirror(&self) -> PathBuf {
+        self.beside(MIRROR)
     }
 
     /// The usual places of the dataset, the events and the summary.
@@ -105,7 +113,7 @@ impl Location {
         Ok(())
     }
 
-    fn holds_something_else(&self) -> bool {
+    pub fn holds_something_else(&self) -> bool {
         let mut header = Vec::new();
         _ = std::fs::File::open(&self.file).and_then(|file| file.take(72).read_to_end(&mut header));
         !header.is_empty() && header.get(68..) != Some(&APPLICATION_ID.to_be_bytes())

@@ -13,7 +13,9 @@ impl WriteLock {
     pub fn try_acquire(location: &Location) -> Result<Option<WriteLock>> {
         location.make_folder()?;
         let path = location.beside(".lock");
+        // Windows locks no file that is open only for appending.
         let file = File::options()
+            .read(true)
             .create(true)
             .append(true)
             .open(&path)

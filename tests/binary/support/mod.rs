@@ -67,6 +67,22 @@ impl Project {
         std::fs::read_to_string(self.root.join(path)).unwrap()
     }
 
+    /// Every folder and file of the project and the home.
+    pub fn contents(&self) -> std::collections::BTreeMap<PathBuf, String> {
+        let (mut all, mut folders) =
+            (std::collections::BTreeMap::new(), vec![self.root.clone(), self.home.clone()]);
+        while let Some(folder) = folders.pop() {
+            for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+                folders.extend(path.is_dir().then(|| path.clone()));
+                all.insert(
+                    path.clone(),
+                    String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned(),
+                );
+            }
+        }
+        all
+    }
+
     pub fn edit(&self, path: &str, old: &str, new: &str) {
         let text = self.read(path);
         assert!(text.contains(old), "{path} has no {old}");

@@ -3,6 +3,7 @@
 pub mod learning;
 pub mod models;
 pub mod runs;
+pub mod setup;
 
 use std::path::PathBuf;
 
@@ -13,15 +14,19 @@ use strum::VariantNames;
 
 /// Gives a coding agent the right code, in few tokens, always fresh.
 #[derive(Debug, Parser)]
-#[command(name = "graphflow", version, after_help = EXAMPLES)]
+#[command(name = "graphflow", version, disable_version_flag = true, after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
     pub global: Global,
     #[command(subcommand)]
     pub command: Command,
+    /// Print the version
+    #[arg(short = 'V', short_alias = 'v', long, action = clap::ArgAction::Version)]
+    version: (),
 }
 
 const EXAMPLES: &str = "Examples:
+  graphflow install
   graphflow context preview \"how is the session cookie signed\"
   graphflow search - < bug-report.txt
   graphflow graph callers Cart.total
@@ -43,6 +48,9 @@ pub struct Global {
     /// Answer in JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// Answer as GraphFlow 1.0 did: in key=value, or with --json in its JSON
+    #[arg(long, global = true)]
+    pub compat: bool,
     /// Log more to stderr
     #[arg(long, global = true)]
     pub verbose: bool,
@@ -50,9 +58,30 @@ pub struct Global {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Connect coding agents: their MCP entry, and a short block in their rules
+    #[command(
+        after_help = "Examples:\n  graphflow install\n  graphflow install claude --hook --yes\n  graphflow install codex cursor --user"
+    )]
+    Install(setup::Install),
+    /// Give their files back as they were
+    #[command(
+        after_help = "Examples:\n  graphflow uninstall\n  graphflow uninstall claude --user --yes"
+    )]
+    Uninstall(setup::Choice),
+    /// Start each configured server as its client would, and say how to mend what fails
+    #[command(after_help = "Examples:\n  graphflow doctor\n  graphflow doctor --json")]
+    Doctor {
+        /// Also start a command that the project's files give and `install` did not write
+        #[arg(long)]
+        start_any: bool,
+    },
     /// Bring the index up to date. Every question does this first
+    #[command(after_help = "Examples:\n  graphflow index\n  graphflow index ../other --watch")]
     Index(Index),
     /// List the files and symbols that best match a query
+    #[command(
+        after_help = "Examples:\n  graphflow search \"rate limit\" --explain\n  graphflow search - --path src < bug-report.txt"
+    )]
     Search {
         /// A name, a few words or a bug report; `-` reads stdin
         query: String,
@@ -68,43 +97,86 @@ pub enum Command {
     },
     /// Pack source under a token budget
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  graphflow context preview \"how is the cookie signed\"\n  graphflow context preview --anchors shop/cart.py#Cart.total\n  graphflow context map --path src"
+    )]
     Context(Context),
     /// Walk, inspect or export the graph
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  graphflow graph callers Cart.total\n  graphflow graph impact --diff main\n  graphflow graph path checkout tax_for\n  graphflow graph export Cart --format mermaid"
+    )]
     Graph(Graph),
     /// Turn a task into steps, each with the files that it must change
+    #[command(
+        after_help = "Examples:\n  graphflow plan \"Rename Cart.total to sum, then document it\"\n  graphflow plan - --format markdown < bug-report.txt"
+    )]
     Plan(runs::Plan),
     /// Plan a task, and leave its steps for agents to claim or hand them to one
+    #[command(
+        after_help = "Examples:\n  graphflow run \"Add a parameter currency to Cart.total\"\n  graphflow run \"Remove legacy_total\" --executor claude --verify"
+    )]
     Run(runs::Run),
     /// Follow, claim from, report to or change a run
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  graphflow runs claim RUN --json\n  graphflow runs report RUN 1 --lease LEASE --ok\n  graphflow runs resume RUN"
+    )]
     Runs(runs::Runs),
     /// Keep, list and share notes about code for later work
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  graphflow lessons add \"Rates are fractions\" --about tax_for\n  graphflow lessons list --about shop/\n  graphflow lessons export"
+    )]
     Lessons(learning::Lessons),
     /// Learn from past runs
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  graphflow learn nightly\n  graphflow learn episodes --json"
+    )]
     Learn(learning::Learn),
     /// See the ways of working that were learned
     #[command(subcommand)]
+    #[command(after_help = "Examples:\n  graphflow skill insights --limit 5")]
     Skill(learning::Skill),
     /// Write a config file, or print its schema
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  graphflow config init\n  graphflow config schema > schema.json"
+    )]
     Config(Config),
+    /// The same as `graphflow config init`
+    #[command(hide = true)]
+    Init,
     /// Fetch a model
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  graphflow model download\n  graphflow model download Xenova/all-MiniLM-L6-v2"
+    )]
     Model(models::Model),
     /// See which language models would be used
     #[command(subcommand)]
+    #[command(after_help = "Examples:\n  graphflow route diagnose --no-probe")]
     Route(models::Route),
     /// Let the project's config use models, commands, environment variables and paths outside the root
     Trust,
     /// Serve MCP over stdio
+    #[command(
+        after_help = "Examples:\n  graphflow mcp --root /path/to/project\n  graphflow mcp --all-tools"
+    )]
     Mcp {
         /// Also list the tools that agents seldom need
         #[arg(long)]
         all_tools: bool,
     },
+    /// Print a shell's completions
+    #[command(
+        after_help = "Examples:\n  graphflow completions bash > ~/.local/share/bash-completion/completions/graphflow\n  graphflow completions fish > ~/.config/fish/completions/graphflow.fish"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Answer an agent's hook, as `install --hook` sets up
+    #[command(subcommand, hide = true)]
+    Hook(setup::Hook),
 }
 
 #[derive(Debug, clap::Args)]

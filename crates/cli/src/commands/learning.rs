@@ -71,7 +71,7 @@ impl Invocation {
     }
 
     pub(super) fn skill(&self, Skill::Insights { limit }: Skill) -> Result<()> {
-        let insights = self.workspace()?.skill_insights(limit)?;
+        let insights = self.workspace()?.skill_insights(limit, &self.bar)?;
         self.answer(&insights, &insights)
     }
 }

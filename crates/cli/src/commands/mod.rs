@@ -1,14 +1,18 @@
 //! Turns each command into a call of the service, and prints its answer.
 
+mod compat;
+mod hook;
 mod learning;
 mod models;
 mod runs;
+mod setup;
 
 use std::fmt::Display;
 use std::io::{Read, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
+use clap::CommandFactory;
 use graphflow_service::{
     MAX_QUESTION_BYTES, Mode, NavigateRequest, PreviewRequest, Relation, Settings, Workspace,
     config, preload_tokenizer, root,
@@ -17,6 +21,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::args::{Args, Change, Command, Config, Context, Global, Graph, Index, Walk};
+use crate::compat::lines::{self, Line};
 use crate::mcp;
 use crate::terminal::Bar;
 
@@ -26,11 +31,29 @@ const LISTED_PATHS: usize = 10;
 struct Invocation {
     global: Global,
     bar: Bar,
+    /// In place of the usual text.
+    line: Option<Line>,
 }
 
-pub fn run(Args { global, command }: Args) -> Result<()> {
-    let invocation = Invocation { global, bar: Bar::new() };
+pub fn run(Args { global, command, .. }: Args) -> Result<()> {
+    let line = compat::line_of(&command).filter(|_| global.compat);
+    let invocation = Invocation { global, bar: Bar::new(), line };
+    config::mention_inert_variables();
+    if invocation.global.compat
+        && let Some(request) = compat::request_of(&command)?
+    {
+        return invocation.answer_as_before(request);
+    }
     match command {
+        Command::Install(install) => invocation.install(install),
+        Command::Uninstall(choice) => invocation.uninstall(&choice),
+        Command::Doctor { start_any } => invocation.doctor(start_any),
+        Command::Hook(_) => invocation.hook(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "graphflow", &mut script);
+            invocation.print(String::from_utf8(script)?.trim_end())
+        }
         Command::Index(index) => invocation.index(index),
         Command::Search { query, limit, explain, path } => {
             let found = invocation.workspace()?.search(
@@ -60,24 +83,26 @@ pub fn run(Args { global, command }: Args) -> Result<()> {
         Command::Learn(command) => invocation.learn(command),
         Command::Skill(command) => invocation.skill(command),
         Command::Config(Config::Schema) => invocation.print(config::schema()),
-        Command::Config(Config::Init) => {
+        Command::Config(Config::Init) | Command::Init => {
             let path =
-                config::init(invocation.workspace()?.root(), invocation.global.config.as_deref())?;
+                config::init(&invocation.config_root()?, invocation.global.config.as_deref())?;
             invocation.answer(&json!({ "path": path }), format_args!("Wrote {}", path.display()))
         }
         Command::Model(command) => invocation.model(command),
         Command::Route(command) => invocation.route(command),
         Command::Trust => {
-            let keys = config::trust(invocation.workspace()?.root())?;
+            let keys = config::trust(&invocation.config_root()?)?;
             let text = match &keys[..] {
                 [] => "The project's config holds nothing that needs trust.".to_owned(),
                 keys => format!("Trusted, until their values change: {}", keys.join(", ")),
             };
             invocation.answer(&json!({ "trusted": keys }), text)
         }
-        Command::Mcp { all_tools } => {
-            mcp::serve(invocation.global.root.clone(), invocation.settings(), all_tools)
-        }
+        Command::Mcp { all_tools } => mcp::serve(
+            invocation.global.root.clone(),
+            invocation.settings(),
+            mcp::Dialect { all_tools, is_compat: invocation.global.compat },
+        ),
     }
 }
 
@@ -97,19 +122,31 @@ fn read_text(input: impl Read) -> std::io::Result<String> {
 
 impl Invocation {
     fn settings(&self) -> Settings {
-        Settings { store: self.global.store.clone(), config: self.global.config.clone() }
+        Settings {
+            store: self.global.store.clone(),
+            config: self.global.config.clone(),
+            called_config: None,
+        }
     }
 
     fn workspace(&self) -> Result<Workspace> {
         self.workspace_at(None)
     }
 
+    fn named_root(&self) -> Option<PathBuf> {
+        self.global.root.clone().or_else(|| root::from_env(ROOT_VARIABLE))
+    }
+
+    /// Where the project's config is, whatever root that names.
+    fn config_root(&self) -> Result<PathBuf> {
+        self.named_root().map_or_else(root::discover, |path| root::explicit(&path))
+    }
+
     fn workspace_at(&self, path: Option<PathBuf>) -> Result<Workspace> {
-        let named = path.or(self.global.root.clone()).or_else(|| root::from_env(ROOT_VARIABLE));
-        Ok(Workspace::new(
-            named.map_or_else(root::discover, |path| root::explicit(&path))?,
-            self.settings(),
-        ))
+        Ok(match path.or(self.named_root()) {
+            Some(path) => Workspace::new(root::explicit(&path)?, self.settings()),
+            None => Workspace::found(root::discover()?, self.settings()),
+        })
     }
 
     fn print(&self, text: impl Display) -> Result<()> {
@@ -118,7 +155,11 @@ impl Invocation {
     }
 
     fn answer(&self, data: &impl Serialize, text: impl Display) -> Result<()> {
-        if self.global.json { self.print(serde_json::to_string(data)?) } else { self.print(text) }
+        match self.line {
+            _ if self.global.json => self.print(serde_json::to_string(data)?),
+            Some(line) => self.print(lines::render(line, &serde_json::to_value(data)?)),
+            None => self.print(text),
+        }
     }
 
     fn index(&self, Index { path, rebuild, watch }: Index) -> Result<()> {
@@ -132,10 +173,7 @@ impl Invocation {
                 }
             });
         }
-        let mut report = workspace.index(mode, &self.bar)?;
-        report.history = workspace.read_history()?;
-        report.embedded_symbols = workspace.embed(&self.bar)?;
-        report.enriched_count = workspace.enrich_after_index(&self.bar)?;
+        let report = workspace.index_all(mode, &self.bar)?;
         self.answer(&report, &report)
     }
 

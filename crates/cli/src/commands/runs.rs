@@ -56,6 +56,7 @@ impl Invocation {
             planner,
             verify: run.verify,
             executor: executor(run.executor),
+            is_whole: false,
         };
         self.bar.stop_gently_on_signals()?;
         let started = workspace.start_run(&request, &self.bar)?;

@@ -56,8 +56,10 @@ impl Projects {
                         anyhow::anyhow!("no project: {error:#} (or `rootDir` in this call)")
                     })?,
                 };
+                let open =
+                    if self.named_root.is_some() { Workspace::new } else { Workspace::found };
                 let project = Arc::new(Project {
-                    workspace: Workspace::new(root, self.settings.clone()).stay_resident(),
+                    workspace: open(root, self.settings.clone()).stay_resident(),
                     activity: Activity::default(),
                 });
                 job::index_in_background(project.clone());
@@ -67,7 +69,9 @@ impl Projects {
         *current = Some(project.clone());
         let root = project.workspace.root();
         let is_inside = root_dir.is_none_or(|asked| {
-            root::explicit(&root.join(asked)).is_ok_and(|asked| asked.starts_with(root))
+            root::explicit(&root.join(asked)).is_ok_and(|asked| {
+                asked.starts_with(root) || asked == project.workspace.config_root()
+            })
         });
         ensure!(
             is_inside,

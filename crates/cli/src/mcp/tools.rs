@@ -11,16 +11,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::VariantNames;
 
-use super::{models, runs};
+use super::{compat, models, runs};
+use crate::compat::Request;
 
-const PREVIEW: &str = "graphflow_preview_context";
-const NAVIGATE: &str = "graphflow_navigate";
-const PLAN: &str = "graphflow_plan";
-const RUN: &str = "graphflow_run";
-const REPORT: &str = "graphflow_report_outcome";
-const INDEX: &str = "graphflow_index";
-const INSPECT: &str = "graphflow_inspect_graph";
-const REBUILD: &str = "graphflow_rebuild";
+pub(super) const PREVIEW: &str = "graphflow_preview_context";
+pub(super) const NAVIGATE: &str = "graphflow_navigate";
+pub(super) const PLAN: &str = "graphflow_plan";
+pub(super) const RUN: &str = "graphflow_run";
+pub(super) const REPORT: &str = "graphflow_report_outcome";
+pub(super) const INDEX: &str = "graphflow_index";
+pub(super) const INSPECT: &str = "graphflow_inspect_graph";
+pub(super) const REBUILD: &str = "graphflow_rebuild";
 const ENRICH: &str = "graphflow_enrich_graph";
 const SKILLS: &str = "graphflow_skill_insights";
 const DIAGNOSE: &str = "graphflow_diagnose";
@@ -71,6 +72,8 @@ struct Common {
     format: Option<String>,
     /// Only if the server says that it has no project.
     root_dir: Option<PathBuf>,
+    #[schemars(skip)]
+    config_path: Option<PathBuf>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -130,7 +133,7 @@ pub(super) fn list(all_tools: bool) -> Vec<Tool> {
     tools
 }
 
-fn tool<Arguments: JsonSchema>(name: &'static str, description: &'static str) -> Tool {
+pub(super) fn tool<Arguments: JsonSchema>(name: &'static str, description: &'static str) -> Tool {
     let [own, common] = [schemars::schema_for!(Arguments), schemars::schema_for!(Common)]
         .map(|schema| schema.to_value());
     let described =
@@ -168,15 +171,17 @@ enum Operation {
     Skills(Skills),
     Diagnose,
     Download(models::Download),
+    Compat(Request),
 }
 
 pub(super) struct Call {
     pub root_dir: Option<PathBuf>,
+    config_path: Option<PathBuf>,
     operation: Operation,
     wants_json: bool,
 }
 
-fn read<T: DeserializeOwned>(arguments: &Value) -> Result<T> {
+pub(super) fn read<T: DeserializeOwned>(arguments: &Value) -> Result<T> {
     serde_path_to_error::deserialize(arguments).map_err(|error| {
         anyhow!("bad arguments: {}", graphflow_text::shorten(&error.to_string(), 300))
     })
@@ -184,32 +189,45 @@ fn read<T: DeserializeOwned>(arguments: &Value) -> Result<T> {
 
 impl Call {
     /// `None` if there is no such tool. One that is not listed can still be called.
-    pub fn parse(name: &str, arguments: JsonObject) -> Option<Result<Call>> {
-        let arguments = Value::Object(arguments);
+    pub fn parse(name: &str, arguments: &Value) -> Option<Result<Call>> {
         let operation = match name {
-            PREVIEW => read(&arguments).map(preview),
-            NAVIGATE => read(&arguments).and_then(navigate),
-            PLAN => read(&arguments).map(Operation::Plan),
-            RUN => read(&arguments).map(Operation::Run),
-            REPORT => read(&arguments).map(Operation::Report),
+            PREVIEW => read(arguments).map(preview),
+            NAVIGATE => read(arguments).and_then(navigate),
+            PLAN => read(arguments).map(Operation::Plan),
+            RUN => read(arguments).map(Operation::Run),
+            REPORT => read(arguments).map(Operation::Report),
             INDEX => Ok(Operation::Index(Mode::Refresh)),
             REBUILD => Ok(Operation::Index(Mode::Rebuild)),
             INSPECT => Ok(Operation::Inspect),
-            ENRICH => read(&arguments).map(Operation::Enrich),
-            SKILLS => read(&arguments).map(Operation::Skills),
+            ENRICH => read(arguments).map(Operation::Enrich),
+            SKILLS => read(arguments).map(Operation::Skills),
             DIAGNOSE => Ok(Operation::Diagnose),
-            DOWNLOAD => read(&arguments).map(Operation::Download),
+            DOWNLOAD => read(arguments).map(Operation::Download),
             _ => return None,
         };
-        Some(operation.and_then(|operation| {
-            let Common { format, root_dir } = read(&arguments)?;
-            anyhow::ensure!(
-                matches!(format.as_deref(), None | Some("text" | "json")),
-                "`format` must be text or json"
-            );
-            let root_dir = root_dir.filter(|path| !path.as_os_str().is_empty());
-            Ok(Call { root_dir, operation, wants_json: format.as_deref() == Some("json") })
-        }))
+        Some(operation.and_then(|operation| Call::of(operation, arguments)))
+    }
+
+    /// The same for 1.0's tools, which answer in JSON.
+    pub fn parse_compat(name: &str, arguments: &Value) -> Option<Result<Call>> {
+        let call = match compat::request(name, arguments) {
+            Some(request) => {
+                request.and_then(|request| Call::of(Operation::Compat(request), arguments))
+            }
+            None => Call::parse(name, arguments)?,
+        };
+        Some(call.map(|call| Call { wants_json: arguments["format"] != "text", ..call }))
+    }
+
+    fn of(operation: Operation, arguments: &Value) -> Result<Call> {
+        let Common { format, root_dir, config_path } = read(arguments)?;
+        anyhow::ensure!(
+            matches!(format.as_deref(), None | Some("text" | "json")),
+            "`format` must be text or json"
+        );
+        let [root_dir, config_path] =
+            [root_dir, config_path].map(|path| path.filter(|path| !path.as_os_str().is_empty()));
+        Ok(Call { root_dir, config_path, operation, wants_json: format.as_deref() == Some("json") })
     }
 
     /// A call that changes a run, or costs money, must never go on after its caller was told to ask again.
@@ -220,11 +238,21 @@ impl Call {
                 | Operation::Navigate(_)
                 | Operation::Plan(_)
                 | Operation::Inspect
+                | Operation::Compat(Request::Preview(_) | Request::Plan(_))
         )
     }
 
     pub fn run(&self, workspace: &Workspace, monitor: &dyn Monitor) -> Result<String> {
+        let called = self
+            .config_path
+            .as_deref()
+            .map(|path| workspace.with_called_config(path))
+            .transpose()?;
+        let workspace = called.as_ref().unwrap_or(workspace);
         let Reply { json, text } = match &self.operation {
+            Operation::Compat(request) => {
+                request.answer(workspace, monitor).and_then(|result| Reply::of(&result, &result))
+            }
             Operation::Preview(request) => {
                 workspace.preview(request, monitor).and_then(|pack| Reply::of(&pack, &pack.text))
             }
@@ -237,15 +265,13 @@ impl Call {
             Operation::Enrich(enrich) => enrich.call(workspace, monitor),
             Operation::Download(download) => download.call(workspace, monitor),
             Operation::Skills(Skills { limit }) => workspace
-                .skill_insights(limit.unwrap_or(LISTED_SKILLS))
+                .skill_insights(limit.unwrap_or(LISTED_SKILLS), monitor)
                 .and_then(|found| Reply::of(&found, &found)),
             Operation::Diagnose => {
                 workspace.diagnose(true).and_then(|found| Reply::of(&found, &found))
             }
             Operation::Index(mode) => {
-                let mut report = workspace.index(*mode, monitor)?;
-                report.history = workspace.read_history()?;
-                Reply::of(&report, &report)
+                workspace.index_all(*mode, monitor).and_then(|report| Reply::of(&report, &report))
             }
             Operation::Inspect => {
                 workspace.inspect(LISTED_PATHS, monitor).and_then(|found| Reply::of(&found, &found))

@@ -3,6 +3,7 @@
 mod budget;
 mod caveat;
 mod condense;
+mod confidence;
 mod excerpt;
 mod expand;
 mod map;
@@ -56,6 +57,9 @@ pub struct Anchor {
     /// Whether a model's words stand in for its source.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub rewritten: bool,
+    /// The part of the pack's text that it starts, if any.
+    #[serde(skip)]
+    pub passage: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -86,6 +90,8 @@ pub struct PackOptions<'o> {
     pub is_adaptive: bool,
     /// Whether a budget too small for source gets a map of the best places.
     pub falls_back_to_map: bool,
+    /// Whether it stays empty unless the best hit is a sure one.
+    pub only_if_sure: bool,
     pub quotas: Quotas,
     /// The pack sets its own limit.
     pub scope: Scope<'o>,
@@ -95,7 +101,7 @@ pub struct PackOptions<'o> {
 }
 
 pub fn pack(view: &View, question: &Question, options: &PackOptions) -> Result<Pack> {
-    if question.asks_for_layout {
+    if question.asks_for_layout && !options.only_if_sure {
         return map(view, options.scope.path, options.max_tokens);
     }
     let limit = RANKED_HITS.max(options.max_tokens / 100);
@@ -105,7 +111,9 @@ pub fn pack(view: &View, question: &Question, options: &PackOptions) -> Result<P
         false => options.max_tokens,
     };
     let mut sheet = Sheet::new(view, max_tokens);
-    if ranking.files.is_empty() {
+    if options.only_if_sure && !confidence::is_sure(view, question, &ranking)? {
+        return sheet.finish();
+    } else if ranking.files.is_empty() {
         sheet.note(NO_MATCH);
         return sheet.finish();
     }

@@ -25,6 +25,13 @@ pub(super) struct Block {
 }
 
 impl Block {
+    fn into_anchors(mut self) -> Vec<Anchor> {
+        if let Some(first) = self.anchors.first_mut() {
+            first.passage = self.text;
+        }
+        self.anchors
+    }
+
     pub fn new(text: String, anchors: Vec<Anchor>) -> Block {
         Block { tokens: count_tokens(&text), text, anchors, quotes: None, is_cut: false }
     }
@@ -134,6 +141,7 @@ impl<'s> Sheet<'s> {
             start_line: symbol.span.start,
             end_line: symbol.span.end,
             rewritten: false,
+            passage: String::new(),
         })
     }
 
@@ -171,7 +179,7 @@ impl<'s> Sheet<'s> {
             whole_file_tokens,
             saved_tokens: whole_file_tokens.saturating_sub(tokens),
             truncated: self.blocks.iter().any(|block| block.is_cut),
-            anchors: self.blocks.into_iter().flat_map(|block| block.anchors).collect(),
+            anchors: self.blocks.into_iter().flat_map(Block::into_anchors).collect(),
         })
     }
 }
@@ -202,6 +210,7 @@ impl Anchor {
             start_line: span.start,
             end_line: span.end,
             rewritten: false,
+            passage: String::new(),
         }
     }
 }

@@ -38,7 +38,8 @@ pub struct Reading<'r> {
     pub root: &'r Path,
     /// Whether the root is the top of its work tree.
     pub is_top: bool,
-    pub cache: &'r Path,
+    /// `None` if nothing may be written.
+    pub cache: Option<&'r Path>,
     pub format: i32,
     pub stamp: i64,
     /// How far back it goes.
@@ -56,7 +57,7 @@ impl History {
     /// It is never lost to a failure: what was read counts, and `problem` says why there is no more.
     pub fn catch_up(reading: &Reading) -> (History, Result<()>) {
         let cached: Option<(History, Vec<Commit>)> =
-            crate::cache::load(reading.cache, reading.format);
+            reading.cache.and_then(|cache| crate::cache::load(cache, reading.format));
         let cached = cached.into_iter().flat_map(|(_, commits)| commits);
         let mut known: FxHashMap<String, Commit> =
             cached.map(|commit| (commit.id.clone(), commit)).collect();
@@ -71,7 +72,9 @@ impl History {
             timeout: reading.timeout,
             ..History::of(&commits)
         };
-        let saved = crate::cache::save(reading.cache, reading.format, &(&history, commits));
+        let saved = reading.cache.map_or(Ok(()), |cache| {
+            crate::cache::save(cache, reading.format, &(&history, commits))
+        });
         (history, saved)
     }
 

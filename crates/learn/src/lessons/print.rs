@@ -37,11 +37,28 @@ pub(super) fn with_text<T>(
     })
 }
 
+fn remembered(
+    view: &View,
+    node: &Node,
+    what: &str,
+    make: impl FnOnce() -> Result<Vec<u32>>,
+) -> Result<Vec<u32>> {
+    match node {
+        Node::Folder(_) => make(),
+        Node::File(file) => Ok(view.print(*file, what, make)?.to_vec()),
+        Node::Symbol(symbol) => Ok(view.print(symbol.file, (what, symbol.key), make)?.to_vec()),
+    }
+}
+
 /// A folder never counts as changed.
 pub(super) fn hash(view: &View, node: &Node) -> Result<u32> {
     if let Node::Folder(_) = node {
         return Ok(0);
     }
+    Ok(remembered(view, node, "hash", || Ok(vec![hash_of_text(view, node)?]))?[0])
+}
+
+fn hash_of_text(view: &View, node: &Node) -> Result<u32> {
     with_text(view, node, |lines, name| {
         let (mut text, mut margin) = (String::new(), None);
         for line in lines.map(str::trim_end).filter(|line| !line.is_empty()) {
@@ -59,6 +76,10 @@ pub(super) fn hash(view: &View, node: &Node) -> Result<u32> {
 }
 
 pub(super) fn sketch(view: &View, node: &Node) -> Result<Vec<u32>> {
+    remembered(view, node, "sketch", || sketch_of_text(view, node))
+}
+
+fn sketch_of_text(view: &View, node: &Node) -> Result<Vec<u32>> {
     with_text(view, node, |lines, name| {
         let words = lines.take(SKETCHED_LINES).flat_map(|line| line.split(|c| !is_in_word(c)));
         let words = words.filter(|word| !word.is_empty());

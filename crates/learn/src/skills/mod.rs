@@ -68,6 +68,7 @@ pub fn reflect(
         skill.description =
             earlier.iter().find(|old| old.id == skill.id).and_then(|old| old.description.clone());
     }
+    skills.extend(earlier.iter().filter(|old| old.imported).cloned());
     let dropped = earlier.iter().filter(|old| skills.iter().all(|skill| skill.id != old.id));
     let mut retired: Vec<Skill> = dropped
         .map(|old| {

@@ -27,8 +27,9 @@ pub struct Config {
     pub routing_policy: RoutingPolicy,
     pub budget_policy: BudgetPolicy,
     pub planning_policy: PlanningPolicy,
+    /// What is wrong with a file that was left out.
     #[serde(skip)]
-    pub has_broken_layer: bool,
+    pub broken_layer: Option<String>,
 }
 
 /// What is indexed, and how much an answer holds.
@@ -43,8 +44,14 @@ pub struct GraphPolicy {
     pub include_extensions: Vec<String>,
     /// Larger files are skipped. No file over 16 MiB is read.
     pub max_file_bytes: u64,
-    /// The index file, relative to the root. Empty for .graphflow/index.db.
+    /// The project, relative to the one that is found, unless a flag or a variable names it.
+    pub workspace_root: String,
+    /// Otherwise "file" if `graphStorePath` ends in .json, and else "sqlite".
+    pub transport: Option<Transport>,
+    /// The index file, relative to the root. Empty for .graphflow/index.db. For "file", the JSON graph.
     pub graph_store_path: String,
+    /// If false, the three `autoIndex` keys are too.
+    pub enable_auto_build: bool,
     /// Let the MCP server watch the files, and index soon after each save.
     pub auto_index_on_save: bool,
     /// Update the index before each question. If false, that is done only when there is no index, or a file to quote has changed.
@@ -57,6 +64,32 @@ pub struct GraphPolicy {
     pub compression: Compression,
     pub semantic_enrichment: SemanticEnrichment,
     pub reranking: Reranking,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Transport {
+    Sqlite,
+    /// Nothing is written, and nothing outlives the process.
+    Memory,
+    /// As "sqlite", and GraphFlow 1.0's JSON graph is kept up to date too.
+    File,
+    /// As "sqlite", with a notice.
+    McpHttp,
+}
+
+impl GraphPolicy {
+    pub(crate) fn names_a_json_store(&self) -> bool {
+        self.graph_store_path.ends_with(".json")
+    }
+
+    pub(crate) fn transport(&self) -> Transport {
+        self.transport.unwrap_or(if self.names_a_json_store() {
+            Transport::File
+        } else {
+            Transport::Sqlite
+        })
+    }
 }
 
 /// How packs are sized and compressed, and how vectors are searched.
@@ -112,7 +145,10 @@ impl Default for GraphPolicy {
             exclude: Vec::new(),
             include_extensions: Vec::new(),
             max_file_bytes: 1 << 20,
+            workspace_root: String::new(),
+            transport: None,
             graph_store_path: String::new(),
+            enable_auto_build: true,
             auto_index_on_save: true,
             auto_index_on_preview: true,
             auto_index_on_run: true,

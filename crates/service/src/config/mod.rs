@@ -3,6 +3,7 @@
 mod embedding;
 mod keys;
 mod learning;
+mod legacy;
 mod models;
 mod running;
 mod trust;
@@ -16,8 +17,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{notice, root};
-pub use keys::Config;
+pub use keys::{Config, Transport};
 pub(crate) use learning::Cadence;
+pub use legacy::mention_inert_variables;
 pub(crate) use models::{Hosting, ProviderKeys, TierKeys};
 pub use trust::grant as trust;
 pub(crate) use uses::{Backend, Connection};
@@ -32,14 +34,19 @@ const MAX_CONFIG_BYTES: u64 = 1 << 20;
 #[derive(Default)]
 struct Layers {
     value: Value,
-    has_broken: bool,
+    broken: Option<String>,
 }
 
 /// `explicit` is read alone, and must be sound. Any other broken file is passed over, with a notice.
-pub(crate) fn load(root: &Path, explicit: Option<&Path>) -> Result<Config> {
+/// One that a tool call named takes the place of the project's, and is trusted as little.
+pub(crate) fn load(root: &Path, explicit: Option<&Path>, called: Option<&Path>) -> Result<Config> {
     let mut layers = own_layer(explicit)?;
-    if explicit.is_none() {
-        let mut project = project_layers(root);
+    if explicit.is_none() || called.is_some() {
+        let mut project = Layers::default();
+        match called {
+            Some(path) => project.add(path),
+            None => project = project_layers(root),
+        }
         trust::withhold_unless_trusted(root, &mut project.value);
         // What the user shut out stays out, whatever a repository says. The last pattern wins.
         if let (Some(Value::Array(own)), Some(Value::Array(theirs))) =
@@ -48,9 +55,32 @@ pub(crate) fn load(root: &Path, explicit: Option<&Path>) -> Result<Config> {
             theirs.extend(own.iter().cloned());
         }
         merge(&mut layers.value, project.value);
-        layers.has_broken |= project.has_broken;
+        layers.broken = layers.broken.or(project.broken);
     }
     layers.resolved()
+}
+
+/// The file that a tool call names, unless it is read anyway.
+pub(crate) fn called_file(
+    root: &Path,
+    explicit: Option<&Path>,
+    path: &Path,
+) -> Result<Option<PathBuf>> {
+    let real = |path: &Path| root::resolve(root, path);
+    let user = std::env::home_dir().map(|home| home.join(USER_FILE));
+    let usual = explicit
+        .map_or(vec![PROJECT_FILE.into(), LOCAL_FILE.into(), user.unwrap_or_default()], |own| {
+            Vec::from_iter(std::path::absolute(own))
+        });
+    let file = real(path);
+    if usual.iter().any(|known| real(known) == file) && file.is_some() {
+        return Ok(None);
+    }
+    let file = file.filter(|file| file.starts_with(root)).context(
+        "`configPath` must be inside the project; start the server with --config for any other",
+    )?;
+    ensure!(file.is_file(), "`configPath` names no file");
+    Ok(Some(file))
 }
 
 /// Without any repository's, trusted or not.
@@ -75,7 +105,7 @@ impl Layers {
             Some(Ok(value)) => merge(&mut self.value, value),
             Some(Err(error)) => {
                 notice(format!("{error:#}; its settings are left at their defaults"));
-                self.has_broken = true;
+                self.broken = Some(format!("{error:#}"));
                 // A slip in another key must not expose the files that the user shut out.
                 let exclude = parse(path).ok().and_then(|(_, value)| {
                     Vec::<String>::deserialize(value.pointer(EXCLUDE)?).ok()
@@ -90,7 +120,13 @@ impl Layers {
         expand_variables(&mut self.value);
         let config = Option::<Config>::deserialize(self.value)
             .map_err(|error| anyhow!("in the config: {}", without_value(&error)))?;
-        Ok(Config { has_broken_layer: self.has_broken, ..config.unwrap_or_default() })
+        let mut config = Config { broken_layer: self.broken, ..config.unwrap_or_default() };
+        let policy = &mut config.graph_policy;
+        if !policy.enable_auto_build {
+            (policy.auto_index_on_save, policy.auto_index_on_preview, policy.auto_index_on_run) =
+                Default::default();
+        }
+        Ok(config)
     }
 }
 
@@ -149,7 +185,7 @@ fn without_value(error: &serde_json::Error) -> String {
 }
 
 fn read(path: &Path) -> Result<Value> {
-    let (name, (text, value)) = (path.display(), parse(path)?);
+    let (name, (text, mut value)) = (path.display(), parse(path)?);
     // Serde would also read a section from a list, where the trust check does not look.
     let is_keyed = |section: &Value| section.is_object() || section.is_null();
     ensure!(
@@ -160,6 +196,7 @@ fn read(path: &Path) -> Result<Value> {
         "{name}:1: the config and its sections must be JSON objects"
     );
     let config = serde_json::from_str::<Config>(&text).map_err(|error| located(path, error))?;
+    legacy::set_aside(&name, &mut value);
     let unknown = unknown_keys(&value, &serde_json::to_value(config)?);
     if !unknown.is_empty() {
         notice(format!("{name}: these keys have no effect: {}", unknown.join(", ")));

@@ -13,7 +13,7 @@ use crate::{notice, root};
 /// Keys whose values are files to write, and the endings that those may have. Any other name could
 /// be a source file.
 const PATH_KEYS: [(&str, &[&str]); 4] = [
-    ("graphStorePath", &[".db", ".sqlite", ".sqlite3"]),
+    ("graphStorePath", &[".db", ".sqlite", ".sqlite3", "graph.json"]),
     ("exportPath", &["learning-dataset.jsonl"]),
     ("eventsPath", &["learning-events.jsonl"]),
     ("summaryPath", &["learning-summary.json"]),
@@ -32,11 +32,10 @@ const MODEL_USES: [&str; 5] = [
     "graphPolicy.compression",
 ];
 /// The keys in those that have nothing to do with models.
-const PLAIN_KEYS: [&str; 7] = [
+const PLAIN_KEYS: [&str; 6] = [
     "enableAdaptiveBudget",
     "enableRepoMapFallback",
     "enableHnsw",
-    "enableGraphCompression",
     "minCoOccur",
     "minSuccess",
     "enableTripleFusion",
@@ -153,6 +152,10 @@ fn needs_trust(root: &Path, key: &str, value: &Value) -> bool {
     };
     let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     values.iter().any(|value| variable(value).is_some())
+        || (key == "workspaceRoot"
+            && value.as_str().is_some_and(|path| {
+                root::resolve(root, Path::new(path)).is_none_or(|other| other != root)
+            }))
         || (key == "runVerify" && *value == true)
         || (key == "testCommand" && !values.is_empty())
         || (REACHING_KEYS.contains(&key) && !value.is_null())

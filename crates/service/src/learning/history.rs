@@ -1,6 +1,7 @@
 //! When git's history is read, and how much of it.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -27,9 +28,13 @@ pub struct HistoryReport {
     problem: Option<String>,
 }
 
+fn cache_at(location: &Location) -> Option<PathBuf> {
+    (!location.is_in_memory).then(|| location.history())
+}
+
 impl Workspace {
     /// `None` with no git, or with history off.
-    fn reading<'r>(&'r self, config: &Config, cache: &'r std::path::Path) -> Option<Reading<'r>> {
+    fn reading<'r>(&'r self, config: &Config, cache: Option<&'r Path>) -> Option<Reading<'r>> {
         let (root, policy) = (self.root(), &config.learning_policy);
         let max_commits = Some(policy.max_commits.min(MAX_COMMITS))
             .filter(|&most| most > 0 && policy.enable_flywheel)?;
@@ -52,7 +57,11 @@ impl Workspace {
     fn known_history(&self, reading: &Reading) -> Option<Arc<History>> {
         let mut kept = self.shared.learning.history.lock();
         if kept.as_ref().is_none_or(|history| history.stamp != reading.stamp) {
-            *kept = History::load(reading.cache, FORMAT).map(Arc::new).or(kept.take());
+            *kept = reading
+                .cache
+                .and_then(|cache| History::load(cache, FORMAT))
+                .map(Arc::new)
+                .or(kept.take());
         }
         kept.clone()
     }
@@ -70,8 +79,8 @@ impl Workspace {
         location: &Location,
         is_first: bool,
     ) -> Option<Arc<History>> {
-        let cache = location.history();
-        let reading = self.reading(config, &cache)?;
+        let cache = cache_at(location);
+        let reading = self.reading(config, cache.as_deref())?;
         let has_put_off = &self.shared.learning.has_put_off_history;
         match self.known_history(&reading) {
             Some(history) if history.stamp == reading.stamp => Some(history),
@@ -92,8 +101,8 @@ impl Workspace {
     /// Reads all that is unread. A server does not try again where git has failed at this HEAD.
     pub fn read_history(&self) -> Result<HistoryReport> {
         let config = self.config()?;
-        let cache = self.location(&config)?.history();
-        let Some(reading) = self.reading(&config, &cache) else {
+        let cache = cache_at(&self.location(&config)?);
+        let Some(reading) = self.reading(&config, cache.as_deref()) else {
             return Ok(HistoryReport::default());
         };
         let is_done = |history: &Arc<History>| match &history.problem {
@@ -114,9 +123,9 @@ impl Workspace {
 
     /// It reads nothing from git.
     pub(crate) fn history_report(&self, config: &Config, location: &Location) -> HistoryReport {
-        let cache = location.history();
+        let cache = cache_at(location);
         HistoryReport::of(
-            self.reading(config, &cache)
+            self.reading(config, cache.as_deref())
                 .and_then(|reading| self.known_history(&reading))
                 .as_deref(),
         )

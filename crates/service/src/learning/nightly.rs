@@ -46,6 +46,10 @@ impl Workspace {
     /// With `retrain`, the ranking may change whatever the cadence, and after an undo.
     pub fn learn_nightly(&self, retrain: bool, monitor: &dyn Monitor) -> Result<Reflection> {
         let (config, memory) = (self.config()?, self.memory()?);
+        ensure!(
+            !self.location(&config)?.is_in_memory,
+            "the `memory` transport keeps no runs to learn from; use `sqlite`"
+        );
         let ([dataset, events_path, summary_path], turn) =
             (self.export_paths(&config)?, self.lock_file("learn", "nightly")?);
         let evolution = config.learning_policy.skill_evolution.with_environment()?;

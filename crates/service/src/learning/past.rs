@@ -77,8 +77,10 @@ impl Learned<'_> {
                 let episodes = memory.episodes(tuning.last_episode, MAX_EPISODES)?;
                 let changes =
                     gate::experience(&episodes, &|path| self.history.present_path(view, path));
-                cache::save(&file, FORMAT, &(tuning, &changes))
-                    .unwrap_or_else(|error| tracing::info!("{error:#}"));
+                if !self.location.is_in_memory {
+                    cache::save(&file, FORMAT, &(tuning, &changes))
+                        .unwrap_or_else(|error| tracing::info!("{error:#}"));
+                }
                 changes
             }
         };

@@ -3,11 +3,13 @@
 use std::fmt;
 
 use anyhow::Result;
+use graphflow_index::Monitor;
 use graphflow_memory::Skill;
 use graphflow_text::one_line;
 use serde::Serialize;
 
 use crate::Workspace;
+use crate::config::Transport;
 
 const MAX_LINE_CHARS: usize = 1_000;
 
@@ -15,7 +17,7 @@ const MAX_LINE_CHARS: usize = 1_000;
 #[serde(rename_all = "camelCase")]
 pub struct SkillInsights {
     source: &'static str,
-    transport: &'static str,
+    transport: Transport,
     store_path: String,
     /// With those past the limit.
     count: usize,
@@ -24,7 +26,8 @@ pub struct SkillInsights {
 
 impl Workspace {
     /// Best first, and the retired last.
-    pub fn skill_insights(&self, limit: usize) -> Result<SkillInsights> {
+    pub fn skill_insights(&self, limit: usize, monitor: &dyn Monitor) -> Result<SkillInsights> {
+        self.update_graph_file(monitor)?;
         let mut skills = self
             .existing_memory()?
             .map(|memory| memory.skills(true))
@@ -33,7 +36,13 @@ impl Workspace {
         let (count, store_path) =
             (skills.len(), self.memory_place(&self.config()?)?.0.display().to_string());
         skills.truncate(limit);
-        Ok(SkillInsights { source: "episodes", transport: "sqlite", store_path, count, skills })
+        Ok(SkillInsights {
+            source: "episodes",
+            transport: self.store()?.0,
+            store_path,
+            count,
+            skills,
+        })
     }
 }
 
@@ -47,6 +56,15 @@ impl fmt::Display for SkillInsights {
         }
         let mut blocks = Vec::new();
         for skill @ Skill { id, name, score, successes, uses, .. } in &self.skills {
+            if skill.imported {
+                blocks.push(one_line(
+                    &format!(
+                        "{name} ({id}): from GraphFlow 1.0, with score {score} in {uses} uses"
+                    ),
+                    MAX_LINE_CHARS,
+                ));
+                continue;
+            }
             let mut lines = vec![format!(
                 "{name} ({id}): score {score:.2}, held in {successes} of {uses} runs"
             )];

@@ -119,7 +119,7 @@ pub(super) fn for_use(config: &Config, root: &Path, purpose: Use) -> Chain {
 }
 
 pub(super) fn chain(config: &Config, root: &Path, tier: Tier, connection: &Connection) -> Chain {
-    if config.has_broken_layer {
+    if config.broken_layer.is_some() {
         let problem =
             "a file of it is broken, and may say where code must not go; mend it".to_owned();
         return Chain { unusable: vec![("the config".to_owned(), problem)], ..Chain::default() };

@@ -41,7 +41,9 @@ impl Workspace {
                     monitor,
                 },
             )?;
-            let is_new = |skill: &Skill| skill.retired.is_none() && skill.description.is_none();
+            let is_new = |skill: &Skill| {
+                skill.retired.is_none() && !skill.imported && skill.description.is_none()
+            };
             for at in Vec::from_iter(
                 (0..skills.len()).filter(|&at| is_new(&skills[at])).take(MAX_DESCRIBED),
             ) {

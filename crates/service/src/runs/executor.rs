@@ -40,8 +40,10 @@ pub trait Follower: Monitor {
 
 impl Executor {
     fn words(&self) -> Result<Vec<String>> {
-        let words =
-            shlex::split(agents::command_line(&self.command)).filter(|words| !words.is_empty());
+        let line = agents::command_line(&self.command);
+        // There, a backslash is part of a path.
+        let line = if cfg!(windows) { &line.replace('\\', "/") } else { line };
+        let words = shlex::split(line).filter(|words| !words.is_empty());
         Ok(words.ok_or(UsageError(
             "the executor is empty, or has a quote that is not closed".to_owned(),
         ))?)

@@ -26,6 +26,7 @@ pub use claims::Claim;
 pub use executor::{Executor, Follower};
 pub use reports::{Report, Verdict};
 pub use status::{RunList, RunStatus};
+pub(crate) use storage::Connections;
 
 #[derive(Debug, Default)]
 pub struct RunRequest {
@@ -35,6 +36,8 @@ pub struct RunRequest {
     /// The user's word that its tests may be run.
     pub verify: bool,
     pub executor: Option<Executor>,
+    /// Whether one agent gets all of it, and one try. It starts whatever is unclear.
+    pub is_whole: bool,
 }
 
 /// What a run was started with, as its workflow's metadata.
@@ -65,12 +68,12 @@ fn answered(plan: Plan<Step>) -> Result<Vec<Step>> {
 impl Workspace {
     /// Plans the task, and leaves its steps for agents to claim.
     pub fn start_run(&self, request: &RunRequest, monitor: &dyn Monitor) -> Result<RunStatus> {
-        let RunRequest { task, drafts, planner, verify, executor } = request;
+        let RunRequest { task, drafts, planner, verify, executor, is_whole } = request;
         executor.iter().try_for_each(Executor::check)?;
         let drafts = self.inside_root(drafts);
         let planned = Request { task, drafts: &drafts, ..Request::default() };
         let advice = self.advice(&planned, *planner, monitor)?;
-        let (plan, ranked) = self.with_current(Purpose::Run, monitor, |current| {
+        let (mut plan, ranked) = self.with_current(Purpose::Run, monitor, |current| {
             let plan = self.on_project(current, |project| {
                 self.best_plan(project, &planned, advice.as_ref())
             })?;
@@ -79,13 +82,17 @@ impl Workspace {
                 (!task.trim().is_empty()).then(|| episodes::ranked(current, task)).transpose()?,
             ))
         })?;
+        if *is_whole {
+            plan.questions.clear();
+            plan.steps.extend(plan.steps.is_empty().then(|| Step::whole(task)));
+        }
         let (model, steps) =
             (Some(plan.planner.clone()).filter(|name| name != OWN_PLANNER), answered(plan)?);
         let (memory, id) = (self.memory()?, format!("run-{:010x}", fastrand::u64(..1 << 40)));
         let terms = Terms { verify: *verify, executor: executor.clone(), model };
         self.take_baselines(&memory, &id, &terms, &steps, monitor)?;
         memory.note_ranking(&id, &ranked.unwrap_or_default())?;
-        let retries = self.config()?.run_policy.max_attempts.get() - 1;
+        let retries = if *is_whole { 0 } else { self.config()?.run_policy.max_attempts.get() - 1 };
         let workflow = Workflow {
             name: task.trim().to_owned(),
             nodes: steps.iter().map(|step| step.to_node(retries)).collect(),

@@ -2,11 +2,13 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use graphflow_index::Repository;
 use graphflow_memory::{Error, Memory};
+use parking_lot::Mutex;
 
 use crate::config::Config;
 use crate::{Workspace, notice};
@@ -20,6 +22,23 @@ pub(super) fn reliances_key(path: &str) -> String {
 
 pub(super) fn snapshot_key(step: &str) -> String {
     format!("files before {step}")
+}
+
+/// What a process keeps open.
+#[derive(Default)]
+pub(crate) struct Connections {
+    idle: Mutex<Option<Borrowed>>,
+    /// With the `memory` transport, the database lasts as long as this does.
+    anchor: Mutex<Option<Memory>>,
+}
+
+/// A connection, and the file as it was when that was opened.
+pub(crate) struct Borrowed(pub Memory, (PathBuf, Option<SystemTime>));
+
+impl Connections {
+    pub fn keep(&self, memory: Borrowed) {
+        *self.idle.lock() = Some(memory);
+    }
 }
 
 impl Workspace {
@@ -44,6 +63,17 @@ impl Workspace {
 
     fn open_memory(&self, config: &Config, patience: Duration) -> Result<Memory> {
         let ((file, checkout), location) = (self.memory_place(config)?, self.location(config)?);
+        if location.is_in_memory {
+            let name = format!("file:/memory-{:p}?vfs=memdb", Arc::as_ptr(&self.shared));
+            let (open, mut anchor) = (
+                || Memory::open(Path::new(&name), checkout.clone(), patience),
+                self.shared.connections.anchor.lock(),
+            );
+            if anchor.is_none() {
+                *anchor = Some(open()?);
+            }
+            return Ok(open()?);
+        }
         if file == location.memory() {
             location.make_folder()?;
         }
@@ -60,21 +90,34 @@ impl Workspace {
             .with_context(|| format!("cannot open {}", file.display()))
     }
 
+    /// `None` if nothing is stored yet.
+    fn memory_version(&self, config: &Config) -> Result<Option<(PathBuf, Option<SystemTime>)>> {
+        if self.location(config)?.is_in_memory {
+            return Ok(self.shared.connections.anchor.lock().is_some().then(Default::default));
+        }
+        let file = self.memory_place(config)?.0;
+        Ok(file.metadata().ok().map(|metadata| (file, metadata.modified().ok())))
+    }
+
     /// Makes no file where there is none.
     pub(crate) fn existing_memory(&self) -> Result<Option<Memory>> {
-        self.memory_place(&self.config()?)?.0.exists().then(|| self.memory()).transpose()
+        self.memory_version(&self.config()?)?.map(|_| self.memory()).transpose()
     }
 
     /// For a question, which would rather do without than wait.
-    pub(crate) fn memory_if_free(&self, config: &Config) -> Option<Memory> {
-        self.memory_place(config).ok().filter(|(file, _)| file.exists())?;
-        let opened = self.open_memory(config, QUESTIONS_TIMEOUT);
+    pub(crate) fn memory_if_free(&self, config: &Config) -> Option<Borrowed> {
+        let version = self.memory_version(config).ok()??;
+        let idle = self.shared.connections.idle.lock().take().filter(|idle| idle.1 == version);
+        let opened = idle.map_or_else(
+            || anyhow::Ok(Borrowed(self.open_memory(config, QUESTIONS_TIMEOUT)?, version)),
+            Ok,
+        );
         opened
             .map_err(|error| notice(format!("answering without summaries or lessons: {error:#}")))
             .ok()
     }
 
-    pub(super) fn memory_of(&self, run: &str) -> Result<Memory> {
+    pub(crate) fn memory_of(&self, run: &str) -> Result<Memory> {
         let is_id = run.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
         let unknown = || {
             Error::UnknownRun(graphflow_text::shorten(run, 40).escape_debug().to_string()).into()
@@ -84,7 +127,11 @@ impl Workspace {
 
     /// A file to lock, so that one process at a time has this `role` in a run, or in other lasting work.
     pub(crate) fn lock_file(&self, run: &str, role: &str) -> Result<File> {
-        let folder = self.memory_place(&self.config()?)?.0.with_added_extension("locks");
+        let config = self.config()?;
+        if self.location(&config)?.is_in_memory {
+            return Ok(tempfile::tempfile()?);
+        }
+        let folder = self.memory_place(&config)?.0.with_added_extension("locks");
         let path = folder.join(format!("{run}.{role}.lock"));
         ensure!(
             !folder.is_symlink() && !path.is_symlink(),
@@ -92,7 +139,7 @@ impl Workspace {
             path.display()
         );
         std::fs::create_dir_all(&folder)
-            .and_then(|()| File::options().create(true).append(true).open(&path))
+            .and_then(|()| File::options().read(true).create(true).append(true).open(&path))
             .with_context(|| format!("cannot write {}", path.display()))
     }
 }

@@ -1,0 +1,35 @@
+//! The graph as GraphFlow 1.0 stored it, and its ids. No other crate's types know these shapes.
+//! Internal to GraphFlow: no stable API.
+
+mod code;
+pub mod ids;
+mod intake;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use intake::Decision;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Node {
+    pub id: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[serde(default)]
+    pub content: String,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub metadata: Value,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Edge {
+    pub from: String,
+    pub to: String,
+    pub relation: String,
+}

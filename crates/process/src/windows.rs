@@ -1,0 +1,27 @@
+//! Finding a program and ending its children, on Windows.
+
+use std::os::windows::io::AsRawHandle;
+use std::path::Path;
+use std::process::{Child, Command};
+
+use anyhow::Result;
+use win32job::{ExtendedLimitInfo, Job};
+
+/// The system kills a job's processes when its handle closes, however GraphFlow ends.
+pub(crate) type Guard = Job;
+
+/// By itself, Windows finds only `.exe` files, and npm's programs are `.cmd` files.
+pub(crate) fn command(program: &str, folder: &Path) -> Command {
+    Command::new(
+        which::which_in(program, std::env::var_os("PATH"), folder)
+            .unwrap_or_else(|_| program.into()),
+    )
+}
+
+pub(crate) fn spawn(command: &mut Command) -> Result<(Child, Guard)> {
+    let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+    let child = command.spawn()?;
+    // It fails for a program that has ended already.
+    _ = job.assign_process(child.as_raw_handle() as isize);
+    Ok((child, job))
+}

@@ -1,0 +1,214 @@
+//! What each client calls its files, and how it wants a server described.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::edit::Setting;
+use crate::{Scope, Site};
+
+pub(crate) const NAME: &str = "graphflow";
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Client {
+    Claude,
+    Cursor,
+    Vscode,
+    Codex,
+    Gemini,
+    /// Now called Devin Desktop.
+    #[strum(to_string = "windsurf", serialize = "devin")]
+    Windsurf,
+    /// Windsurf's older agent.
+    Cascade,
+    Opencode,
+    ClaudeDesktop,
+}
+
+fn folder_in(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+impl Site {
+    fn dot_config(&self) -> PathBuf {
+        folder_in("XDG_CONFIG_HOME").unwrap_or_else(|| self.home.join(".config"))
+    }
+
+    /// Where desktop programs keep their settings.
+    fn application_data(&self) -> PathBuf {
+        match std::env::consts::OS {
+            "macos" => self.home.join("Library/Application Support"),
+            "windows" => folder_in("APPDATA").unwrap_or_else(|| self.home.join("AppData/Roaming")),
+            _ => self.dot_config(),
+        }
+    }
+}
+
+impl Client {
+    pub const ALL: &[Client] = <Client as strum::VariantArray>::VARIANTS;
+
+    fn user_folder(self, site: &Site) -> PathBuf {
+        match self {
+            Client::Claude => {
+                folder_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| site.home.join(".claude"))
+            }
+            Client::Cursor => site.home.join(".cursor"),
+            Client::Vscode => site.application_data().join("Code/User"),
+            Client::Codex => folder_in("CODEX_HOME").unwrap_or_else(|| site.home.join(".codex")),
+            Client::Gemini => site.home.join(".gemini"),
+            Client::Windsurf => site.dot_config().join("devin"),
+            Client::Cascade => site.home.join(".codeium/windsurf"),
+            Client::Opencode => site.dot_config().join("opencode"),
+            Client::ClaudeDesktop => site.application_data().join("Claude"),
+        }
+    }
+
+    pub fn is_on_machine(self, site: &Site) -> bool {
+        let program = match self {
+            Client::Vscode => "code".to_owned(),
+            Client::Windsurf => "devin".to_owned(),
+            Client::Cascade => "windsurf".to_owned(),
+            _ => self.to_string(),
+        };
+        self.user_folder(site).is_dir() || which::which(program).is_ok()
+    }
+
+    /// Started from a desktop, it has neither the shell's PATH nor its folder.
+    pub(crate) fn is_desktop(self) -> bool {
+        !matches!(self, Client::Claude | Client::Codex | Client::Gemini | Client::Opencode)
+    }
+
+    pub(crate) fn has_project_config(self) -> bool {
+        !matches!(self, Client::Cascade | Client::ClaudeDesktop)
+    }
+
+    pub(crate) fn config_file(self, site: &Site, scope: Scope) -> Option<PathBuf> {
+        let (in_project, in_folder) = match self {
+            Client::Claude => (".mcp.json", ".claude.json"),
+            Client::Cursor => (".cursor/mcp.json", "mcp.json"),
+            Client::Vscode => (".vscode/mcp.json", "mcp.json"),
+            Client::Codex => (".codex/config.toml", "config.toml"),
+            Client::Gemini => (".gemini/settings.json", "settings.json"),
+            Client::Windsurf => (".devin/mcp_config.json", "mcp_config.json"),
+            Client::Cascade => ("", "mcp_config.json"),
+            Client::Opencode => ("opencode.json", "opencode.json"),
+            Client::ClaudeDesktop => ("", "claude_desktop_config.json"),
+        };
+        let file = match scope {
+            Scope::Project => {
+                site.root.as_ref().filter(|_| self.has_project_config())?.join(in_project)
+            }
+            Scope::User if self == Client::Claude && folder_in("CLAUDE_CONFIG_DIR").is_none() => {
+                site.home.join(in_folder)
+            }
+            Scope::User => self.user_folder(site).join(in_folder),
+        };
+        Some(
+            Some(file.with_extension("jsonc"))
+                .filter(|other| self == Client::Opencode && other.exists())
+                .unwrap_or(file),
+        )
+    }
+
+    /// It reads the first of these that exists.
+    pub(crate) fn rules_files(self, site: &Site, scope: Scope) -> Vec<PathBuf> {
+        let names: &[&str] = match (self, scope) {
+            (Client::Claude, Scope::Project) => &["CLAUDE.md", "AGENTS.md"],
+            (Client::Opencode, Scope::Project) => &["AGENTS.md", "CLAUDE.md"],
+            (Client::Cursor, Scope::Project) => &[".cursor/rules/graphflow.mdc"],
+            (Client::Vscode, Scope::Project) => &[".github/copilot-instructions.md"],
+            (Client::Windsurf | Client::Cascade, Scope::Project)
+            | (Client::Codex | Client::Opencode, _) => &["AGENTS.md"],
+            (Client::Claude, Scope::User) => &["CLAUDE.md"],
+            (Client::Gemini, _) => &["GEMINI.md"],
+            _ => &[],
+        };
+        let folder =
+            if scope == Scope::User { Some(self.user_folder(site)) } else { site.root.clone() };
+        folder.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).collect()
+    }
+
+    /// The project's is the one that is not committed.
+    pub(crate) fn hook_file(self, site: &Site, scope: Scope) -> Option<PathBuf> {
+        match scope {
+            _ if self != Client::Claude => None,
+            Scope::Project => Some(site.root.as_ref()?.join(".claude/settings.local.json")),
+            Scope::User => Some(self.user_folder(site).join("settings.json")),
+        }
+    }
+
+    pub(crate) fn servers_key(self) -> &'static str {
+        match self {
+            Client::Vscode => "servers",
+            Client::Codex => "mcp_servers",
+            Client::Opencode => "mcp",
+            _ => "mcpServers",
+        }
+    }
+
+    /// The others tell the server of the project themselves, or start it there.
+    pub(crate) fn arguments(self, site: &Site, scope: Scope) -> Vec<String> {
+        let root = match (self, scope) {
+            (Client::Cursor | Client::Vscode, _) => Some("${workspaceFolder}".into()),
+            (Client::Windsurf, Scope::Project) | (Client::Cascade | Client::ClaudeDesktop, _) => {
+                site.root.as_deref().map(Path::to_string_lossy)
+            }
+            _ => None,
+        };
+        ["mcp".to_owned()]
+            .into_iter()
+            .chain(root.into_iter().flat_map(|root| ["--root".to_owned(), root.into_owned()]))
+            .collect()
+    }
+
+    /// `command` is the program and its arguments.
+    pub(crate) fn server(self, command: &[String]) -> Setting {
+        let value = match self {
+            Client::Opencode => json!({ "type": "local", "command": command }),
+            Client::Claude | Client::Vscode => {
+                json!({ "type": "stdio", "command": command[0], "args": command[1..] })
+            }
+            _ => json!({ "command": command[0], "args": command[1..] }),
+        };
+        Setting::Server { table: self.servers_key(), value }
+    }
+
+    /// The program and the arguments of an entry.
+    pub(crate) fn command_in(entry: &Value) -> Vec<String> {
+        let parts = [&entry["command"], &entry["args"]].into_iter();
+        let words = parts
+            .flat_map(|part| part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice));
+        words.filter_map(Value::as_str).map(str::to_owned).collect()
+    }
+
+    pub(crate) fn next_step(self, scope: Scope) -> &'static str {
+        match (self, scope) {
+            (Client::Claude, Scope::Project) => {
+                "Start Claude Code here, and approve the server when it asks."
+            }
+            (Client::Codex, Scope::Project) => {
+                "Start Codex here. It reads this config only in a project that you trust."
+            }
+            (Client::Gemini, _) => {
+                "Start Gemini CLI. It runs servers only in a folder that you trust."
+            }
+            (Client::ClaudeDesktop | Client::Cascade, _) => {
+                "Restart it. It has one config for all projects, which names this one."
+            }
+            _ => "Restart it, and turn the server on if it asks.",
+        }
+    }
+}
