@@ -376,3 +376,14 @@ fn completions_work_in_bash_and_help_has_examples() {
         );
     }
 }
+
+#[test]
+fn the_rules_to_copy_are_those_that_are_installed() {
+    let project = Project::shop();
+    project.text(&["install", "cursor", "--yes"]);
+    let installed = project.read(".cursor/rules/graphflow.mdc");
+    let unmarked: String =
+        installed.split_inclusive('\n').filter(|line| !line.starts_with("<!--")).collect();
+    assert_eq!(unmarked, include_str!("../../integrations/cursor/.cursor/rules/graphflow.mdc"));
+    assert!(unmarked.ends_with(include_str!("../../integrations/claude-code/CLAUDE.md")));
+}

@@ -6,7 +6,6 @@ use tokio::io::{AsyncRead, AsyncWriteExt};
 
 /// How long calls that are under way may still answer, once stdin has closed.
 const GRACE: Duration = Duration::from_millis(1_200);
-const PARENT_POLL: Duration = Duration::from_millis(500);
 const BUFFER_BYTES: usize = 64 << 10;
 
 /// Returns stdin, and a future that ends soon after it closes or the parent process dies.
@@ -29,6 +28,7 @@ pub(super) fn watch_stdin() -> (impl AsyncRead, impl Future<Output = ()>) {
 /// Stdin can outlive the client, when another of its children holds the pipe.
 #[cfg(unix)]
 async fn orphaned() {
+    const PARENT_POLL: Duration = Duration::from_millis(500);
     let parent = std::os::unix::process::parent_id();
     while std::os::unix::process::parent_id() == parent {
         tokio::time::sleep(PARENT_POLL).await;

@@ -28,7 +28,7 @@ pub(super) fn simple(evidence: &Evidence, policy: &Policy) -> Vec<Skill> {
     for (&(kind, term), all) in &evidence.by_term {
         let latest = all.iter().rev().take(WINDOW).copied();
         let successes: Vec<usize> = latest.filter(|&at| evidence.goals[at].has_succeeded).collect();
-        if let Some((files, followers)) = usual_files(&evidence.goals, &successes, policy) {
+        if let Some((files, followers)) = usual_files(evidence.goals, &successes, policy) {
             let (terms, goals) = habits.entry((kind, files)).or_default();
             terms.insert(term);
             goals.extend(followers);
