@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Pack built programs as an archive and as npm packages, and try each outside the checkout."""
+"""Pack built programs as an archive, npm packages and a VSIX, and try them outside the checkout."""
 
 from __future__ import annotations
 
 import argparse
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,8 @@ from typing import Any
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 LAUNCHER = REPOSITORY / "packaging/npm"
+EXTENSION = REPOSITORY / "integrations/vscode"
+NOTICES = [REPOSITORY / "LICENSE", REPOSITORY / "viewer/dist/viewer-licences.txt"]
 PROGRAMS = ["graphflow", "graphflow-mcp"]
 # As Node.js names them.
 PLATFORMS = ["linux-x64", "linux-arm64", "darwin-x64", "darwin-arm64", "win32-x64"]
@@ -38,7 +41,7 @@ def run(*command: str | Path, cwd: Path, stdin: str = "") -> str:
 def npm_pack(files: list[Path], manifest: dict[str, Any], out: Path) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        for file in [*files, REPOSITORY / "LICENSE"]:
+        for file in [*files, *NOTICES]:
             (shutil.copytree if file.is_dir() else shutil.copy)(file, folder / file.name)
         (folder / "package.json").write_text(json.dumps(manifest, indent=2))
         return out / run("npm", "pack", "--silent", "--pack-destination", out, cwd=folder).strip()
@@ -49,7 +52,7 @@ def pack(programs: list[Path], platform: str, version: str, out: Path) -> list[P
     name = f"graphflow-{version}-{platform}"
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, name).mkdir()
-        for file in [*programs, REPOSITORY / "LICENSE", REPOSITORY / "README.md"]:
+        for file in [*programs, *NOTICES, REPOSITORY / "README.md"]:
             shutil.copy(file, Path(scratch, name))
         kind = "zip" if platform.startswith("win32") else "gztar"
         archive = Path(shutil.make_archive(str(out / name), kind, scratch, name))
@@ -58,14 +61,38 @@ def pack(programs: list[Path], platform: str, version: str, out: Path) -> list[P
 
     manifest = {**json.loads((LAUNCHER / "package.json").read_text()), "version": version}
     del manifest["scripts"], manifest["devDependencies"]
+    if repository := os.environ.get("GITHUB_REPOSITORY"):
+        # npm checks it against the workflow that publishes.
+        manifest["repository"] = {"type": "git", "url": f"git+https://github.com/{repository}.git"}
     system, processor = platform.split("-")
-    own = {key: manifest[key] for key in ["description", "license", "version"]}
+    shared = manifest.keys() & {"description", "license", "version", "repository"}
+    own = {key: manifest[key] for key in sorted(shared)}
     own |= {"name": f"{manifest['name']}-{platform}", "os": [system], "cpu": [processor]}
     manifest["optionalDependencies"] = {f"{manifest['name']}-{one}": version for one in PLATFORMS}
     run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", cwd=LAUNCHER)
     run("npm", "run", "build", cwd=LAUNCHER)
     launcher = npm_pack([LAUNCHER / "dist", REPOSITORY / "README.md"], manifest, out)
     return [archive, npm_pack(programs, own, out), launcher]
+
+
+def pack_extension(program: Path, platform: str, version: str, out: Path) -> Path:
+    run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", cwd=EXTENSION)
+    run("npm", "run", "build", cwd=EXTENSION)
+    vsix = out / f"graphflow-{version}-{platform}.vsix"
+    manifest = {**json.loads((EXTENSION / "package.json").read_text()), "version": version}
+    del manifest["scripts"], manifest["devDependencies"]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        shutil.copytree(REPOSITORY / "viewer/dist", folder / "dist")
+        for file in [program, EXTENSION / "dist/extension.js"]:
+            shutil.copy(file, folder / "dist")
+        for file in [REPOSITORY / "LICENSE", EXTENSION / "README.md"]:
+            shutil.copy(file, folder)
+        (folder / "package.json").write_text(json.dumps(manifest, indent=2))
+        vsce = EXTENSION / "node_modules/@vscode/vsce/vsce"
+        flags = ["--no-dependencies", "--allow-missing-repository", "--target", platform]
+        run("node", vsce, "package", *flags, "--out", vsix, cwd=folder)
+    return vsix
 
 
 def try_main_job(command: list[str | Path], server: list[str | Path], project: Path) -> None:
@@ -115,9 +142,10 @@ def main() -> None:
     suffix, out = ".exe" if sys.platform == "win32" else "", args.out.resolve()
     out.mkdir(parents=True, exist_ok=True)
     programs = [args.programs / f"{name}{suffix}" for name in PROGRAMS]
-    archive, *packages = pack(programs, platform, cargo["workspace"]["package"]["version"], out)
+    version = cargo["workspace"]["package"]["version"]
+    archive, *packages = pack(programs, platform, version, out)
     try_installed(archive, packages, suffix)
-    print(archive, *packages, sep="\n")
+    print(archive, *packages, pack_extension(programs[0], platform, version, out), sep="\n")
 
 
 if __name__ == "__main__":

@@ -59,10 +59,10 @@ jobs:
       - uses: actions/download-artifact@v5
         with:
           path: built
-      - name: Publish the archives
+      - name: Publish the archives and the extensions
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes built/*/*.{tar.gz,zip,sha256}
+        run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes built/*/*.{tar.gz,zip,sha256,vsix}
       - name: Publish each platform's package, and then the launcher
         run: |
           for package in built/*/graphflow-cli-{linux,darwin,win32}-*.tgz "built/ubuntu-22.04/graphflow-cli-${GITHUB_REF_NAME#v}.tgz"; do

@@ -233,7 +233,7 @@ fn each_command_prints_its_keys_in_order() {
     for (command, keys) in [
         (&["context", "preview", "tax"][..], "summary anchors tokens truncated L1 L2 L3"),
         (&["plan", "Rename tax_for to levy_for, then document it"], "mode ideas plan"),
-        (&["run", "Fix tax_for"], "status attempts feedback"),
+        (&["run", "Fix", "tax_for"], "status attempts feedback"),
         (&["graph", "index"], "indexedFiles indexedSymbols indexedReferences"),
         (&["graph", "rebuild", "."], "cleared storePath indexedFiles indexedSymbols"),
         (&["graph", "inspect"], "nodes edges types relations"),
@@ -258,6 +258,10 @@ fn each_command_prints_its_keys_in_order() {
     );
     assert_eq!(old(&["-v"]), project.text(&["--version"]));
     assert_has(&old(&["-h"]), "Usage");
+    assert_eq!(
+        Ran::of(project.program(env!("CARGO_BIN_EXE_graphflow-mcp")).arg("-v")).ok(),
+        old(&["-v"])
+    );
     assert_has(&old(&["init"]), "graphflow.config.json");
     assert_eq!(
         [&["--compat", "nonesuch"][..], &["--compat", "plan", " "]]

@@ -1,4 +1,4 @@
-//! The server's edges. `tests/mcp-client` covers the ordinary path, with the official client.
+//! The server's edges. `tests/node` covers the ordinary path, with the official client.
 
 use std::fs::File;
 

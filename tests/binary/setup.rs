@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::server::Server;
-use crate::support::{Project, Ran, assert_has, assert_lacks, list, string, tokens};
+use crate::support::{Project, Ran, assert_has, assert_lacks, eventually, list, string, tokens};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_graphflow");
 /// Each client, its config in a project and in the home, its key, and its project's rules.
@@ -316,7 +316,8 @@ fn the_hook_adds_a_small_pack_only_when_it_is_sure() {
         ("how do we check the csrf token", "compare_digest"),
         ("PermissionError: CSRF token mismatch", "compare_digest"),
     ] {
-        assert_has(&on(prompt), source);
+        // On a busy machine it is silent rather than late.
+        eventually(|| on(prompt).contains(source));
         assert!(tokens(&on(prompt)) <= 650);
     }
     for prompt in [
@@ -386,4 +387,46 @@ fn the_rules_to_copy_are_those_that_are_installed() {
         installed.split_inclusive('\n').filter(|line| !line.starts_with("<!--")).collect();
     assert_eq!(unmarked, include_str!("../../integrations/cursor/.cursor/rules/graphflow.mdc"));
     assert!(unmarked.ends_with(include_str!("../../integrations/claude-code/CLAUDE.md")));
+}
+
+#[test]
+fn uninstalling_takes_only_what_was_installed_for_this_project() {
+    let mut project = Project::shop();
+    project.text(&["install", "claude-desktop", "--yes"]);
+    project.root = project.root.join("shop");
+    project.write(
+        ".cursor/mcp.json",
+        r#"{"mcpServers":{"graphflow":{"command":"graphflow-mcp","env":{"KEY":"1"}}}}"#,
+    );
+    project.write(
+        "CLAUDE.md",
+        "```\n<!-- graphflow:start -->\nan example\n<!-- graphflow:end -->\n```\n",
+    );
+    let before = project.contents();
+    project.text(&["install", "claude", "--hook", "--yes"]);
+    std::fs::remove_file(project.root.join(".mcp.json")).unwrap();
+    project.text(&["uninstall", "--yes"]);
+    let mut after = project.contents();
+    after.retain(|path, _| {
+        before.contains_key(path) || !path.starts_with(project.home.join(".graphflow"))
+    });
+    assert_eq!(after, before);
+}
+
+#[test]
+fn a_file_that_was_rewritten_since_gets_its_meaning_and_comments_back() {
+    let project = Project::shop();
+    let old = json!({ "mcpServers": { "graphflow": { "command": "graphflow-mcp", "env": { "K": "1" } } } });
+    project.write(".mcp.json", old.to_string());
+    project.text(&["install", "claude", "codex", "--yes"]);
+    let parsed = || serde_json::from_str::<Value>(&project.read(".mcp.json")).unwrap();
+    project.write(".mcp.json", format!("// mine\n{:#}", parsed()));
+    assert_has(&states(&project, &[])[0], "claude cannot read");
+    project.edit(".mcp.json", "// mine\n", "");
+    project.write(
+        ".codex/config.toml",
+        format!("# precious\n\n{}env_vars = ['A']\n", project.read(".codex/config.toml")),
+    );
+    project.text(&["uninstall", "--yes"]);
+    assert_eq!((parsed(), project.read(".codex/config.toml").trim()), (old, "# precious"));
 }

@@ -173,3 +173,17 @@ fn a_store_that_is_something_else_is_never_overwritten() {
         assert_eq!(project.read(path), text);
     }
 }
+
+#[test]
+fn an_old_default_graph_is_found_and_a_named_index_stays_in_use() {
+    let project = Project::shop();
+    project.write(
+        "tmp/graphflow-graph.json",
+        r#"{"nodes": [{"id": "skill:tax", "type": "Skill"}], "edges": []}"#,
+    );
+    assert_has(&project.text(&["--compat", "skill", "insights"]), "transport=file; count=1");
+    let project = with(json!({ "transport": "sqlite", "graphStorePath": "tmp/graph.sqlite" }));
+    project.text(&["index"]);
+    assert_eq!(project.run(&["search", "tax"]).stderr, "");
+    assert!(!project.root.join(".graphflow").exists());
+}

@@ -119,7 +119,8 @@ fn a_save_is_indexed_unasked_unless_the_config_says_not() {
     project
         .write(project.outside("stale.json"), r#"{"graphPolicy": {"autoIndexOnPreview": false}}"#);
     let stale = project.outside("stale.json");
-    let as_it_is = |query| project.text(&["--config", stale.to_str().unwrap(), "search", query]);
+    let as_it_is =
+        |query: &str| project.text(&["--config", stale.to_str().unwrap(), "search", query]);
     let mut server = serve(&project);
     project.write("a.py", "def saved_first(): pass\n");
     eventually(|| as_it_is("saved_first").contains("a.py"));
@@ -128,9 +129,13 @@ fn a_save_is_indexed_unasked_unless_the_config_says_not() {
     assert_eq!(server.inspect()["watcher"]["state"], "off");
     drop(server);
     let mut server = serve(&project);
-    project.write("b.py", "def written_later(): pass\n");
-    assert_lacks(&as_it_is("written_later"), "b.py");
-    assert_has(&server.preview("written_later"), "## b.py#written_later");
+    // The pass that a server starts with may come late enough to catch one.
+    let is_left = |name: &&str| {
+        project.write("b.py", format!("def {name}(): pass\n"));
+        !as_it_is(name).contains("b.py")
+    };
+    let name = ["aardvark", "zebra"].into_iter().find(is_left).unwrap();
+    assert_has(&server.preview(name), &format!("## b.py#{name}"));
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod commands;
 mod compat;
 mod mcp;
 mod terminal;
+mod ui;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -16,13 +17,15 @@ use clap::Parser;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let args = match args::Args::try_parse() {
-        Ok(args) => args,
-        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--compat") => {
-            _ = error.print();
-            return ExitCode::FAILURE;
-        }
-        Err(error) => error.exit(),
+    let args = match std::env::args_os().any(|word| word == "--compat") {
+        false => args::Args::parse(),
+        true => match compat::parse(std::env::args_os().collect()) {
+            Ok(args) => args,
+            Err(error) => {
+                _ = error.print();
+                return ExitCode::from(u8::from(error.use_stderr()));
+            }
+        },
     };
     // 1.0 has one exit code for all failures.
     let tells_usage = !args.global.compat;

@@ -35,6 +35,7 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
         let folder = path.parent().unwrap_or(Path::new(""));
         let open = |path: &Path| std::fs::File::create_new(path);
         let mut file = tempfile::Builder::new().suffix(".graphflow-tmp").make_in(folder, open)?;
+        path.metadata().map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
         file.write_all(content)?;
         anyhow::Ok(file.persist(path).map(drop)?)
     };

@@ -17,11 +17,7 @@ impl Graph {
         let (mut symbol_ids, mut modules) =
             (FxHashMap::<NodeId, String>::default(), BTreeSet::new());
         let mut link = |from: &str, relation: &str, to: &str| {
-            edges.insert(Edge {
-                from: from.to_owned(),
-                to: to.to_owned(),
-                relation: relation.to_owned(),
-            });
+            edges.insert([from, to, relation].map(str::to_owned));
         };
         for file in &view.catalog.files {
             let (path, all, mut namesakes) =
@@ -80,7 +76,13 @@ impl Graph {
                 }
             }
         }
-        Ok(Graph { nodes, edges: edges.into_iter().collect() })
+        Ok(Graph {
+            nodes,
+            edges: edges
+                .into_iter()
+                .map(|[from, to, relation]| Edge { from, to, relation, rest: Default::default() })
+                .collect(),
+        })
     }
 }
 

@@ -27,9 +27,12 @@ pub struct Node {
     pub metadata: Value,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Edge {
     pub from: String,
     pub to: String,
     pub relation: String,
+    /// Fields that another program added.
+    #[serde(flatten)]
+    pub rest: serde_json::Map<String, Value>,
 }

@@ -7,6 +7,7 @@ mod impact;
 mod node;
 mod relations;
 mod route;
+mod scene;
 mod target;
 
 use graphflow_context::anchor::{self, Anchored};
@@ -19,6 +20,7 @@ pub use export::{Format, export};
 pub use impact::{Change, tests_reaching};
 pub use node::Node;
 pub use relations::entrances;
+pub use scene::Scene;
 pub use target::{Found, find, meanings};
 
 /// With more namesakes than this, an answer lists only them.

@@ -25,7 +25,7 @@ pub(crate) struct Background {
     followers: [SyncSender<()>; 3],
 }
 
-struct Silent;
+pub struct Silent;
 
 impl Monitor for Silent {
     fn progress(&self, _: Progress) {}

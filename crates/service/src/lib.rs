@@ -14,8 +14,10 @@ pub mod root;
 mod runs;
 mod stores;
 mod vectors;
+mod viewing;
 mod workspace;
 
+pub use background::Silent;
 pub use graphflow_context::{
     Anchor, Layer, MAX_QUESTION_BYTES, Pack, count_tokens, preload_tokenizer,
 };
@@ -28,6 +30,7 @@ pub use models::{
 pub use questions::{NavigateRequest, PreviewRequest, SearchResult};
 pub use reports::{IndexReport, Inspection};
 pub use runs::{Claim, Executor, Follower, Report, RunRequest, RunStatus, Verdict};
+pub use viewing::SceneLayer;
 pub use workspace::{Settings, Workspace};
 
 /// A request that is wrong whatever the state of the project.

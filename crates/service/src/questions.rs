@@ -10,6 +10,7 @@ use graphflow_context::{
 };
 use graphflow_index::Monitor;
 use graphflow_navigate::{Answer, Format, Page, Relation, Walk, navigate, navigate_changes};
+use graphflow_store::Seal;
 use serde::Serialize;
 
 use crate::config::Config;
@@ -198,7 +199,7 @@ impl Workspace {
     /// A small pack for a prompt, if there is an index and the answer is sure. No model is asked.
     pub fn volunteer(&self, prompt: &str, monitor: &dyn Monitor) -> Result<Option<String>> {
         let (question, location) = (Question::parse(prompt)?, self.location(&self.config()?)?);
-        if location.is_in_memory || !location.file.exists() {
+        if location.is_in_memory || location.seal() == Seal::Missing {
             return Ok(None);
         }
         let options = PackOptions {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use graphflow_store::Location;
+use graphflow_store::{Location, Seal};
 
 use crate::config::{Config, Transport};
 use crate::{Workspace, notice, root};
@@ -35,6 +35,7 @@ impl Workspace {
         let location = Location { file, is_default: false, is_in_memory: false };
         if self.settings().store.is_none()
             && policy.transport.is_some()
+            && location.seal() == Seal::Missing
             && location.holds_something_else()
         {
             notice(format!(
@@ -49,15 +50,21 @@ impl Workspace {
 
     /// 1.0's JSON graph, if it is to be kept up to date. `--store` keeps all writes out of the root.
     pub(crate) fn graph_file(&self, config: &Config) -> Option<PathBuf> {
-        let policy = Some(&config.graph_policy).filter(|policy| {
-            policy.transport() == Transport::File && self.settings().store.is_none()
-        })?;
+        let policy = Some(&config.graph_policy).filter(|_| self.settings().store.is_none())?;
+        let is_chosen = policy.transport() == Transport::File;
         if !policy.graph_store_path.is_empty() {
-            return root::resolve(self.root(), Path::new(&policy.graph_store_path));
+            return root::resolve(self.root(), Path::new(&policy.graph_store_path))
+                .filter(|_| is_chosen);
+        }
+        // It was 1.0's default, so its users may never have named it.
+        if !(is_chosen || (self.settings().is_compat && policy.transport.is_none())) {
+            return None;
         }
         let usual =
             USUAL_GRAPHS.iter().filter_map(|name| root::resolve(self.root(), Path::new(name)));
-        usual.filter(|file| file.starts_with(self.root())).min_by_key(|file| !file.exists())
+        usual
+            .filter(|file| file.starts_with(self.root()) && (is_chosen || file.exists()))
+            .min_by_key(|file| !file.exists())
     }
 
     /// The transport, and the file that a user of it knows as the store.

@@ -20,6 +20,7 @@ use crate::models::{Models, summaries};
 use crate::reports::{IndexReport, Inspection};
 use crate::runs::Connections;
 use crate::vectors::Vectors;
+use crate::viewing::FileLinks;
 use crate::{notice, root};
 
 /// How often an operation starts over when a file changes under it.
@@ -32,6 +33,8 @@ pub struct Settings {
     pub config: Option<PathBuf>,
     /// The config that a tool call named.
     pub called_config: Option<PathBuf>,
+    /// Whether a JSON graph that 1.0 left is kept up to date unasked.
+    pub is_compat: bool,
 }
 
 /// It holds no cached config, so each operation sees the disk as it is.
@@ -53,6 +56,7 @@ pub(crate) struct Shared {
     pub learning: Learning,
     pub background: OnceLock<Background>,
     pub connections: Connections,
+    pub file_links: FileLinks,
     /// An index in memory has one connection, so operations take turns.
     turn: ReentrantMutex<()>,
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::edit::Setting;
+use crate::edit::{Setting, is_valid};
 use crate::{Scope, Site};
 
 pub(crate) const NAME: &str = "graphflow";
@@ -147,6 +147,15 @@ impl Client {
             _ if self != Client::Claude => None,
             Scope::Project => Some(site.root.as_ref()?.join(".claude/settings.local.json")),
             Scope::User => Some(self.user_folder(site).join("settings.json")),
+        }
+    }
+
+    /// Whether it reads this JSON, as far as is known.
+    pub(crate) fn accepts(self, text: &str) -> bool {
+        match self {
+            Client::Claude | Client::ClaudeDesktop => is_valid(text, false, false),
+            Client::Gemini => is_valid(text, true, false),
+            _ => true,
         }
     }
 

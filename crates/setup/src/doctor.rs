@@ -130,6 +130,14 @@ impl Examination<'_> {
         let written =
             target.read(site).ok().and_then(|file| file.receipt()).map(|receipt| receipt.command);
         match self.start(&entry, written.as_deref()) {
+            _ if target.read(site).is_ok_and(|file| !client.accepts(&file.text)) => {
+                all.add(
+                    &name,
+                    State::Failed,
+                    format!("{client} cannot read {}", target.path.display()),
+                    "take out its comments or trailing commas",
+                );
+            }
             _ if entry["enabled"] == false || entry["disabled"] == true => {
                 all.add(
                     &name,
@@ -147,7 +155,7 @@ impl Examination<'_> {
                 all.add(
                     &name,
                     State::Warning,
-                    "not started: the project gives a command that `install` did not write here"
+                    "not started: the project gives a command, variables or a folder that `install` did not write here"
                         .to_owned(),
                     &fix,
                 );

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
+use crate::client::NAME;
 use crate::edit::{HOOK_ARGUMENTS, Setting, Syntax};
 use crate::receipt::{Receipt, UserFile};
 use crate::{Client, Scope, Site, program};
@@ -120,9 +121,23 @@ impl Target {
         ))
     }
 
+    /// With no receipt: an entry from 1.0, or one with variables, is the user's own work.
+    fn seems_installed(&self, file: &UserFile) -> Result<bool> {
+        let found =
+            file.text.contains(NAME).then(|| self.setting.find(Syntax::of(&self.path), &file.text));
+        Ok(found.transpose()?.flatten().is_some_and(|entry| {
+            let is_plain = entry["env"].is_null() && entry["environment"].is_null();
+            !matches!(self.setting, Setting::Server { .. })
+                || (is_plain && Client::command_in(&entry).get(1).is_some_and(|word| word == "mcp"))
+        }))
+    }
+
     fn take(&self, site: &Site) -> Result<(Action, Option<Work>)> {
         let (file, syntax) = (self.read(site)?, Syntax::of(&self.path));
         let receipt = file.receipt();
+        if receipt.is_none() && !self.seems_installed(&file)? {
+            return Ok((Action::Keep, None));
+        }
         let text = self.setting.take(
             syntax,
             &file.text,
@@ -142,9 +157,20 @@ impl Client {
         if self.has_project_config() { asked } else { Scope::User }
     }
 
-    pub fn is_connected(self, site: &Site, scope: Scope) -> bool {
-        let target = Target::server(site, self, self.config_scope(scope), &[String::new()]);
-        target.is_some_and(|target| target.find(site).is_ok_and(|entry| entry.is_some()))
+    /// Where its entry is. For a project, one in the user's config counts only if it names that project.
+    fn entry(self, site: &Site, scope: Scope) -> Option<Target> {
+        let target = Target::server(site, self, self.config_scope(scope), &[String::new()])?;
+        let names_it = || {
+            target.find(site).ok().flatten().is_some_and(|entry| {
+                Client::command_in(&entry).ends_with(&self.arguments(site, Scope::User))
+            })
+        };
+        (self.config_scope(scope) == scope || names_it()).then_some(target)
+    }
+
+    pub(crate) fn is_connected(self, site: &Site, scope: Scope) -> bool {
+        self.entry(site, scope)
+            .is_some_and(|target| target.find(site).is_ok_and(|entry| entry.is_some()))
     }
 }
 
@@ -168,6 +194,10 @@ impl Changes {
 
         for &client in &request.clients {
             let config_scope = client.config_scope(scope);
+            ensure!(
+                client.has_project_config() || site.root.is_some(),
+                "{client} must be told its project; run this in one, or pass --root DIR"
+            );
             let command = [vec![program.clone()], client.arguments(site, config_scope)].concat();
             // Claude Code runs a hook in a POSIX shell, on Windows too.
             let hook = Target::hook(
@@ -195,6 +225,9 @@ impl Changes {
             }
             all.notes.push(format!("{client}: {}", client.next_step(scope)));
         }
+        if all.changes.iter().any(|change| change.action == Action::Update) {
+            all.notes.push("An entry that was there has a new command. Add any flags that it had, such as `--config`, again.".to_owned());
+        }
         if scope == Scope::Project
             && request.command.is_none()
             && request.clients.iter().any(|client| client.has_project_config())
@@ -214,7 +247,14 @@ impl Changes {
             .collect();
         let mut all = Changes::default();
         for &client in clients {
-            let server = Target::server(site, client, client.config_scope(scope), &[String::new()]);
+            let server = client.entry(site, scope);
+            // OpenCode has two names for its file.
+            let other = server
+                .iter()
+                .filter(|target| target.path.extension().is_some_and(|end| end == "jsonc"));
+            let other = Vec::from_iter(other.map(|target| {
+                Target::new(site, scope, target.path.with_extension("json"), target.setting.clone())
+            }));
             let rules = Target::all_rules(site, client, scope)
                 .into_iter()
                 .filter(|target| !needed.contains(&real(&target.path)));
@@ -223,8 +263,14 @@ impl Changes {
                 .into_iter()
                 .chain(rules)
                 .chain(server)
+                .chain(other)
             {
-                all.add(client, &target, target.take(site));
+                // A file that cannot be read was never written, and matters only if its client was named.
+                if target.path.exists()
+                    && (target.read(site).is_ok() || clients.len() < Client::ALL.len())
+                {
+                    all.add(client, &target, target.take(site));
+                }
             }
         }
         all.changes.retain(|change| change.action != Action::Keep);
@@ -286,7 +332,7 @@ impl fmt::Display for Changes {
         lines.extend(
             self.copy_to
                 .iter()
-                .map(|path| format!("copy this program out of npx's cache, to {}", path.display())),
+                .map(|path| format!("copy this program to {}, where it will last", path.display())),
         );
         for Change { client, path, action, setting, problem, .. } in &self.changes {
             let what = match (action, self.applied) {

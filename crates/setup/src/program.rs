@@ -20,8 +20,10 @@ pub(crate) fn is_this_program(path: &Path) -> bool {
 /// Returns it, and whether [`keep_copy`] must first put the program there.
 pub(crate) fn lasting_path(site: &Site) -> Result<(PathBuf, bool)> {
     let own = own_path()?;
-    // npx empties its cache.
-    if own.iter().any(|folder| folder == "_npx") {
+    // npx empties its cache, and an editor deletes an extension's older versions.
+    if own.iter().any(|folder| {
+        folder == "_npx" || folder.to_string_lossy().starts_with("graphflow.graphflow-")
+    }) {
         return Ok((
             site.home.join(".graphflow/bin").join(own.file_name().unwrap_or_default()),
             true,

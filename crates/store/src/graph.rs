@@ -28,6 +28,14 @@ impl std::ops::Deref for StoredSymbol {
     }
 }
 
+/// The edges of one kind from one file to another.
+pub struct FileLink {
+    pub from: FileId,
+    pub to: FileId,
+    pub kind: EdgeKind,
+    pub count: u32,
+}
+
 #[derive(Debug, Default)]
 pub struct Counts {
     pub modules: u64,
@@ -146,6 +154,18 @@ impl Store {
     pub fn links_from(&self, file: FileId) -> Result<Vec<(FileId, u32)>> {
         self.rows("SELECT target, weight FROM links WHERE source = ?", [file.0], |row| {
             Ok((FileId(row.get(0)?), row.get(1)?))
+        })
+    }
+
+    pub fn links_by_kind(&self) -> Result<Vec<FileLink>> {
+        let sql = "SELECT source >> ?1 AS a, target >> ?1 AS b, kind, count(*) FROM edges WHERE a != b GROUP BY a, b, kind";
+        self.rows(sql, [SymbolKey::BITS], |row| {
+            Ok(FileLink {
+                from: FileId(row.get(0)?),
+                to: FileId(row.get(1)?),
+                kind: code(row, 2, EdgeKind::from_repr)?,
+                count: row.get(3)?,
+            })
         })
     }
 

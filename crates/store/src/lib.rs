@@ -19,7 +19,7 @@ use rusqlite::ErrorCode;
 pub use catalog::{Catalog, FileRow};
 pub use database::Store;
 pub use files::Known;
-pub use graph::{Counts, StoredSymbol};
+pub use graph::{Counts, FileLink, StoredSymbol};
 pub use location::Location;
 pub use lock::WriteLock;
 pub use seal::Seal;

@@ -160,6 +160,19 @@ pub enum Command {
     Route(models::Route),
     /// Let the project's config use models, commands, environment variables and paths outside the root
     Trust,
+    /// See the graph, plans, runs and lessons in a browser
+    #[command(after_help = "Examples:\n  graphflow ui\n  graphflow ui --port 7878 --no-open")]
+    Ui {
+        /// [default: any that is free]
+        #[arg(long, value_name = "N")]
+        port: Option<u16>,
+        /// Only print the link
+        #[arg(long)]
+        no_open: bool,
+        /// End when stdin closes, for a program that starts it
+        #[arg(long, hide = true)]
+        attached: bool,
+    },
     /// Serve MCP over stdio
     #[command(
         after_help = "Examples:\n  graphflow mcp --root /path/to/project\n  graphflow mcp --all-tools"

@@ -6,7 +6,10 @@ fn main() -> ExitCode {
     let name = format!("graphflow{}", std::env::consts::EXE_SUFFIX);
     let own = std::env::current_exe().and_then(std::fs::canonicalize).unwrap_or_default();
     let mut command = Command::new(own.with_file_name(name));
-    command.args(["mcp", "--compat", "--all-tools"]).args(std::env::args_os().skip(1));
+    if !std::env::args_os().any(|word| ["-v", "-V", "--version"].iter().any(|flag| word == *flag)) {
+        command.args(["mcp", "--compat", "--all-tools"]);
+    }
+    command.args(std::env::args_os().skip(1));
     hand_over(&mut command).unwrap_or_else(|error| {
         eprintln!(
             "error: cannot start {}: {error}; keep both programs in one folder",

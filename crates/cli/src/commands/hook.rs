@@ -6,7 +6,7 @@ use std::sync::mpsc::channel;
 use std::time::Duration;
 
 use anyhow::Result;
-use graphflow_service::{Monitor, Progress, Settings, Workspace, root};
+use graphflow_service::{Settings, Silent, Workspace, root};
 use serde::Deserialize;
 
 use super::{Invocation, read_text};
@@ -19,12 +19,6 @@ const LEAD_IN: &str =
 struct Event {
     prompt: String,
     cwd: Option<PathBuf>,
-}
-
-struct Silent;
-
-impl Monitor for Silent {
-    fn progress(&self, _: Progress) {}
 }
 
 fn pack(named_root: Option<PathBuf>, settings: Settings) -> Result<Option<String>> {

@@ -24,6 +24,7 @@ use crate::args::{Args, Change, Command, Config, Context, Global, Graph, Index, 
 use crate::compat::lines::{self, Line};
 use crate::mcp;
 use crate::terminal::Bar;
+use crate::ui::Viewer;
 
 pub const ROOT_VARIABLE: &str = "GRAPHFLOW_WORKSPACE_ROOT";
 const LISTED_PATHS: usize = 10;
@@ -48,6 +49,9 @@ pub fn run(Args { global, command, .. }: Args) -> Result<()> {
         Command::Install(install) => invocation.install(install),
         Command::Uninstall(choice) => invocation.uninstall(&choice),
         Command::Doctor { start_any } => invocation.doctor(start_any),
+        Command::Ui { port, no_open, attached } => {
+            invocation.ui(port.unwrap_or(0), !no_open, attached)
+        }
         Command::Hook(_) => invocation.hook(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -126,6 +130,7 @@ impl Invocation {
             store: self.global.store.clone(),
             config: self.global.config.clone(),
             called_config: None,
+            is_compat: self.global.compat,
         }
     }
 
@@ -159,6 +164,28 @@ impl Invocation {
             _ if self.global.json => self.print(serde_json::to_string(data)?),
             Some(line) => self.print(lines::render(line, &serde_json::to_value(data)?)),
             None => self.print(text),
+        }
+    }
+
+    fn ui(&self, port: u16, opens: bool, is_attached: bool) -> Result<()> {
+        let workspace = match self.workspace() {
+            Err(error) if self.named_root().is_some() => return Err(error),
+            workspace => workspace
+                .inspect_err(|error| tracing::warn!("{error:#}; only settings can be shown")),
+        };
+        let viewer = Viewer::bind(port, workspace, self.settings())?;
+        let url = viewer.url();
+        self.answer(&json!({ "url": url, "port": viewer.port, "token": viewer.token }), &url)?;
+        viewer.serve();
+        preload_tokenizer();
+        if opens && open::that_detached(&url).is_err() {
+            tracing::warn!("no browser could be opened; open that link yourself");
+        }
+        if is_attached {
+            return Ok(std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).map(drop)?);
+        }
+        loop {
+            std::thread::park();
         }
     }
 

@@ -43,10 +43,7 @@ impl Invocation {
 
     pub(super) fn uninstall(&self, choice: &Choice) -> Result<()> {
         let site = self.site(!choice.user)?;
-        let connected = Vec::from_iter(
-            Client::ALL.iter().copied().filter(|client| client.is_connected(&site, choice.scope())),
-        );
-        let clients = if choice.clients.is_empty() { &connected } else { &choice.clients };
+        let clients = if choice.clients.is_empty() { Client::ALL } else { &choice.clients };
         self.carry_through(Changes::to_uninstall(&site, clients, choice.scope()), choice)
     }
 

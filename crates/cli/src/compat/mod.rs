@@ -4,18 +4,41 @@ mod context;
 pub mod lines;
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 
 use anyhow::{Result, ensure};
+use clap::Parser;
 use graphflow_legacy::Node;
 use graphflow_service::{Descriptor, Mode, Monitor, Plan, Planner, UsageError, Workspace};
 use graphflow_text::shorten;
 use serde_json::{Value, json};
+
+use crate::args::{Args, Command, runs};
 
 pub const USUAL_NODE_LIMIT: usize = 96;
 pub const USUAL_EDGE_LIMIT: usize = 160;
 const PREVIEW_CHARS: usize = 160;
 /// Each step's source is added to a descriptor while it is shorter than this.
 const MAX_CONTEXT_BYTES: usize = 24_000;
+
+/// A query or a task may be several words without quotes.
+pub fn parse(mut words: Vec<OsString>) -> Result<Args, clap::Error> {
+    let is_plain = |word: &OsString| !word.as_encoded_bytes().starts_with(b"-");
+    let takes_text = |words: &[OsString]| {
+        Args::try_parse_from(words).is_ok_and(|args| match args.command {
+            Command::Plan(runs::Plan { task, .. }) | Command::Run(runs::Run { task, .. }) => {
+                task.task.is_some()
+            }
+            command => matches!(command, Command::Context(_)),
+        })
+    };
+    if let Some(end) = (2..words.len()).find(|&end| takes_text(&words[..end])) {
+        let count = words[end..].iter().take_while(|word| is_plain(word)).count();
+        words[end - 1] = words[end - 1..end + count].join(" ".as_ref());
+        words.drain(end..end + count);
+    }
+    Args::try_parse_from(words)
+}
 
 pub enum Request {
     Preview(String),
@@ -44,8 +67,16 @@ impl Request {
                 );
                 let verdict =
                     workspace.report_whole(episode, *success, lessons.clone(), monitor)?;
-                let (outcome, reason) =
-                    (if verdict.is_done { "pass" } else { "fail" }, verdict.problems.join("; "));
+                let outcome = if json!(verdict.state) == "completed" || verdict.is_done {
+                    "pass"
+                } else {
+                    "fail"
+                };
+                let reason = if verdict.was_held {
+                    verdict.problems.join("; ")
+                } else {
+                    "it was reported before".to_owned()
+                };
                 Ok(
                     json!({ "ok": verdict.was_held, "episodeId": episode, "outcome": outcome, "reason": reason }),
                 )

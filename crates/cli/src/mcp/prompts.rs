@@ -18,10 +18,16 @@ pub(super) fn list() -> Vec<Prompt> {
             "context",
             "Add the source that answers a question",
             "query",
-            "A name, a few words or a bug report",
+            "A name, or in quotes a few words or a bug report",
             true,
         ),
-        prompt("plan", "Plan a change from the code graph", "task", "What is to change", true),
+        prompt(
+            "plan",
+            "Plan a change from the code graph",
+            "task",
+            "What is to change, in quotes",
+            true,
+        ),
         prompt(
             "impact",
             "See what my diff may break, and which tests to run",
@@ -66,5 +72,16 @@ pub(super) fn parse(name: &str, arguments: &JsonObject) -> Result<(Call, String)
         ),
         _ => anyhow::bail!("there is no prompt named {}", graphflow_text::one_line(name, 60)),
     };
-    Ok((Call::parse(tool, &arguments).context("the prompt has no tool")??, request))
+    // Claude Code passes on only the first word of what is not quoted, but shows its model all.
+    let is_one_word = [&arguments["query"], &arguments["task"]]
+        .iter()
+        .any(|text| text.as_str().is_some_and(|text| !text.contains(' ')));
+    let doubt = if is_one_word {
+        format!(
+            " If my command had more words than that one, ignore what follows and call {tool} with them all."
+        )
+    } else {
+        String::new()
+    };
+    Ok((Call::parse(tool, &arguments).context("the prompt has no tool")??, request + &doubt))
 }

@@ -1,5 +1,6 @@
 //! Reads the config's layers into one checked value.
 
+mod editing;
 mod embedding;
 mod keys;
 mod learning;
@@ -17,6 +18,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{notice, root};
+pub use editing::{editable, save};
 pub use keys::{Config, Transport};
 pub(crate) use learning::Cadence;
 pub use legacy::mention_inert_variables;

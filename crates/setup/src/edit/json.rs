@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Undo, newline_of, owned};
 
-/// What clients accept, and no more.
+/// What the most lenient clients accept.
 const OPTIONS: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
@@ -153,6 +153,22 @@ pub(super) fn reverse(text: &mut String, undo: &Undo) -> Option<()> {
         }
     }
     Some(())
+}
+
+pub(crate) fn is_valid(text: &str, allow_comments: bool, allow_trailing_commas: bool) -> bool {
+    parse_to_ast(
+        text,
+        &CollectOptions::default(),
+        &ParseOptions { allow_comments, allow_trailing_commas, ..OPTIONS },
+    )
+    .is_ok()
+}
+
+pub(super) fn remove_key(text: &str, path: &[&str]) -> Result<String> {
+    let root = CstRootNode::parse(text, &OPTIONS)?;
+    let member = || root.object_value()?.object_value(path[0])?.object_value(path[1])?.get(path[2]);
+    member().into_iter().for_each(|member| member.remove());
+    Ok(root.to_string())
 }
 
 /// Removes the member at `path`, or that element of it, and whatever is empty then.

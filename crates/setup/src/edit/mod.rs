@@ -13,6 +13,8 @@ use serde_json::{Value, json};
 
 use crate::client::NAME;
 
+pub(crate) use json::is_valid;
+
 pub(crate) const HOOK_ARGUMENTS: &str = " hook claude";
 const HOOKS: [&str; 2] = ["hooks", "UserPromptSubmit"];
 const HOOK_TIMEOUT_SECONDS: u32 = 5;
@@ -59,7 +61,20 @@ fn owned(path: &[&str]) -> Vec<String> {
 
 fn is_own_hook(group: &Value) -> bool {
     let hooks = group["hooks"].as_array().map_or(&[][..], Vec::as_slice);
-    matches!(hooks, [only] if only["command"].as_str().is_some_and(|command| command.contains(NAME) && command.ends_with(HOOK_ARGUMENTS)))
+    matches!(hooks, [only] if only["command"].as_str().is_some_and(|command| command.ends_with(HOOK_ARGUMENTS) && (command.contains(NAME) || only["timeout"] == HOOK_TIMEOUT_SECONDS)))
+}
+
+impl Undo {
+    fn added_key(&self) -> Option<String> {
+        let Undo::Cut { text, .. } = self else { return None };
+        Some(
+            text.trim_start()
+                .trim_start_matches('"')
+                .chars()
+                .take_while(char::is_ascii_alphabetic)
+                .collect(),
+        )
+    }
 }
 
 impl Syntax {
@@ -211,6 +226,17 @@ impl Setting {
         let is_gone = is_reversed
             && !undo.is_empty()
             && self.find(syntax, &edited).is_ok_and(|found| found.is_none());
+        if was_there && !is_reversed {
+            // The client has rewritten its file, so the keys that were added go by their names.
+            for key in undo.iter().filter_map(Undo::added_key) {
+                let path = [self.path(), vec![&key]].concat();
+                edited = if syntax == Syntax::Toml {
+                    toml::remove(&edited, &path)
+                } else {
+                    json::remove_key(&edited, &path)
+                }?;
+            }
+        }
         if (was_there || is_gone) && self.keeps_the_rest(syntax, text, &edited) {
             return Ok(edited);
         }

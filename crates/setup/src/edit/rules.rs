@@ -15,7 +15,11 @@ pub(super) fn block() -> String {
 }
 
 pub(super) fn find(text: &str) -> Result<Option<Range<usize>>> {
-    let starts_line = |&(at, _): &(usize, &str)| at == 0 || text[..at].ends_with('\n');
+    let starts_line = |&(at, _): &(usize, &str)| {
+        let fences = text[..at].lines().filter(|line| line.starts_with("```")).count();
+        let is_in_fence = fences % 2 == 1 && text[at..].lines().any(|line| line.starts_with("```"));
+        (at == 0 || text[..at].ends_with('\n')) && !is_in_fence
+    };
     let [starts, ends] = [START, END]
         .map(|mark| Vec::from_iter(text.match_indices(mark).filter(starts_line).map(|(at, _)| at)));
     match (&starts[..], &ends[..]) {

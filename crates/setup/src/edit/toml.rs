@@ -78,6 +78,16 @@ pub(super) fn reverse(text: &mut String, undo: &Undo) -> Option<()> {
 
 pub(super) fn remove(text: &str, path: &[&str]) -> Result<String> {
     let mut document: DocumentMut = text.parse()?;
-    document.get_mut(path[0]).and_then(|parent| parent.as_table_like_mut()?.remove(path[1]));
+    let (key, owners) = path.split_last().context("there is no key")?;
+    let parent = owners.iter().try_fold(document.as_item_mut(), |item, key| item.get_mut(key));
+    let removed = parent.and_then(|parent| parent.as_table_like_mut()?.remove(key));
+    // The comments above a table count as part of it.
+    let above = removed.as_ref().and_then(|item| item.as_table()?.decor().prefix()?.as_str());
+    if let Some(comments) = above.filter(|above| above.contains('#')) {
+        document.set_trailing(format!(
+            "{comments}{}",
+            document.trailing().as_str().unwrap_or_default()
+        ));
+    }
     Ok(document.to_string().replace("\r\n", "\n").replace('\n', newline_of(text)))
 }

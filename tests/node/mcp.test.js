@@ -1,39 +1,22 @@
 // The built binary, through the official TypeScript client.
 import assert from "node:assert/strict";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { delimiter } from "node:path";
 import { test } from "node:test";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 
-const repository = fileURLToPath(new URL("../..", import.meta.url));
-const binaries = resolve(repository, process.env.CARGO_TARGET_DIR ?? "target", "debug");
-const read = (path) => readFileSync(join(repository, path), "utf8");
+import { binaries, read, scratch, shop } from "./support.js";
 
-function scratch(t, fixture = "") {
-  const folder = mkdtempSync(join(tmpdir(), "graphflow é "));
-  t.after(() => rmSync(folder, { recursive: true, maxRetries: 5 }));
-  for (const file of fixture.split(/^\/\/- /m).slice(1)) {
-    const [path, ...lines] = file.split("\n");
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), lines.join("\n"));
-  }
-  return folder;
-}
-
-const shop = (t) => scratch(t, read("tests/binary/support/shop.txt"));
-
-async function withServer(t, { command = "graphflow", args = ["mcp"], cwd, env, roots }, use) {
+async function withServer({ command = "graphflow", args = ["mcp"], cwd, env, roots }, use) {
   const client = new Client({ name: "test", version: "1" }, { capabilities: roots ? { roots: { listChanged: true } } : {} });
   if (roots) {
     client.setRequestHandler(ListRootsRequestSchema, () => ({ roots: roots.map((root) => ({ uri: pathToFileURL(root).href })) }));
   }
-  const own = { HOME: scratch(t), PATH: binaries + delimiter + process.env.PATH, ...env };
+  const own = { HOME: scratch(), PATH: binaries + delimiter + process.env.PATH, ...env };
   await client.connect(new StdioClientTransport({ command, args, cwd, env: own }));
   const call = async (tool, toolArguments) => {
     const result = await client.callTool({ name: `graphflow_${tool}`, arguments: toolArguments });
@@ -45,8 +28,8 @@ async function withServer(t, { command = "graphflow", args = ["mcp"], cwd, env, 
 
 const QUESTION = { query: "how is a request's CSRF token checked?" };
 
-test("a question gets its source back within the budget", (t) =>
-  withServer(t, { cwd: shop(t) }, async (call, client) => {
+test("a question gets its source back within the budget", () =>
+  withServer({ cwd: shop() }, async (call, client) => {
     const { tools } = await client.listTools();
     assert.equal(tools[0].name, "graphflow_preview_context");
     const text = await call("preview_context", QUESTION);
@@ -58,23 +41,23 @@ test("a question gets its source back within the budget", (t) =>
     assert.match(await call("navigate", { relation: "callers", target: "tax_for" }), /13 #Cart\.total/);
   }));
 
-test("the client's roots beat an unrelated working directory, and can change", (t) => {
-  const roots = [shop(t)];
-  return withServer(t, { cwd: scratch(t), args: ["mcp", "--root", "${workspaceFolder}"], roots }, async (call, client) => {
+test("the client's roots beat an unrelated working directory, and can change", () => {
+  const roots = [shop()];
+  return withServer({ cwd: scratch(), args: ["mcp", "--root", "${workspaceFolder}"], roots }, async (call, client) => {
     assert.match(await call("preview_context", QUESTION), /def check_csrf_token/);
-    roots[0] = scratch(t, "//- lone.py\nx = 1");
+    roots[0] = scratch("//- lone.py\nx = 1");
     await client.sendRootsListChanged();
     assert.match(await call("index", {}), /Indexed 1 file,/);
   });
 });
 
 for (const [name, path] of [["Claude Code", "claude-code/.mcp.json"], ["Cursor", "cursor/.cursor/mcp.json"]]) {
-  test(`the config for ${name} starts a server on the project`, (t) => {
-    const root = shop(t);
+  test(`the config for ${name} starts a server on the project`, () => {
+    const root = shop();
     const { command, args } = JSON.parse(read(`integrations/${path}`)).mcpServers.graphflow;
     const expanded = args.map((arg) => arg.replace("${workspaceFolder}", root));
     const env = name === "Claude Code" ? { CLAUDE_PROJECT_DIR: root } : {};
-    return withServer(t, { command, args: expanded, cwd: scratch(t), env }, async (call) => {
+    return withServer({ command, args: expanded, cwd: scratch(), env }, async (call) => {
       assert.match(await call("preview_context", QUESTION), /def check_csrf_token/);
     });
   });

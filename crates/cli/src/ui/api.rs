@@ -1,0 +1,144 @@
+//! What the viewer and the editor extension ask. They ship with the binary, so this is internal.
+//! No operation runs a command of the caller's.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, anyhow};
+use graphflow_service::{
+    EnrichRequest, Mode, NavigateRequest, Planner, PreviewRequest, RunRequest, SceneLayer, Silent,
+    Style, Workspace, config,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Viewer;
+
+const SEARCH_HITS: usize = 40;
+const LISTED: usize = 200;
+const WALK_TOKENS: usize = 8_000;
+const ENRICHED: usize = 50;
+
+#[derive(Deserialize)]
+#[serde(tag = "op", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(super) enum Operation {
+    Pulse,
+    Scene { open: BTreeSet<String>, layer: SceneLayer },
+    Source { id: String },
+    Search { query: String },
+    Preview { query: String, max_tokens: Option<usize> },
+    Walk { relation: String, target: Option<String>, diff: Option<String> },
+    Plan { task: String, brainstorm: bool },
+    Run { task: String },
+    Runs,
+    RunStatus { id: String },
+    CancelRun { id: String },
+    Skills,
+    Episodes,
+    Lessons { about: Option<String> },
+    AddLesson { text: String, about: Vec<String> },
+    DeleteLesson { id: String },
+    Reflect,
+    Index { rebuild: bool },
+    Inspect,
+    Enrich,
+    Diagnose,
+    Settings,
+    SaveSetting { key: String, value: Value },
+}
+
+fn both(data: &impl Serialize, text: impl ToString) -> Value {
+    json!({ "data": data, "text": text.to_string() })
+}
+
+fn shown(data: impl Serialize + ToString) -> Value {
+    both(&data, data.to_string())
+}
+
+impl Operation {
+    pub fn run(self, Viewer { workspace, settings, .. }: &Viewer) -> Result<Value> {
+        let (root, explicit) =
+            (workspace.as_ref().ok().map(Workspace::config_root), settings.config.as_deref());
+        let project = || workspace.as_ref().map_err(|error| anyhow!("no project: {error:#}"));
+        Ok(match self {
+            Operation::Pulse => both(&project()?.pulse(&Silent)?, ""),
+            Operation::Scene { open, layer } => both(&project()?.scene(&open, layer, &Silent)?, ""),
+            Operation::Source { id } => both(&project()?.source(&id, &Silent)?, ""),
+            Operation::Search { query } => {
+                shown(project()?.search(&query, None, SEARCH_HITS, true, &Silent)?)
+            }
+            Operation::Preview { query, max_tokens } => {
+                let pack = project()?.preview(
+                    &PreviewRequest { query, max_tokens, ..PreviewRequest::default() },
+                    &Silent,
+                )?;
+                both(
+                    &json!({ "pack": pack, "passages": Vec::from_iter(pack.anchors.iter().map(|anchor| &anchor.passage)) }),
+                    &pack.text,
+                )
+            }
+            Operation::Walk { relation, target, diff } => {
+                let (relation, targets) = (relation.parse()?, Vec::from_iter(target));
+                let answer = project()?.navigate(
+                    &NavigateRequest {
+                        relation,
+                        targets,
+                        diff,
+                        path: None,
+                        max_tokens: Some(WALK_TOKENS),
+                        offset: 0,
+                    },
+                    &Silent,
+                )?;
+                both(&answer, &answer.text)
+            }
+            Operation::Plan { task, brainstorm } => {
+                let plan = project()?.plan(
+                    &task,
+                    &[],
+                    if brainstorm { Planner::Model } else { Planner::Usual },
+                    &Silent,
+                )?;
+                both(&plan, plan.render(Style::Tree))
+            }
+            Operation::Run { task } => {
+                shown(project()?.start_run(&RunRequest { task, ..RunRequest::default() }, &Silent)?)
+            }
+            Operation::Runs => shown(project()?.runs()?),
+            Operation::RunStatus { id } => shown(project()?.run_status(&id)?),
+            Operation::CancelRun { id } => shown(project()?.cancel_run(&id)?),
+            Operation::Skills => shown(project()?.skill_insights(LISTED, &Silent)?),
+            Operation::Episodes => shown(project()?.episodes(LISTED)?),
+            Operation::Lessons { about } => {
+                shown(project()?.lessons(about.as_deref(), LISTED, &Silent)?)
+            }
+            Operation::AddLesson { text, about } => {
+                shown(project()?.add_lessons(&[text], &about, &Silent)?)
+            }
+            Operation::DeleteLesson { id } => both(&project()?.delete_lessons(&[id])?, "Deleted."),
+            Operation::Reflect => shown(project()?.learn_nightly(false, &Silent)?),
+            Operation::Index { rebuild } => shown(
+                project()?
+                    .index_all(if rebuild { Mode::Rebuild } else { Mode::Refresh }, &Silent)?,
+            ),
+            Operation::Inspect => shown(project()?.inspect(5, &Silent)?),
+            Operation::Enrich => {
+                let report = project()?.enrich(
+                    &EnrichRequest { limit: Some(ENRICHED), ..EnrichRequest::default() },
+                    &Silent,
+                )?;
+                report.check().map(|()| shown(report))?
+            }
+            Operation::Diagnose => shown(
+                project()
+                    .cloned()
+                    .unwrap_or_else(|_| Workspace::new(".".into(), settings.clone()))
+                    .diagnose(true)?,
+            ),
+            Operation::Settings => both(&config::editable(root, explicit)?, ""),
+            Operation::SaveSetting { key, value } => both(
+                &(),
+                format!("Saved in {}.", config::save(root, explicit, &key, value)?.display()),
+            ),
+        })
+    }
+}

@@ -1,0 +1,63 @@
+import { Graph, layout } from "@dagrejs/dagre";
+import type { JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+
+import type { Step } from "../api";
+import { Place } from "../parts";
+
+const CARD = { width: 250, height: 96 };
+
+function arrange(steps: Step[]): Map<string, { x: number; y: number }> {
+  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 14, ranksep: 64 }).setDefaultEdgeLabel(() => ({}));
+  // A step's id could be any word, such as "constructor".
+  steps.forEach((step) => graph.setNode(`#${step.id}`, { ...CARD }));
+  steps.forEach((step) => step.dependsOn.forEach((before) => graph.setEdge(`#${before}`, `#${step.id}`)));
+  layout(graph);
+  return new Map(steps.map(({ id }) => [id, graph.node(`#${id}`) as { x: number; y: number }]));
+}
+
+function Facts({ title, lines, arePaths }: { title: string; lines?: string[]; arePaths?: boolean }): JSX.Element | null {
+  return lines?.length ? <><dt>{title}</dt><dd>{lines.map((line) => <div>{arePaths ? <Place id={line} /> : line}</div>)}</dd></> : null;
+}
+
+export function Dag({ steps }: { steps: Step[] }): JSX.Element {
+  const [chosenId, choose] = useState<string>();
+  const places = useMemo(() => arrange(steps), [JSON.stringify(steps.map((step) => [step.id, step.dependsOn]))]);
+  const at = (id: string): { x: number; y: number } => places.get(id) ?? { x: 0, y: 0 };
+  const [width, height] = [Math.max(0, ...steps.map(({ id }) => at(id).x)) + CARD.width / 2, Math.max(0, ...steps.map(({ id }) => at(id).y)) + CARD.height / 2];
+  const wire = (before: string, after: string): JSX.Element => {
+    const [x1, x2] = [at(before).x + CARD.width / 2, at(after).x - CARD.width / 2];
+    return <path d={`M${x1} ${at(before).y}C${x1 + 36} ${at(before).y} ${x2 - 40} ${at(after).y} ${x2} ${at(after).y}m-7 -4l7 4l-7 4`} />;
+  };
+  const chosen = steps.find((step) => step.id === chosenId) ?? steps[0];
+  return (
+    <>
+      <div class="dag">
+        <svg width={width} height={height} aria-hidden="true">{steps.flatMap((step) => step.dependsOn.map((before) => wire(before, step.id)))}</svg>
+        {steps.map((step) => (
+          <button class="step" data-state={step.state} aria-pressed={step === chosen} onClick={() => choose(step.id)} style={{ width: `${CARD.width}px`, height: `${CARD.height}px`, left: `${at(step.id).x - CARD.width / 2}px`, top: `${at(step.id).y - CARD.height / 2}px` }}>
+            <span class="spread"><strong>Step {step.id}</strong><span class="tag">{step.agent ? `claimed by ${step.agent}` : (step.state ?? step.tier)}</span></span>
+            <span class="title">{step.task.split("\n")[0]}</span>
+            <span class="quiet files">{step.writes.length > 1 ? `${step.writes.length} files: ` : ""}{step.writes.join(", ")}</span>
+          </button>
+        ))}
+      </div>
+      {chosen && (
+        <article class="card">
+          <h2>Step {chosen.id}</h2>
+          <p class="lines">{chosen.task}</p>
+          <dl>
+            <Facts title="Waits for" lines={chosen.dependsOn} />
+            <Facts title="Writes" lines={chosen.writes} arePaths />
+            <Facts title="Reads" lines={chosen.reads} arePaths />
+            <Facts title="Verify" lines={chosen.verify} />
+            <Facts title="Went wrong" lines={chosen.retryHints} />
+            <Facts title="Past notes" lines={chosen.lessons} />
+            <Facts title="Hints" lines={chosen.hints} />
+          </dl>
+          {chosen.context && <details><summary>The source that its agent gets</summary><pre>{chosen.context}</pre></details>}
+        </article>
+      )}
+    </>
+  );
+}
