@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Enrich, rerank, compress and plan with a real model, under a real llama-server on PATH.
+"""Enrich, rerank, compress, plan and run a workflow with a real model, under a real llama-server on PATH.
 
 It prints what the model made of each, and fails if a step went on without the model.
 """
@@ -81,6 +81,11 @@ def main() -> None:
         print(f"[{step['id']}] {step['task'].splitlines()[0]}: {', '.join(step['writes'])}")
     # A small model's steps may well be refused. Its reply must have been read, though.
     worked["plan"] = plan["planner"] != "graph" or "were refused" in plan["reasons"][-1]
+
+    topic = json.dumps({"topic": "how `shorten` cuts text"})
+    run = ask("run", "--workflow", "examples/research-review-write.yaml", "--input", topic)
+    print(run["order"], run["usageByModel"], run["output"], sep="\n")
+    worked["workflow"] = run["state"] == "completed"
 
     print(f"\n{worked}")
     raise SystemExit(not all(worked.values()))

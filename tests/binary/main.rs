@@ -7,6 +7,8 @@ mod compat;
 mod config;
 #[cfg(feature = "chat-models")]
 mod enrichment;
+#[cfg(feature = "chat-models")]
+mod examples;
 mod executors;
 mod freshness;
 mod history;
@@ -33,3 +35,5 @@ mod symbols;
 mod vectors;
 mod walking;
 mod watching;
+mod workflow_files;
+mod workflows;

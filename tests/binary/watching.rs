@@ -7,7 +7,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::support::server::Server;
-use crate::support::{Project, assert_has, assert_lacks, eventually};
+use crate::support::{Project, assert_has, eventually};
 
 fn serve(project: &Project) -> Server {
     let mut server = Server::start(project.command(&["mcp"]));

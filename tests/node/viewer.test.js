@@ -90,6 +90,18 @@ test("context, impact, a plan and its live run", BROWSER, async (t) => {
   await shows(page, "cancelled");
 });
 
+test("a workflow's question is answered on the page, and its run goes on", BROWSER, async (t) => {
+  const nodes = [{ id: "ask", kind: "wait", question: "Which <b>colour</b>?" }, { id: "paint", kind: "tool", command: ["echo", "painted {{ nodes.ask.output }}"], dependsOn: ["ask"] }];
+  const root = shop(`//- paint.json\n${JSON.stringify({ nodes })}`);
+  graphflow(root, "run", "--workflow", "paint.json");
+  const page = await view(t, root);
+  await go(page, "Runs");
+  await shows(page, "Which <b>colour</b>?");
+  await type(page, "Your answer to ask", "red");
+  await page.locator(".step[data-state=done]", { hasText: "paint" }).click();
+  await shows(page, "painted red");
+});
+
 test("source, names and lessons stay text", BROWSER, async (t) => {
   const markup = "<img src=x onerror=alert(1)>";
   const root = shop(`//- shop/${markup}.py\ndef marked():\n    return "${markup}"\n`);

@@ -67,6 +67,17 @@ export interface Step {
   lessons?: string[];
   hints?: string[];
   context?: string;
+  kind?: string;
+  question?: string;
+  reason?: string;
+  output?: unknown;
+  usage?: Usage;
+}
+
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  cost: number;
 }
 
 export interface Run {
@@ -117,7 +128,11 @@ export interface Operations {
   plan: [{ task: string; brainstorm: boolean }, { reasons: string[]; ideas: string[]; questions: { question: string; candidates: string[] }[]; steps: Step[] }];
   run: [{ task: string }, Run];
   runs: [None, { runs: Run[] }];
-  runStatus: [{ id: string }, Run & { steps: Step[] }];
+  runStatus: [{ id: string }, Run & { steps: Step[]; usage: Usage; errors: string[]; reason?: string }];
+  pauseRun: [{ id: string }, Run];
+  resumeRun: [{ id: string }, Run];
+  answer: [{ id: string; step: string; answer: string }, Run];
+  events: [{ id: string; after: number }, { number: number; type: string; node: string | null; text: string | null }[]];
   cancelRun: [{ id: string }, Run];
   skills: [None, { skills: Skill[] }];
   episodes: [None, unknown];

@@ -8,7 +8,8 @@ import { Context } from "./views/context";
 import { GraphView } from "./views/graph";
 import { Impact } from "./views/impact";
 import { Learned } from "./views/learned";
-import { Plan, Runs } from "./views/plans";
+import { Plan } from "./views/plan";
+import { Runs } from "./views/runs";
 import { Settings } from "./views/settings";
 import "./style.css";
 

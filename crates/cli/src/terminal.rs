@@ -2,8 +2,8 @@
 
 use std::fmt;
 use std::io::Write;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use graphflow_service::{Follower, Monitor, Progress};
@@ -62,6 +62,8 @@ pub struct Bar {
     bar: ProgressBar,
     started: Instant,
     is_interrupted: Arc<AtomicBool>,
+    /// The node whose reply the last line holds, while that line is open.
+    speaker: Mutex<Option<String>>,
 }
 
 impl Bar {
@@ -72,6 +74,7 @@ impl Bar {
             bar: ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear),
             started: Instant::now(),
             is_interrupted: Arc::default(),
+            speaker: Mutex::default(),
         }
     }
 
@@ -96,6 +99,25 @@ impl Bar {
         }
     }
 
+    fn say(&self, node: Option<&str>, text: &str) {
+        let mut speaker = self.speaker.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut start = String::new();
+        if speaker.as_deref() != node {
+            start = format!(
+                "{}{}",
+                if speaker.is_some() { "\n" } else { "" },
+                node.map_or(String::new(), |node| format!("[{node}] ≈ "))
+            );
+            *speaker = node.map(str::to_owned);
+        }
+        self.bar.finish_and_clear();
+        _ = write!(
+            std::io::stderr(),
+            "{start}{}",
+            text.replace(|c: char| c.is_control() && !"\n\t".contains(c), "")
+        );
+    }
+
     pub fn clear(&self) {
         self.bar.finish_and_clear();
     }
@@ -113,7 +135,16 @@ impl Monitor for Bar {
 
 impl Follower for Bar {
     fn tell(&self, news: &str) {
-        self.clear();
-        _ = writeln!(std::io::stderr(), "{news}");
+        self.say(None, &format!("{news}\n"));
+    }
+
+    fn stream(&self, node: &str, text: &str) {
+        self.say(Some(node), text);
+    }
+
+    fn count(&self, over: usize, total: usize) {
+        if self.speaker.lock().is_ok_and(|speaker| speaker.is_none()) {
+            self.show("running".to_owned(), over as u64, total as u64, "nodes");
+        }
     }
 }

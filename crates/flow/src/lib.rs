@@ -3,15 +3,34 @@
 //!
 //! The model and the events are stored as JSON. Add fields with defaults; rename and remove none.
 
+mod check;
 mod event;
+mod expression;
+mod load;
 mod model;
-mod scheduler;
+mod order;
+mod reducer;
+mod run;
+mod schedule;
+mod shape;
+mod show;
+mod structured;
+mod work;
 
-pub use event::{Edit, Event, Lease, Milliseconds};
-pub use model::{Kind, MAX_NODES, Node, Retry, Workflow, order};
-pub use scheduler::{Progress, Run, State, Status};
+pub use check::{QUERIES, ROLE_TOOLS, check, check_edits};
+pub use event::{Edit, Event, Lease, Milliseconds, Usage};
+pub use expression::{literal, unliteral};
+pub use load::{MAX_FILE_BYTES, Source, load, parse_edits, to_yaml};
+pub use model::*;
+pub use order::order;
+pub use run::{Actor, Outcome, Progress, Run, Snapshot, State, Status};
+pub use schedule::{Schedule, system_zone};
+pub use show::{Drawing, draw};
+pub use work::{Action, Assignment, Command, Work};
 
 pub type Result<T> = std::result::Result<T, Error>;
+/// Named values.
+pub type Fields = serde_json::Map<String, serde_json::Value>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -23,7 +42,64 @@ pub enum Error {
     DuplicateNode(String),
     #[error("there are over {MAX_NODES} steps; split the task")]
     TooManyNodes,
+    #[error(transparent)]
+    Invalid(#[from] Problem),
     /// The event does not fit the state that the run is in.
     #[error("{0}")]
     Refused(String),
+}
+
+/// A fault in a workflow, and where it is.
+#[derive(Debug, Default, thiserror::Error)]
+#[error("{}{message}", within.iter().map(|name| format!("in `{name}`: ")).collect::<String>())]
+pub struct Problem {
+    /// The names that lead to the inner workflow that has it.
+    within: Vec<String>,
+    item: Option<Item>,
+    message: String,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Item {
+    Node(usize),
+    Edge(usize),
+    Hook(usize),
+}
+
+impl Problem {
+    fn new(message: impl Into<String>) -> Problem {
+        Problem { message: message.into(), ..Problem::default() }
+    }
+
+    fn at(workflow: &Workflow, item: Item, message: impl std::fmt::Display) -> Problem {
+        let name = match item {
+            Item::Node(at) => format!("node `{}`", workflow.nodes[at].id),
+            Item::Edge(at) => {
+                format!("edge {} → {}", workflow.edges[at].from, workflow.edges[at].to)
+            }
+            Item::Hook(at) => format!("hook {}", at + 1),
+        };
+        Problem { within: Vec::new(), item: Some(item), message: format!("{name}: {message}") }
+    }
+
+    fn inside(mut self, name: &str) -> Problem {
+        self.within.insert(0, name.to_owned());
+        self
+    }
+}
+
+/// Says that there is no such thing, and which of `known` may be meant.
+fn unknown<'k>(what: &str, name: &str, known: impl IntoIterator<Item = &'k str>) -> String {
+    const LISTED: usize = 12;
+    let (name, known) = (graphflow_text::one_line(name, 80), Vec::from_iter(known));
+    let likeness = |other: &&str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(closest) if likeness(closest) > 0.8 => {
+            format!("there is no {what} `{name}`; did you mean `{closest}`?")
+        }
+        Some(_) if known.len() <= LISTED => {
+            format!("there is no {what} `{name}`; there are: {}", known.join(", "))
+        }
+        _ => format!("there is no {what} `{name}`"),
+    }
 }

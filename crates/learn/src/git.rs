@@ -45,7 +45,7 @@ impl Git<'_> {
                 "{}",
                 done.first_complaint().unwrap_or_else(|| "git found nothing".to_owned())
             ),
-            Ending::TimedOut(_) | Ending::Stopped => bail!("git took too long"),
+            _ => bail!("git took too long"),
         }
     }
 }

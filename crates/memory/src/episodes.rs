@@ -1,7 +1,7 @@
 //! What each run did. An episode is written in the transaction that ends its run.
 //! Add fields with defaults; rename and remove none.
 
-use graphflow_flow::{Milliseconds, Run, State, Status};
+use graphflow_flow::{Kind, Milliseconds, Run, State, Status};
 use graphflow_text::{Syntax, mask_secrets, shorten};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
@@ -125,7 +125,9 @@ impl Memory {
     /// It replaces the episode of a run that had failed, and went on.
     pub(crate) fn record_episode(&self, id: &str, run: &Run, time: Milliseconds) -> Result<()> {
         let mut steps = Vec::new();
-        for ((node, progress), status) in run.nodes().zip(run.statuses()) {
+        for ((node, progress), status) in
+            run.nodes().zip(run.statuses()).filter(|((node, _), _)| node.kind == Kind::Task)
+        {
             let detail = |name: &str| node.metadata[name].as_str().unwrap_or_default();
             let reason = if let Status::Skipped { reason } = &status { Some(reason) } else { None };
             let errors = progress.errors.iter().rev().take(MAX_ERRORS).rev().chain(reason);
@@ -154,7 +156,7 @@ impl Memory {
             State::Completed => Outcome::Completed,
             State::Failed => Outcome::Failed,
             State::Cancelled => Outcome::Cancelled,
-            State::Waiting | State::Running => Outcome::Abandoned,
+            State::Waiting | State::Running | State::Paused => Outcome::Abandoned,
         };
         let ranked = self.baseline(id, RANKED_KEY)?.unwrap_or_default();
         let terms = graphflow_text::terms(task.lines().next().unwrap_or_default()).join(" ");

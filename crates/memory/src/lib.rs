@@ -17,12 +17,17 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 pub use episodes::{Episode, Observation, Outcome, Ranked, StepRecord};
 pub use lessons::{Key, Lesson, Print, Subject};
 pub use rankings::{Adoption, Tuning};
+pub use runs::Log;
 pub use skills::{Evidence, Skill, Use};
 pub use summaries::{Found, Summary};
 
 /// Each makes a format from the one before. Only ever add to this.
-const FORMATS: [&str; 3] =
-    [include_str!("format-1.sql"), include_str!("format-2.sql"), include_str!("format-3.sql")];
+const FORMATS: [&str; 4] = [
+    include_str!("format-1.sql"),
+    include_str!("format-2.sql"),
+    include_str!("format-3.sql"),
+    include_str!("format-4.sql"),
+];
 
 pub struct Memory {
     db: Connection,

@@ -1,19 +1,37 @@
 //! The runs' logs.
 
-use graphflow_flow::{Event, Milliseconds, Run, State, Workflow};
+use graphflow_flow::{Event, Fields, Milliseconds, Run, State, Workflow};
 use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
 use crate::{Error, Memory, Result, now};
 
+/// A run, as far as its log has been read.
+pub struct Log {
+    pub id: String,
+    pub run: Run,
+    /// The number of the last event in it.
+    last: i64,
+}
+
+impl Log {
+    pub fn new(id: &str) -> Log {
+        Log { id: id.to_owned(), run: Run::default(), last: 0 }
+    }
+}
+
 impl Memory {
-    pub fn start(&self, id: &str, workflow: Workflow) -> Result<Run> {
-        let (write, mut run) = (self.write()?, Run::default());
-        write.execute("INSERT INTO runs (id, checkout) VALUES (?, ?)", [id, &self.checkout])?;
-        self.append(id, &mut run, &Event::Started { workflow })?;
-        write.commit()?;
-        Ok(run)
+    pub fn start(&self, id: &str, workflow: Workflow, input: Fields) -> Result<Log> {
+        self.atomically(|| {
+            let mut log = Log::new(id);
+            self.db
+                .execute("INSERT INTO runs (id, checkout) VALUES (?, ?)", [id, &self.checkout])?;
+            self.append(&mut log, &Event::Started { workflow: Box::new(workflow), input }, now())?;
+            self.run_on(&mut log)?;
+            Ok(log)
+        })
     }
 
     /// Newest first.
@@ -28,48 +46,145 @@ impl Memory {
     /// The run as it is now, without the leases that have run out.
     pub fn run(&self, id: &str) -> Result<Run> {
         let (mut run, now) = (self.replay(id, &self.checkout)?, now());
-        run.releases(|lease| lease.expires <= now).iter().try_for_each(|event| run.apply(event))?;
+        run.releases(|lease| lease.expires <= now)
+            .iter()
+            .try_for_each(|event| run.apply(event, now))?;
         Ok(run)
     }
 
-    /// Logs the events that `decide` makes of the run and the time, with no other change between.
+    /// As [`Memory::advance`], from the start of the log.
     pub fn change(
         &self,
         id: &str,
         decide: impl FnOnce(&Run, Milliseconds) -> Vec<Event>,
     ) -> Result<Run> {
-        let (write, now) = (self.write()?, now());
-        let mut run = self.replay(id, &self.checkout)?;
-        for event in run.releases(|lease| lease.expires <= now) {
-            self.append(id, &mut run, &event)?;
+        let mut log = Log::new(id);
+        self.advance(&mut log, |run, now| Ok(decide(run, now)))?;
+        Ok(log.run)
+    }
+
+    /// Logs the events that `decide` makes of the run and the time, with no other change between,
+    /// and all that follows from them by itself.
+    pub fn advance(
+        &self,
+        log: &mut Log,
+        decide: impl FnOnce(&Run, Milliseconds) -> graphflow_flow::Result<Vec<Event>>,
+    ) -> Result<()> {
+        let advanced = self.atomically(|| {
+            self.catch_up(log)?;
+            let (time, before) = (now(), log.last);
+            log.run
+                .releases(|lease| lease.expires <= time)
+                .iter()
+                .try_for_each(|event| self.append(log, event, time))?;
+            while let Some(event) = log.run.next(time) {
+                self.append(log, &event, time)?;
+            }
+            decide(&log.run, time)?.iter().try_for_each(|event| self.append(log, event, time))?;
+            if log.last == before { Ok(()) } else { self.run_on(log) }
+        });
+        advanced.inspect_err(|_| *log = Log::new(&log.id))
+    }
+
+    fn run_on(&self, log: &mut Log) -> Result<()> {
+        while let Some(event) = log.run.next(now()) {
+            self.append(log, &event, now())?;
         }
-        let events = decide(&run, now);
-        events.iter().try_for_each(|event| self.append(id, &mut run, event))?;
-        if run.state().is_over() && !events.is_empty() {
-            self.record_episode(id, &run, now)?;
+        let (id, run) = (&log.id, &log.run);
+        if run.state().is_over() {
+            self.record_episode(id, run, now())?;
         }
         if matches!(run.state(), State::Completed | State::Cancelled) {
-            write.execute("DELETE FROM baselines WHERE run = ?", [id])?;
+            self.db.execute("DELETE FROM baselines WHERE run = ?", [id])?;
         }
-        write.commit()?;
-        Ok(run)
+        self.remember(run)
+    }
+
+    /// Keeps what a completed run leaves for the next of its name.
+    pub fn remember(&self, run: &Run) -> Result<()> {
+        if let Some(kept) = (run.state() == State::Completed)
+            .then(|| run.remembered())
+            .filter(|kept| !kept.is_empty())
+        {
+            self.db.execute(
+                "INSERT OR REPLACE INTO remembered VALUES (?, ?, ?)",
+                [self.scope(), &run.workflow().name, &json!(kept).to_string()],
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Only the channels that it still remembers.
+    pub fn remembered(&self, workflow: &Workflow) -> Result<Fields> {
+        let sql = "SELECT channels FROM remembered WHERE scope = ? AND workflow = ?";
+        let kept: Option<String> =
+            self.db.query_row(sql, [self.scope(), &workflow.name], |row| row.get(0)).optional()?;
+        let kept: Fields =
+            kept.map(|kept| serde_json::from_str(&kept)).transpose()?.unwrap_or_default();
+        Ok(kept.into_iter().filter(|(name, value)| workflow.remembers(name, value)).collect())
+    }
+
+    /// Reads what other processes have logged.
+    pub fn catch_up(&self, log: &mut Log) -> Result<()> {
+        self.read_into(log, &self.checkout)
     }
 
     pub(crate) fn replay(&self, id: &str, checkout: &str) -> Result<Run> {
-        let mut select = self.db.prepare_cached(
-            "SELECT event FROM events JOIN runs ON id = run WHERE run = ? AND checkout = ? ORDER BY events.number",
-        )?;
-        let mut run = None;
-        for event in select.query_map([id, checkout], |row| row.get::<_, String>(0))? {
-            run.get_or_insert_with(Run::default).apply(&serde_json::from_str(&event?)?)?;
-        }
-        run.ok_or_else(|| Error::UnknownRun(id.to_owned()))
+        let mut log = Log::new(id);
+        self.read_into(&mut log, checkout).map(|()| log.run)
     }
 
-    fn append(&self, id: &str, run: &mut Run, event: &Event) -> Result<()> {
-        run.apply(event)?;
-        let sql = "INSERT INTO events (run, time, event) VALUES (?, ?, ?)";
-        self.db.execute(sql, params![id, now(), serde_json::to_string(event)?])?;
+    fn read_into(&self, log: &mut Log, checkout: &str) -> Result<()> {
+        for (number, time, event) in self.rows(&log.id, checkout, log.last)? {
+            log.run.apply(&serde_json::from_str(&event)?, time)?;
+            log.last = number;
+        }
+        if log.last == 0 { Err(Error::UnknownRun(log.id.clone())) } else { Ok(()) }
+    }
+
+    fn rows(
+        &self,
+        id: &str,
+        checkout: &str,
+        after: i64,
+    ) -> Result<Vec<(i64, Milliseconds, String)>> {
+        let mut select = self.db.prepare_cached(
+            "SELECT events.number, time, event FROM events JOIN runs ON id = run
+             WHERE run = ? AND checkout = ? AND events.number > ? ORDER BY events.number",
+        )?;
+        Ok(select
+            .query_map(params![id, checkout, after], |row| row.try_into())?
+            .collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// Those after the number `after`, each with its `number` and `time`.
+    pub fn events(&self, id: &str, after: i64) -> Result<Vec<(i64, Value)>> {
+        let stamped = |(number, time, event): (i64, Milliseconds, String)| {
+            let stamps = [("number".to_owned(), json!(number)), ("time".to_owned(), json!(time))];
+            Ok((
+                number,
+                stamps.into_iter().chain(serde_json::from_str::<Fields>(&event)?).collect(),
+            ))
+        };
+        self.rows(id, &self.checkout, after)?.into_iter().map(stamped).collect()
+    }
+
+    fn append(&self, log: &mut Log, event: &Event, time: Milliseconds) -> Result<()> {
+        log.run.apply(event, time)?;
+        self.insert(&log.id, event, time)?;
+        log.last = self.db.last_insert_rowid();
+        Ok(())
+    }
+
+    /// For an event that only tells of work, and so fits any state.
+    pub fn remark(&self, id: &str, event: &Event) -> Result<()> {
+        self.insert(id, event, now())
+    }
+
+    fn insert(&self, id: &str, event: &Event, time: Milliseconds) -> Result<()> {
+        let mut insert =
+            self.db.prepare_cached("INSERT INTO events (run, time, event) VALUES (?, ?, ?)")?;
+        insert.execute(params![id, time, serde_json::to_string(event)?])?;
         Ok(())
     }
 

@@ -42,7 +42,7 @@ fn builder(url: &Url) -> reqwest::ClientBuilder {
 }
 
 /// For sending code: a redirect would take it to a host that the user never named.
-pub(crate) fn confined_to(url: &Url) -> reqwest::ClientBuilder {
+pub fn confined_to(url: &Url) -> reqwest::ClientBuilder {
     let builder = builder(url).redirect(Policy::none());
     // Loading the system's certificates takes longer than a local model's answer can.
     if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder }

@@ -185,7 +185,7 @@ impl Graph {
                     "  n{number} [label=\"{}\"];",
                     label.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
                 ),
-                false => writeln!(out, "  n{number}[\"{}\"]", mermaid_text(label)),
+                false => writeln!(out, "  n{number}[\"{}\"]", graphflow_text::mermaid_text(label)),
             };
         }
         for (from, to, kind) in arrows {
@@ -196,17 +196,4 @@ impl Graph {
         }
         out + if is_dot { "}\n" } else { "" }
     }
-}
-
-/// Writes whatever Mermaid or HTML could read as markup as a character code.
-fn mermaid_text(text: &str) -> String {
-    text.chars()
-        .map(|c| {
-            if c.is_alphanumeric() || " ./_-".contains(c) {
-                c.to_string()
-            } else {
-                format!("#{};", u32::from(c))
-            }
-        })
-        .collect()
 }

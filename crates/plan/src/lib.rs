@@ -14,6 +14,7 @@ mod step;
 mod task;
 mod touch;
 mod verify;
+pub mod workflow;
 
 use graphflow_context::View;
 use serde::Serialize;

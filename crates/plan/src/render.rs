@@ -103,17 +103,11 @@ impl Plan<Descriptor> {
     fn mermaid(&self, out: &mut String) -> fmt::Result {
         writeln!(out, "flowchart TD")?;
         for (at, step) in self.steps.iter().enumerate() {
-            let escape = |c: char| {
-                if c.is_alphanumeric() || " .,:/_-".contains(c) {
-                    c.to_string()
-                } else {
-                    format!("#{};", u32::from(c))
-                }
-            };
-            let label: String = format!("{}: {}", step.id, step.title.replace('`', ""))
-                .chars()
-                .map(escape)
-                .collect();
+            let label = graphflow_text::mermaid_text(&format!(
+                "{}: {}",
+                step.id,
+                step.title.replace('`', "")
+            ));
             writeln!(out, "  s{at}[\"{label}\"]")?;
             for (from, _) in self
                 .steps

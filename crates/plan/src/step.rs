@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use graphflow_flow::{Kind as NodeKind, Node, Retry};
-use schemars::JsonSchema;
+pub use graphflow_flow::Tier;
+use graphflow_flow::{Node, Retry, literal, unliteral};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -43,18 +43,6 @@ pub struct Details {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Site(pub u32, pub u32);
 
-/// How able a model the step needs.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Tier {
-    #[default]
-    Smart,
-    Economy,
-}
-
 pub(crate) fn fingerprint(text: &str) -> u32 {
     graphflow_text::content_hash(text.trim().as_bytes()) as u32
 }
@@ -67,6 +55,11 @@ impl Step {
         Step { id: "1".to_owned(), task: task.to_owned(), details, ..Step::default() }
     }
 
+    /// Whether no planner wrote it and it names no file, so that it need not change any.
+    pub fn is_advisory(&self) -> bool {
+        self.details.goal.is_empty() && self.writes.is_empty()
+    }
+
     /// Whether its files come from the graph's edges, rather than from a search.
     pub(crate) fn is_exact(&self) -> bool {
         !self.details.name.is_empty()
@@ -75,22 +68,22 @@ impl Step {
     pub fn to_node(&self, retries: u32) -> Node {
         Node {
             id: self.id.clone(),
-            kind: NodeKind::Task { prompt: self.task.clone() },
+            prompt: literal(&self.task),
             depends_on: self.depends_on.clone(),
-            retry: Retry { count: retries },
-            writes: self.writes.clone(),
+            retry: Retry { count: retries, backoff: None },
+            writes: self.writes.iter().map(|path| literal(path)).collect(),
             metadata: json!(self.details),
+            ..Node::default()
         }
     }
 
     /// A node that no planner wrote has no details.
     pub fn of(node: &Node) -> Step {
-        let NodeKind::Task { prompt } = &node.kind;
         Step {
             id: node.id.clone(),
-            task: prompt.clone(),
+            task: unliteral(&node.prompt),
             depends_on: node.depends_on.clone(),
-            writes: node.writes.clone(),
+            writes: node.writes.iter().map(|path| unliteral(path)).collect(),
             details: Details::deserialize(&node.metadata).unwrap_or_default(),
         }
     }

@@ -8,7 +8,7 @@ mod system;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::process::{Child, ExitStatus};
+use std::process::{Child, ChildStdin, ChildStdout, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -29,6 +29,17 @@ pub struct Launch<'l> {
     pub timeout: Duration,
     /// Only the end of longer output is read.
     pub max_output_bytes: u64,
+    /// Whether longer output is a failure instead.
+    pub needs_whole_output: bool,
+}
+
+#[derive(Debug)]
+pub struct CannotStart(String);
+
+impl std::fmt::Display for CannotStart {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "cannot start `{}`", self.0)
+    }
 }
 
 impl Default for Launch<'_> {
@@ -41,6 +52,7 @@ impl Default for Launch<'_> {
             inherits_variables: true,
             timeout: Duration::MAX,
             max_output_bytes: USUAL_OUTPUT_BYTES,
+            needs_whole_output: false,
         }
     }
 }
@@ -49,6 +61,7 @@ impl Default for Launch<'_> {
 pub enum Ending {
     Exited(ExitStatus),
     TimedOut(Duration),
+    Overflowed(u64),
     Stopped,
 }
 
@@ -72,7 +85,13 @@ pub struct Running {
 pub fn run(launch: &Launch, mut must_stop: impl FnMut() -> bool) -> Result<Finished> {
     let (mut running, started) = (Running::start(launch)?, Instant::now());
     let ending = loop {
-        match running.exit_status()? {
+        let status = running.exit_status()?;
+        match status {
+            _ if launch.needs_whole_output
+                && running.stdout.metadata()?.len() > launch.max_output_bytes =>
+            {
+                break Ending::Overflowed(launch.max_output_bytes);
+            }
             Some(status) => break Ending::Exited(status),
             None if started.elapsed() > launch.timeout => break Ending::TimedOut(launch.timeout),
             None if must_stop() => break Ending::Stopped,
@@ -86,18 +105,37 @@ pub fn run(launch: &Launch, mut must_stop: impl FnMut() -> bool) -> Result<Finis
 impl Running {
     /// The launch's time-out is the caller's to keep.
     pub fn start(launch: &Launch) -> Result<Running> {
-        let (program, arguments) = launch.words.split_first().context("the command is empty")?;
-        let (mut stdin, stdout, stderr) =
-            (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+        let mut stdin = tempfile::tempfile()?;
         stdin.write_all(launch.input.as_bytes()).and_then(|()| stdin.rewind())?;
+        Running::spawn(launch, stdin.into(), None)
+    }
+
+    /// For a program to talk to.
+    pub fn with_pipes(launch: &Launch) -> Result<(Running, ChildStdin, ChildStdout)> {
+        let mut running = Running::spawn(launch, Stdio::piped(), Some(Stdio::piped()))?;
+        let (stdin, stdout) = running
+            .child
+            .stdin
+            .take()
+            .zip(running.child.stdout.take())
+            .context("it has no pipes")?;
+        Ok((running, stdin, stdout))
+    }
+
+    fn spawn(launch: &Launch, stdin: Stdio, pipe: Option<Stdio>) -> Result<Running> {
+        let (program, arguments) = launch.words.split_first().context("the command is empty")?;
+        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         let mut command = system::command(program, launch.folder);
         if !launch.inherits_variables {
             command.env_clear();
         }
         command.args(arguments).current_dir(launch.folder).envs(launch.variables.iter().copied());
-        command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+        command
+            .stdin(stdin)
+            .stdout(pipe.unwrap_or(stdout.try_clone()?.into()))
+            .stderr(stderr.try_clone()?);
         let (child, _guard) =
-            system::spawn(&mut command).with_context(|| format!("cannot start `{program}`"))?;
+            system::spawn(&mut command).with_context(|| CannotStart(program.clone()))?;
         Ok(Running { child, _guard, stdout, stderr, max_output_bytes: launch.max_output_bytes })
     }
 
@@ -142,6 +180,11 @@ impl Finished {
             Ending::Exited(status) if status.success() => return None,
             Ending::Exited(status) => status.to_string(),
             Ending::TimedOut(limit) => format!("timed out after {} s", limit.as_secs()),
+            Ending::Overflowed(limit) => {
+                return Some(format!(
+                    "it printed over {limit} bytes; write that to a file instead"
+                ));
+            }
             Ending::Stopped => "stopped".to_owned(),
         };
         let last_lines = [&self.stdout, &self.stderr].map(|output| {

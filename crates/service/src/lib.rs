@@ -21,6 +21,7 @@ pub use background::Silent;
 pub use graphflow_context::{
     Anchor, Layer, MAX_QUESTION_BYTES, Pack, count_tokens, preload_tokenizer,
 };
+pub use graphflow_flow::{Fields, draw, schema as workflow_schema, to_yaml};
 pub use graphflow_index::{Mode, Monitor, Phase, Progress};
 pub use graphflow_navigate::{Answer, Format, Relation};
 pub use graphflow_plan::{Descriptor, Draft, Plan, StepId, Style, schema as descriptor_schema};
@@ -29,7 +30,10 @@ pub use models::{
 };
 pub use questions::{NavigateRequest, PreviewRequest, SearchResult};
 pub use reports::{IndexReport, Inspection};
-pub use runs::{Claim, Executor, Follower, Report, RunRequest, RunStatus, Verdict};
+pub use runs::{
+    Claim, Executor, Follower, Report, RunRequest, RunStatus, Verdict, WorkflowRequest,
+    check_workflow, read_workflow,
+};
 pub use viewing::SceneLayer;
 pub use workspace::{Settings, Workspace};
 

@@ -35,6 +35,18 @@ pub fn one_line(text: &str, limit: usize) -> String {
     shorten(&words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "), limit)
 }
 
+/// Text that stays text inside the quotes of a Mermaid label.
+pub fn mermaid_text(text: &str) -> String {
+    let escape = |c: char| {
+        if c.is_alphanumeric() || " .,:/_-".contains(c) {
+            c.to_string()
+        } else {
+            format!("#{};", u32::from(c))
+        }
+    };
+    text.chars().map(escape).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

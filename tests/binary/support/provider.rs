@@ -27,6 +27,8 @@ pub struct Seen {
 pub enum Act {
     /// A completion, in the format of the route that was asked.
     Say(String),
+    /// Calls one tool, in a stream.
+    Call(&'static str, Value),
     Send {
         status: u16,
         headers: Vec<(&'static str, String)>,
@@ -49,6 +51,15 @@ pub struct Provider {
 impl Seen {
     pub fn prompt(&self) -> String {
         string(&list(&self.body["messages"]).last().unwrap()["content"])
+    }
+
+    /// The first message of the user's, which later tool results follow.
+    pub fn task(&self) -> String {
+        string(&self.body["messages"][1]["content"])
+    }
+
+    pub fn rounds(&self) -> usize {
+        list(&self.body["messages"]).iter().filter(|message| message["role"] == "tool").count()
     }
 
     pub fn header(&self, name: &str) -> &str {
@@ -83,6 +94,16 @@ impl Act {
 
     fn play(self, seen: &Seen, stream: &mut TcpStream, missing: usize) -> std::io::Result<()> {
         match self {
+            Act::Say(text) if seen.body["stream"] == true => streamed(
+                text.split_inclusive(' ').map(|word| json!({ "content": word })).collect(),
+                "stop",
+            )
+            .play(seen, stream, missing),
+            Act::Call(name, arguments) => {
+                let call = json!({ "index": 0, "id": "call_1", "type": "function", "function": { "name": name, "arguments": arguments.to_string() } });
+                streamed(vec![json!({ "tool_calls": [call] })], "tool_calls")
+                    .play(seen, stream, missing)
+            }
             Act::Say(text) => Act::json(200, completion(seen, &text)).play(seen, stream, missing),
             Act::BreakOff(act, missing) => act.play(seen, stream, missing),
             Act::Endless => {
@@ -103,6 +124,20 @@ impl Act {
             }
         }
     }
+}
+
+fn streamed(deltas: Vec<Value>, reason: &str) -> Act {
+    let last = [
+        json!({ "choices": [{ "delta": {}, "finish_reason": reason }] }),
+        json!({ "choices": [], "usage": { "prompt_tokens": 100, "completion_tokens": 10 } }),
+    ];
+    let events =
+        deltas.into_iter().map(|delta| json!({ "choices": [{ "delta": delta }] })).chain(last);
+    Act::bytes(
+        200,
+        events.map(|event| format!("data: {event}\n\n")).collect::<String>() + "data: [DONE]\n\n",
+    )
+    .with("content-type", "text/event-stream")
 }
 
 fn completion(seen: &Seen, text: &str) -> Value {

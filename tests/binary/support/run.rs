@@ -77,3 +77,39 @@ impl Run<'_> {
         format!("{}: {}", string(&status["state"]), steps.join(" "))
     }
 }
+
+impl Project {
+    /// Runs a workflow that is given as YAML, whatever its outcome.
+    pub fn flow(&self, yaml: &str, args: &[&str]) -> Value {
+        self.write(
+            "flow.yaml",
+            super::files(&yaml.replacen('\n', &format!("\n{}//- flow\n", " ".repeat(8)), 1))[0]
+                .1
+                .clone(),
+        );
+        self.outcome(&[&["run", "--workflow", "flow.yaml"], args].concat())
+    }
+
+    #[track_caller]
+    pub fn outcome(&self, args: &[&str]) -> Value {
+        let ran = self.run(&[&["--json"], args].concat());
+        serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{}", ran.stderr))
+    }
+
+    pub fn events(&self, run: &str) -> Vec<Value> {
+        self.text(&["runs", "events", run])
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+}
+
+/// Each step's id and state.
+pub fn steps_of(status: &Value) -> String {
+    Vec::from_iter(
+        list(&status["steps"])
+            .iter()
+            .map(|step| format!("{}:{}", string(&step["id"]), string(&step["state"]))),
+    )
+    .join(" ")
+}

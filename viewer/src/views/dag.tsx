@@ -5,7 +5,8 @@ import { useMemo, useState } from "preact/hooks";
 import type { Step } from "../api";
 import { Place } from "../parts";
 
-const CARD = { width: 250, height: 96 };
+const CARD = { width: 220, height: 96 };
+const MAX_DRAWN = 200;
 
 function arrange(steps: Step[]): Map<string, { x: number; y: number }> {
   const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 14, ranksep: 64 }).setDefaultEdgeLabel(() => ({}));
@@ -20,7 +21,16 @@ function Facts({ title, lines, arePaths }: { title: string; lines?: string[]; ar
   return lines?.length ? <><dt>{title}</dt><dd>{lines.map((line) => <div>{arePaths ? <Place id={line} /> : line}</div>)}</dd></> : null;
 }
 
-export function Dag({ steps }: { steps: Step[] }): JSX.Element {
+/** Of very many, those from a little before the first that is not over. */
+function excerpt(all: Step[]): Step[] {
+  const first = all.findIndex(({ state }) => state !== "done" && state !== "skipped");
+  const start = Math.max(0, Math.min(first - MAX_DRAWN / 4, all.length - MAX_DRAWN));
+  const ids = new Set(all.slice(start, start + MAX_DRAWN).map(({ id }) => id));
+  return all.filter(({ id }) => ids.has(id)).map((step) => ({ ...step, dependsOn: step.dependsOn.filter((id) => ids.has(id)) }));
+}
+
+export function Dag({ steps: all }: { steps: Step[] }): JSX.Element {
+  const steps = excerpt(all);
   const [chosenId, choose] = useState<string>();
   const places = useMemo(() => arrange(steps), [JSON.stringify(steps.map((step) => [step.id, step.dependsOn]))]);
   const at = (id: string): { x: number; y: number } => places.get(id) ?? { x: 0, y: 0 };
@@ -32,11 +42,12 @@ export function Dag({ steps }: { steps: Step[] }): JSX.Element {
   const chosen = steps.find((step) => step.id === chosenId) ?? steps[0];
   return (
     <>
+      {steps.length < all.length && <p class="quiet">{steps.length} of {all.length} steps are drawn.</p>}
       <div class="dag">
         <svg width={width} height={height} aria-hidden="true">{steps.flatMap((step) => step.dependsOn.map((before) => wire(before, step.id)))}</svg>
         {steps.map((step) => (
           <button class="step" data-state={step.state} aria-pressed={step === chosen} onClick={() => choose(step.id)} style={{ width: `${CARD.width}px`, height: `${CARD.height}px`, left: `${at(step.id).x - CARD.width / 2}px`, top: `${at(step.id).y - CARD.height / 2}px` }}>
-            <span class="spread"><strong>Step {step.id}</strong><span class="tag">{step.agent ? `claimed by ${step.agent}` : (step.state ?? step.tier)}</span></span>
+            <span class="spread"><strong class="files" title={step.id}>{/^\d/.test(step.id) && "Step "}{step.id}</strong><span class="tag">{step.agent ? (step.agent === "graphflow executor" ? "running" : `claimed by ${step.agent}`) : (step.state ?? step.tier)}</span></span>
             <span class="title">{step.task.split("\n")[0]}</span>
             <span class="quiet files">{step.writes.length > 1 ? `${step.writes.length} files: ` : ""}{step.writes.join(", ")}</span>
           </button>
@@ -50,11 +61,13 @@ export function Dag({ steps }: { steps: Step[] }): JSX.Element {
             <Facts title="Waits for" lines={chosen.dependsOn} />
             <Facts title="Writes" lines={chosen.writes} arePaths />
             <Facts title="Reads" lines={chosen.reads} arePaths />
+            <Facts title="Skipped" lines={chosen.reason ? [chosen.reason] : []} />
             <Facts title="Verify" lines={chosen.verify} />
             <Facts title="Went wrong" lines={chosen.retryHints} />
             <Facts title="Past notes" lines={chosen.lessons} />
             <Facts title="Hints" lines={chosen.hints} />
           </dl>
+          {chosen.output !== undefined && <pre class="lines">{typeof chosen.output === "string" ? chosen.output : JSON.stringify(chosen.output, null, 2)}</pre>}
           {chosen.context && <details><summary>The source that its agent gets</summary><pre>{chosen.context}</pre></details>}
         </article>
       )}

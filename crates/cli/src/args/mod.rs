@@ -159,7 +159,16 @@ pub enum Command {
     #[command(after_help = "Examples:\n  graphflow route diagnose --no-probe")]
     Route(models::Route),
     /// Let the project's config use models, commands, environment variables and paths outside the root
-    Trust,
+    Trust {
+        /// Instead, let tool calls start these workflows, until they change
+        workflows: Vec<PathBuf>,
+    },
+    /// Check, draw or schedule a workflow
+    #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  graphflow workflow check review.yaml\n  graphflow workflow show review.yaml --format mermaid"
+    )]
+    Workflow(runs::Workflow),
     /// See the graph, plans, runs and lessons in a browser
     #[command(after_help = "Examples:\n  graphflow ui\n  graphflow ui --port 7878 --no-open")]
     Ui {

@@ -42,12 +42,21 @@ pub struct Plan {
     /// Print the JSON Schema of a step instead
     #[arg(long, conflicts_with_all = ["task", "steps"])]
     pub schema: bool,
+    /// Write it to this new .yaml or .json file instead, as a workflow to edit and run
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["schema", "format"])]
+    pub save: Option<PathBuf>,
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Run {
     #[command(flatten)]
     pub task: Task,
+    /// Run this workflow, in JSON or YAML, instead of a task
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["task", "steps", "brainstorm", "no_model"])]
+    pub workflow: Option<PathBuf>,
+    /// The first values of its channels, as a JSON object; `-` reads stdin
+    #[arg(long, value_name = "JSON", requires = "workflow")]
+    pub input: Option<String>,
     /// Run the project's tests before the run and after each whole change
     #[arg(long)]
     pub verify: bool,
@@ -57,12 +66,12 @@ pub struct Run {
 
 #[derive(Debug, clap::Args)]
 pub struct Executor {
-    /// Carry the steps out with claude, codex, cursor, gemini, opencode, aider or any command line
+    /// Carry the steps out with model, claude, codex, cursor, gemini, opencode, aider or any command line
     #[arg(long, value_name = "AGENT")]
     pub executor: Option<String>,
-    /// How many steps it does at once
-    #[arg(long, default_value = "3", value_name = "N", requires = "executor")]
-    pub jobs: NonZeroU32,
+    /// How many steps it does at once [default: 3, or the workflow's maxConcurrency]
+    #[arg(long, value_name = "N", requires = "executor")]
+    pub jobs: Option<NonZeroU32>,
     /// How long it has for one step
     #[arg(long, default_value = "1800", value_name = "SECONDS", requires = "executor")]
     pub timeout: NonZeroU32,
@@ -116,17 +125,42 @@ pub enum Runs {
         /// What went wrong, for the next try
         #[arg(long, value_name = "TEXT", conflicts_with = "ok", allow_hyphen_values = true)]
         error: Option<String>,
+        /// What it gives to the nodes after it: text, or JSON if it has a schema; `-` reads stdin
+        #[arg(long, value_name = "TEXT", conflicts_with = "failed", allow_hyphen_values = true)]
+        output: Option<String>,
         /// Something worth knowing for later work on these files
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         lesson: Vec<String>,
     },
-    /// Go on with a run whose executor was stopped, or hand it to one
+    /// Go on with a run that was paused or killed, or hand it to an executor
     Resume {
         run: String,
         #[command(flatten)]
         executor: Executor,
     },
-    /// End a run, and the agents that its executor started
+    /// Let what is under way finish, and start nothing more
+    Pause { run: String },
+    /// Answer a run's question, and go on
+    Answer {
+        run: String,
+        /// Text, or JSON if the question has a schema; `-` reads stdin
+        #[arg(allow_hyphen_values = true)]
+        answer: String,
+        /// Whose question, if several are open
+        #[arg(long)]
+        step: Option<String>,
+    },
+    /// Print a run's log, as JSON lines
+    Events {
+        run: String,
+        /// Stay until the run is over
+        #[arg(long)]
+        follow: bool,
+        /// Only those with a higher number
+        #[arg(long, default_value_t = 0, value_name = "N")]
+        after: i64,
+    },
+    /// End a run, and the programs that it started
     Cancel { run: String },
     /// Add a step, grounded like the others
     Add {
@@ -139,7 +173,11 @@ pub enum Runs {
     #[command(visible_alias = "retry")]
     Edit {
         run: String,
-        step: StepId,
+        #[arg(required_unless_present = "edits")]
+        step: Option<StepId>,
+        /// Any edits instead: JSON, or a file of JSON or YAML; `-` reads stdin
+        #[arg(long, value_name = "EDITS", conflicts_with_all = ["step", "task", "after", "writes"])]
+        edits: Option<String>,
         #[arg(long)]
         task: Option<String>,
         #[command(flatten)]
@@ -153,4 +191,41 @@ pub enum Runs {
         /// A new task [default: the run's own]
         task: Option<String>,
     },
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Workflow {
+    /// Find what is wrong with it, and run nothing
+    Check {
+        file: PathBuf,
+        /// Check this input too
+        #[arg(long, value_name = "JSON")]
+        input: Option<String>,
+    },
+    /// Print its graph
+    Show {
+        file: PathBuf,
+        #[arg(long, value_enum, default_value_t)]
+        format: Drawing,
+    },
+    /// Stay, and run it at each time of its `schedule`
+    Schedule {
+        file: PathBuf,
+        #[arg(long, value_name = "JSON")]
+        input: Option<String>,
+        #[command(flatten)]
+        executor: Executor,
+    },
+    /// Print the JSON Schema of a workflow
+    Schema,
+}
+
+#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
+pub enum Drawing {
+    /// The nodes that can run together
+    #[default]
+    Stages,
+    Mermaid,
+    /// JSON for PyTorch Geometric
+    Tensors,
 }

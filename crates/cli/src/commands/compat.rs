@@ -42,13 +42,16 @@ pub(super) fn request_of(command: &Command) -> Result<Option<(Request, Line, Opt
         }) if focus.len() + exclude.len() + anchors.len() == 0 => {
             (Request::Preview(read_query(query.clone())?), lines::PREVIEW, None)
         }
-        Command::Plan(Plan { task: Task { task: Some(task), steps: None, .. }, .. }) => {
-            (Request::Plan(read_query(task.clone())?), lines::PLAN, None)
-        }
+        Command::Plan(Plan {
+            task: Task { task: Some(task), steps: None, .. },
+            save: None,
+            ..
+        }) => (Request::Plan(read_query(task.clone())?), lines::PLAN, None),
         Command::Run(Run {
             task: Task { task: Some(task), steps: None, .. },
             verify: false,
             executor: Executor { executor: None, .. },
+            ..
         }) => (Request::Run(read_query(task.clone())?), lines::RUN, None),
         Command::Index(Index { path, rebuild, watch: false })
         | Command::Graph(Graph::Index(Index { path, rebuild, watch: false })) => {

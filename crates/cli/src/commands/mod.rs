@@ -6,6 +6,7 @@ mod learning;
 mod models;
 mod runs;
 mod setup;
+mod workflows;
 
 use std::fmt::Display;
 use std::io::{Read, Write};
@@ -94,7 +95,11 @@ pub fn run(Args { global, command, .. }: Args) -> Result<()> {
         }
         Command::Model(command) => invocation.model(command),
         Command::Route(command) => invocation.route(command),
-        Command::Trust => {
+        Command::Workflow(command) => invocation.workflow(command),
+        Command::Trust { workflows } if !workflows.is_empty() => {
+            invocation.trust_workflows(&workflows)
+        }
+        Command::Trust { .. } => {
             let keys = config::trust(&invocation.config_root()?)?;
             let text = match &keys[..] {
                 [] => "The project's config holds nothing that needs trust.".to_owned(),

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use graphflow_service::{
-    Draft, Executor, MAX_QUESTION_BYTES, Report, RunRequest, RunStatus, UsageError, Workspace,
-    descriptor_schema, preload_tokenizer,
+    Asker, Draft, Executor, MAX_QUESTION_BYTES, Report, RunRequest, RunStatus, UsageError,
+    WorkflowRequest, descriptor_schema, preload_tokenizer,
 };
 
 use super::{Invocation, read_query, read_text};
 use crate::args::runs::{self as args, Runs, Scope, Task};
 
-fn read_task(Task { task, steps, .. }: Task) -> Result<(String, Vec<Draft>)> {
+pub(super) fn read_task(Task { task, steps, .. }: Task) -> Result<(String, Vec<Draft>)> {
     let Some(path) = steps else { return Ok((read_query(task.unwrap_or_default())?, Vec::new())) };
     let name = path.display();
     let text = match path == Path::new("-") {
@@ -28,7 +28,9 @@ fn read_task(Task { task, steps, .. }: Task) -> Result<(String, Vec<Draft>)> {
     Ok((read_query(task.unwrap_or_default())?, drafts))
 }
 
-fn executor(args::Executor { executor, jobs, timeout }: args::Executor) -> Option<Executor> {
+pub(super) fn executor(
+    args::Executor { executor, jobs, timeout }: args::Executor,
+) -> Option<Executor> {
     executor.map(|command| Executor { command, jobs, timeout_seconds: timeout })
 }
 
@@ -37,17 +39,28 @@ fn draft(task: String, Scope { after, writes }: Scope) -> Draft {
 }
 
 impl Invocation {
-    pub(super) fn plan(&self, args::Plan { task, format, schema }: args::Plan) -> Result<()> {
+    pub(super) fn plan(&self, args::Plan { task, format, schema, save }: args::Plan) -> Result<()> {
         if schema {
             return self.print(descriptor_schema());
         }
         preload_tokenizer();
+        if let Some(path) = save {
+            return self.save_plan(task, &path);
+        }
         let (planner, (task, drafts)) = (task.planner(), read_task(task)?);
         let plan = self.workspace()?.plan(&task, &drafts, planner, &self.bar)?;
         self.answer(&plan, plan.render(format))
     }
 
     pub(super) fn run(&self, run: args::Run) -> Result<()> {
+        if let Some(file) = &run.workflow {
+            let request = WorkflowRequest {
+                verify: run.verify,
+                ..self.workflow_request(file, run.input, run.executor)?
+            };
+            self.bar.stop_gently_on_signals()?;
+            return self.conclude(&self.workspace()?.run_workflow(request, &self.bar)?);
+        }
         let planner = run.task.planner();
         let ((task, drafts), workspace) = (read_task(run.task)?, self.workspace()?);
         let request = RunRequest {
@@ -60,21 +73,17 @@ impl Invocation {
         };
         self.bar.stop_gently_on_signals()?;
         let started = workspace.start_run(&request, &self.bar)?;
-        self.carry_out(&workspace, &started.summary.run_id, None)
+        self.conclude(&workspace.resume(&started.summary.run_id, None, &self.bar)?)
     }
 
-    fn carry_out(
-        &self,
-        workspace: &Workspace,
-        run: &str,
-        executor: Option<Executor>,
-    ) -> Result<()> {
-        let status = workspace.resume(run, executor, &self.bar)?;
-        self.answer(&status, &status)?;
-        ensure!(
-            !status.has_failed(),
-            "{run} failed; `graphflow runs retry`, `edit` or `skip` lets it go on"
-        );
+    fn conclude(&self, status: &RunStatus) -> Result<()> {
+        self.answer(status, status)?;
+        let way_on = if status.outcome.reason.is_none() {
+            "; `graphflow runs retry`, `edit` or `skip`, and then `resume`, lets it go on"
+        } else {
+            ""
+        };
+        ensure!(!status.has_failed(), "{} failed{way_on}", status.summary.run_id);
         Ok(())
     }
 
@@ -93,7 +102,7 @@ impl Invocation {
                     .renew(&run, &lease, lease_seconds, bar)
                     .and_then(|claim| self.answer(&claim, &claim));
             }
-            Runs::Report { run, step, lease, ok, error, lesson, .. } => {
+            Runs::Report { run, step, lease, ok, error, output, lesson, .. } => {
                 bar.stop_gently_on_signals()?;
                 let report = Report {
                     run,
@@ -101,26 +110,51 @@ impl Invocation {
                     lease,
                     success: ok,
                     error,
+                    output: output.map(read_query).transpose()?.into(),
                     lessons: lesson,
                     needs_change: false,
                 };
-                let verdict = workspace.report(&report, bar)?;
+                let mut verdict = workspace.report(&report, bar)?;
+                verdict.state = workspace.carry_on(&report.run, bar)?.summary.state;
                 self.answer(&verdict, &verdict)?;
                 ensure!(verdict.accepted, "the report was refused; claim the step again to go on");
                 return Ok(());
             }
             Runs::Resume { run, executor: given } => {
                 bar.stop_gently_on_signals()?;
-                return self.carry_out(&workspace, &run, executor(given));
+                return self.conclude(&workspace.resume(&run, executor(given), bar)?);
             }
             Runs::Status { run } => workspace.run_status(&run)?,
+            Runs::Pause { run } => workspace.pause_run(&run)?,
+            Runs::Answer { run, answer, step } => {
+                bar.stop_gently_on_signals()?;
+                workspace.answer(
+                    &run,
+                    step.as_deref(),
+                    read_query(answer)?.trim_end_matches('\n').into(),
+                )?;
+                return self.conclude(&workspace.carry_on(&run, bar)?);
+            }
+            Runs::Events { run, follow, after } => {
+                return workspace
+                    .events(&run, after, follow.then_some(bar), |event| self.print(event));
+            }
+            Runs::Edit { run, edits: Some(edits), .. } => {
+                let text = match edits.starts_with(['[', '{']) || edits == "-" {
+                    true => read_query(edits)?,
+                    false => std::fs::File::open(&edits)
+                        .and_then(read_text)
+                        .with_context(|| format!("cannot read the edits in {edits}"))?,
+                };
+                workspace.apply_edits(&run, &text, Asker::User)?
+            }
             Runs::Cancel { run } => workspace.cancel_run(&run)?,
             Runs::Add { run, task, scope } => {
                 workspace.edit_run(&run, &[draft(read_query(task)?, scope)], bar)?
             }
-            Runs::Edit { run, step, task, scope } => workspace.edit_run(
+            Runs::Edit { run, step, task, scope, .. } => workspace.edit_run(
                 &run,
-                &[Draft { id: Some(step), ..draft(task.unwrap_or_default(), scope) }],
+                &[Draft { id: step, ..draft(task.unwrap_or_default(), scope) }],
                 bar,
             )?,
             Runs::Skip { run, step } => workspace.edit_run(

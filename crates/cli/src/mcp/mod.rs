@@ -8,6 +8,7 @@ mod project;
 mod prompts;
 mod runs;
 mod tools;
+mod workflows;
 
 use std::path::PathBuf;
 use std::sync::Arc;

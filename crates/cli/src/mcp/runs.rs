@@ -50,6 +50,9 @@ pub(super) struct Outcome {
     success: Option<bool>,
     /// What went wrong.
     error: Option<String>,
+    /// A workflow step's answer.
+    #[schemars(with = "Option<String>")]
+    output: Option<Value>,
     /// Worth knowing for later work. With no step, only these are saved.
     lessons: Option<Vec<String>>,
     /// With no step: the paths or names that they are about.
@@ -70,6 +73,11 @@ fn drafts(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
 
 fn with_next_call(claim: &Claim) -> String {
     if claim.step.is_some() { format!("{claim}\n\n{HOW_TO_REPORT}") } else { claim.to_string() }
+}
+
+fn next_step(workspace: &Workspace, id: &str, monitor: &dyn Monitor) -> Result<Claim> {
+    workspace.carry_on_unasked(id)?;
+    workspace.claim(id, AGENT, None, monitor)
 }
 
 impl Plan {
@@ -108,7 +116,7 @@ impl Run {
         };
         let claim = match given(self.lease.clone()) {
             Some(lease) => workspace.renew(&id, &lease, None, monitor)?,
-            None => workspace.claim(&id, AGENT, None, monitor)?,
+            None => next_step(workspace, &id, monitor)?,
         };
         Reply::of(&claim, with_next_call(&claim))
     }
@@ -129,6 +137,7 @@ impl Outcome {
                 lease,
                 success,
                 error: given(self.error.clone()),
+                output: self.output.clone().unwrap_or_default(),
                 lessons,
                 needs_change: false,
             },
@@ -152,7 +161,7 @@ impl Outcome {
         if !verdict.was_held {
             return Reply::of(&verdict, verdict.to_string());
         }
-        let claim = workspace.claim(&report.run, AGENT, None, monitor)?;
+        let claim = next_step(workspace, &report.run, monitor)?;
         let mut both = json!(verdict);
         if let (Value::Object(both), Value::Object(next)) = (&mut both, json!(claim)) {
             both.extend(next);

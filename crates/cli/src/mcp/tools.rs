@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::VariantNames;
 
-use super::{compat, models, runs};
+use super::{compat, models, runs, workflows};
 use crate::compat::Request;
 
 pub(super) const PREVIEW: &str = "graphflow_preview_context";
@@ -26,6 +26,7 @@ const ENRICH: &str = "graphflow_enrich_graph";
 const SKILLS: &str = "graphflow_skill_insights";
 const DIAGNOSE: &str = "graphflow_diagnose";
 const DOWNLOAD: &str = "graphflow_model_download";
+const RUNS: &str = "graphflow_runs";
 const LISTED_PATHS: usize = 5;
 const LISTED_SKILLS: usize = 12;
 
@@ -126,6 +127,8 @@ pub(super) fn list(all_tools: bool) -> Vec<Tool> {
             tool::<Skills>(SKILLS, "Lists the ways of working that recurred and succeeded in past runs, with their files and evidence."),
             tool::<Common>(DIAGNOSE, "Says which language models would be used and why, and how to mend a provider that fails.")
                 .annotate(ToolAnnotations::new().read_only(true).open_world(true)),
+            tool::<workflows::Steer>(RUNS, "Starts a workflow file, and follows, pauses, resumes, answers, edits or cancels a run. Take its tasks with graphflow_run.")
+                .annotate(writes(false).open_world(true)),
             tool::<models::Download>(DOWNLOAD, "Downloads an offline model, if the user's own config allows that one.")
                 .annotate(writes(true).open_world(true)),
         ]);
@@ -167,6 +170,7 @@ enum Operation {
     Report(runs::Outcome),
     Index(Mode),
     Inspect,
+    Steer(workflows::Steer),
     Enrich(models::Enrich),
     Skills(Skills),
     Diagnose,
@@ -201,6 +205,7 @@ impl Call {
             INSPECT => Ok(Operation::Inspect),
             ENRICH => read(arguments).map(Operation::Enrich),
             SKILLS => read(arguments).map(Operation::Skills),
+            RUNS => read(arguments).map(Operation::Steer),
             DIAGNOSE => Ok(Operation::Diagnose),
             DOWNLOAD => read(arguments).map(Operation::Download),
             _ => return None,
@@ -262,6 +267,7 @@ impl Call {
             Operation::Plan(plan) => plan.call(workspace, monitor),
             Operation::Run(run) => run.call(workspace, monitor),
             Operation::Report(outcome) => outcome.call(workspace, monitor),
+            Operation::Steer(steer) => steer.call(workspace),
             Operation::Enrich(enrich) => enrich.call(workspace, monitor),
             Operation::Download(download) => download.call(workspace, monitor),
             Operation::Skills(Skills { limit }) => workspace

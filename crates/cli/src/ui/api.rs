@@ -32,6 +32,10 @@ pub(super) enum Operation {
     Runs,
     RunStatus { id: String },
     CancelRun { id: String },
+    PauseRun { id: String },
+    ResumeRun { id: String },
+    Answer { id: String, step: String, answer: String },
+    Events { id: String, after: i64 },
     Skills,
     Episodes,
     Lessons { about: Option<String> },
@@ -106,6 +110,23 @@ impl Operation {
             Operation::Runs => shown(project()?.runs()?),
             Operation::RunStatus { id } => shown(project()?.run_status(&id)?),
             Operation::CancelRun { id } => shown(project()?.cancel_run(&id)?),
+            Operation::PauseRun { id } => shown(project()?.pause_run(&id)?),
+            Operation::ResumeRun { id } => {
+                shown(project()?.unpause(&id).and_then(|_| project()?.carry_on_unasked(&id))?)
+            }
+            Operation::Answer { id, step, answer } => shown(
+                project()?
+                    .answer(&id, Some(&step), answer.into())
+                    .and_then(|()| project()?.carry_on_unasked(&id))?,
+            ),
+            Operation::Events { id, after } => {
+                let mut events = Vec::new();
+                project()?.events(&id, after, None, |event| {
+                    events.push(json!({ "number": event["number"], "type": event["type"], "node": event["node"], "text": event["text"] }));
+                    Ok(())
+                })?;
+                both(&events, "")
+            }
             Operation::Skills => shown(project()?.skill_insights(LISTED, &Silent)?),
             Operation::Episodes => shown(project()?.episodes(LISTED)?),
             Operation::Lessons { about } => {

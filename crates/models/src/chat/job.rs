@@ -1,13 +1,14 @@
 //! Gets a reply from the first route that gives one.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use super::probe::Server;
 use super::{
-    Call, Caps, Cause, Completion, Fault, Price, Prompt, Reply, Rest, Route, Router, Target, Usage,
-    estimated_tokens, wire,
+    Call, Caps, Cause, Completion, Fault, Listener, Price, Prompt, Reply, Rest, Route, Router,
+    Target, Usage, wire,
 };
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
@@ -34,7 +35,7 @@ pub struct Job<'j> {
     patience: Patience,
     timeout: Duration,
     is_cancelled: Box<dyn Fn() -> bool + Sync + 'j>,
-    spent: Mutex<Usage>,
+    spent: Arc<Mutex<Usage>>,
     /// The routes that refused an optional parameter.
     bare: Mutex<Vec<String>>,
 }
@@ -68,6 +69,22 @@ impl<'j> Job<'j> {
         Job { router, routes, caps, patience, timeout, is_cancelled, spent, bare }
     }
 
+    /// For jobs that share their caps.
+    pub fn paid_from(self, spent: Arc<Mutex<Usage>>) -> Self {
+        Job { spent, ..self }
+    }
+
+    /// Takes in what other processes have spent against the same caps.
+    pub fn count_at_least(&self, tokens: u64, cost: f64) {
+        let mut spent = self.spent.lock();
+        spent.input_tokens += tokens.saturating_sub(spent.tokens()) as i64;
+        spent.cost = spent.cost.max(cost);
+    }
+
+    pub fn tokens_left(&self) -> u64 {
+        self.caps.run_tokens.unwrap_or(u64::MAX).saturating_sub(self.spent().tokens())
+    }
+
     pub fn spent(&self) -> Usage {
         *self.spent.lock()
     }
@@ -86,6 +103,19 @@ impl<'j> Job<'j> {
     }
 
     pub fn ask(&self, prompt: &Prompt) -> Result<Reply, Failure> {
+        self.ask_each(prompt, None)
+    }
+
+    /// Hands `listener` the reply as it is written.
+    pub fn ask_aloud(
+        &self,
+        prompt: &Prompt,
+        listener: &(dyn Fn(&str) + Sync),
+    ) -> Result<Reply, Failure> {
+        self.ask_each(prompt, Some(listener))
+    }
+
+    fn ask_each(&self, prompt: &Prompt, listener: Listener) -> Result<Reply, Failure> {
         let mut faults: Vec<(String, Fault)> = Vec::new();
         for route in self.routes() {
             // A cap is no reason to pay another provider.
@@ -93,12 +123,14 @@ impl<'j> Job<'j> {
             if is_capped && route.price != Some(Price::default()) {
                 continue;
             }
-            match self.ask_one(route, prompt) {
-                Ok(Completion { text, is_cut, .. }) => {
+            match self.ask_one(route, prompt, listener) {
+                Ok(completion) => {
+                    let usage = completion.usage(prompt, route.price);
+                    let Completion { text, is_cut, calls, .. } = completion;
                     if !faults.is_empty() {
                         tracing::warn!("{}. Using {}", Failure(faults), route.label());
                     }
-                    return Ok(Reply { text, is_cut, by: route.label() });
+                    return Ok(Reply { text, is_cut, by: route.label(), calls, usage });
                 }
                 Err(fault) => faults.push((route.label(), fault)),
             }
@@ -155,7 +187,12 @@ impl<'j> Job<'j> {
         rest.is_asked && rest.left <= self.retries().1
     }
 
-    fn ask_one(&self, route: &Route, prompt: &Prompt) -> Result<Completion, Fault> {
+    fn ask_one(
+        &self,
+        route: &Route,
+        prompt: &Prompt,
+        listener: Listener,
+    ) -> Result<Completion, Fault> {
         if let Target::Offline(offline) = &route.target {
             offline.check()?;
         }
@@ -163,7 +200,7 @@ impl<'j> Job<'j> {
         let mut is_bare = self.bare.lock().contains(&label);
         loop {
             self.await_turn(route)?;
-            let fault = match self.attempt(route, prompt, is_bare) {
+            let fault = match self.attempt(route, prompt, is_bare, listener) {
                 Ok(completion) => {
                     self.bare.lock().extend(is_bare.then_some(label));
                     _ = self.router.with_ledger(|ledger| ledger.end_rest(&route.identity()));
@@ -208,7 +245,13 @@ impl<'j> Job<'j> {
         }
     }
 
-    fn attempt(&self, route: &Route, prompt: &Prompt, is_bare: bool) -> Result<Completion, Fault> {
+    fn attempt(
+        &self,
+        route: &Route,
+        prompt: &Prompt,
+        is_bare: bool,
+        listener: Listener,
+    ) -> Result<Completion, Fault> {
         let call = Call {
             route,
             prompt,
@@ -216,6 +259,7 @@ impl<'j> Job<'j> {
             timeout: route.timeout.unwrap_or(self.timeout),
             is_bare,
             is_cancelled: &self.is_cancelled,
+            listener,
         };
         self.counted(&call, || match &route.target {
             Target::Served { base_url, api_key } => {
@@ -252,10 +296,7 @@ impl<'j> Job<'j> {
         };
         let sent = send();
         let used = match &sent {
-            Ok(Completion { text, input_tokens, output_tokens, .. }) => {
-                let output = output_tokens.unwrap_or(estimated_tokens(text));
-                Usage::of_call(input_tokens.unwrap_or(input), output, price)
-            }
+            Ok(completion) => completion.usage(call.prompt, price),
             Err(fault) if fault.may_be_charged => Usage::of_call(input, 0, price),
             Err(_) => Usage::default(),
         };

@@ -8,6 +8,8 @@ mod ledger;
 mod offline;
 mod probe;
 mod router;
+#[cfg(feature = "chat-models")]
+mod stream;
 #[cfg_attr(not(feature = "chat-models"), path = "unwired.rs")]
 mod wire;
 
@@ -57,13 +59,40 @@ pub enum Dialect {
     LlamaCpp,
 }
 
+#[derive(Default)]
 pub struct Prompt {
     pub system: &'static str,
     pub user: String,
     pub max_tokens: u32,
     /// A JSON Schema for the reply, which only some providers enforce.
     pub schema: Option<serde_json::Value>,
+    pub tools: Vec<ToolOffer>,
+    /// What has followed `user`.
+    pub rounds: Vec<Round>,
 }
+
+#[derive(Clone)]
+pub struct ToolOffer {
+    pub name: String,
+    pub description: String,
+    pub schema: serde_json::Value,
+}
+
+#[derive(Debug, Clone)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    pub arguments: serde_json::Value,
+}
+
+/// A reply that called tools, and what each gave.
+pub struct Round {
+    pub said: String,
+    pub results: Vec<(ToolCall, String)>,
+}
+
+/// Takes each piece of a reply as it comes.
+type Listener<'l> = Option<&'l (dyn Fn(&str) + Sync)>;
 
 #[derive(Debug, Clone)]
 pub struct Reply {
@@ -73,6 +102,8 @@ pub struct Reply {
     pub is_cut: bool,
     /// The route's label.
     pub by: String,
+    pub calls: Vec<ToolCall>,
+    pub usage: Usage,
 }
 
 /// One request, as it goes to one server.
@@ -85,14 +116,34 @@ struct Call<'c> {
     /// Whether to leave out every parameter that some server or model refuses.
     is_bare: bool,
     is_cancelled: &'c (dyn Fn() -> bool + Sync),
+    listener: Listener<'c>,
 }
 
 struct Completion {
     text: String,
     is_cut: bool,
+    calls: Vec<ToolCall>,
     /// If the server counted them.
     input_tokens: Option<u64>,
     output_tokens: Option<u64>,
+}
+
+impl Completion {
+    fn usage(&self, prompt: &Prompt, price: Option<Price>) -> Usage {
+        let written = || {
+            estimated_tokens(&self.text)
+                + self
+                    .calls
+                    .iter()
+                    .map(|call| estimated_tokens(&call.arguments.to_string()))
+                    .sum::<u64>()
+        };
+        Usage::of_call(
+            self.input_tokens.unwrap_or_else(|| prompt.estimated_tokens()),
+            self.output_tokens.unwrap_or_else(written),
+            price,
+        )
+    }
 }
 
 impl Route {
@@ -141,7 +192,27 @@ fn estimated_tokens(text: &str) -> u64 {
 
 impl Prompt {
     pub fn estimated_tokens(&self) -> u64 {
-        estimated_tokens(self.system) + estimated_tokens(&self.user)
+        estimated_tokens(&self.whole_text())
+    }
+
+    /// All that is sent, for counting.
+    pub fn whole_text(&self) -> String {
+        let tools = self
+            .tools
+            .iter()
+            .map(|tool| format!("{}{}{}", tool.name, tool.description, tool.schema));
+        let results = self
+            .rounds
+            .iter()
+            .flat_map(|round| &round.results)
+            .map(|(call, result)| format!("{}{result}", call.arguments));
+        let said = self.rounds.iter().map(|round| round.said.clone());
+        [self.system.to_owned(), self.user.clone()]
+            .into_iter()
+            .chain(tools)
+            .chain(said)
+            .chain(results)
+            .collect()
     }
 }
 

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::pin::pin;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
+use futures::StreamExt;
 use genai::adapter::AdapterKind;
-use genai::chat::{ChatOptions, ChatRequest, ChatResponse, JsonSpec};
+use genai::chat::{
+    ChatMessage, ChatOptions, ChatRequest, ChatStreamEvent, ContentPart, JsonSpec, MessageContent,
+    StopReason, Tool, ToolResponse, Usage,
+};
 use genai::resolver::{AuthData, Endpoint};
 use genai::{Client, Error, Headers, ModelIden, ServiceTarget, webc};
 use graphflow_text::{Syntax, mask_secrets};
@@ -16,7 +20,8 @@ use serde_json::json;
 use tokio::runtime::{Builder, Runtime};
 
 use super::probe::Server;
-use super::{Call, Cause, Completion, Dialect, Fault};
+use super::stream::Relay;
+use super::{Call, Cause, Completion, Dialect, Fault, Prompt, Round, ToolCall};
 use crate::http;
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
@@ -37,38 +42,114 @@ pub(super) fn complete(server: &Server, call: &Call) -> Result<Completion, Fault
     let broken = |error: &dyn std::fmt::Display| Fault::new(Cause::Setup, error.to_string());
     let runtime = RUNTIME.as_ref().map_err(|error| broken(error))?;
     let client = client(server).map_err(|error| broken(&format_args!("{error:#}")))?;
-    let request = ChatRequest::from_user(&call.prompt.user).with_system(call.prompt.system);
-    let (target, options) = (target(server, call), options(server.dialect, call));
-    let mut sent = runtime.spawn(async move {
-        let (mut sent, mut pieces) = (pin!(client.exec_chat(target, request, Some(&options))), 0);
-        let whole = std::future::poll_fn(|context| {
-            pieces += 1;
-            if pieces > MAX_PIECES {
-                Poll::Ready(None)
-            } else {
-                sent.as_mut().poll(context).map(Some)
+    let (target, request, options) =
+        (target(server, call), request(call.prompt), options(server.dialect, call));
+    let so_far = Arc::<Mutex<String>>::default();
+    let mut sent = match call.listener {
+        Some(_) => runtime.spawn(streamed(client, target, request, options, so_far.clone())),
+        None => runtime.spawn(whole(client, target, request, options)),
+    };
+    let (started, mut relay) = (Instant::now(), call.listener.map(Relay::new));
+    let answer = loop {
+        match runtime.block_on(async { tokio::time::timeout(CANCEL_POLL, &mut sent).await }) {
+            Ok(Ok(Ok(Some(answer)))) => break Ok(answer),
+            Ok(Ok(Err(error))) => break Err(fault(server, error)),
+            Ok(_) => break Err(Fault::junk()),
+            Err(_) if started.elapsed() > call.timeout => {
+                break Err(Fault::timed_out(call.timeout));
             }
-        });
-        whole.await
-    });
-    let started = Instant::now();
-    let response = runtime.block_on(async {
-        loop {
-            match tokio::time::timeout(CANCEL_POLL, &mut sent).await {
-                Ok(Ok(Some(response))) => return response.map_err(|error| fault(server, error)),
-                Ok(_) => return Err(Fault::junk()),
-                Err(_) if started.elapsed() > call.timeout => {
-                    return Err(Fault::timed_out(call.timeout));
-                }
-                Err(_) if (call.is_cancelled)() => {
-                    return Err(Fault { may_be_charged: true, ..Fault::cancelled() });
-                }
-                Err(_) => {}
+            Err(_) if (call.is_cancelled)() => {
+                break Err(Fault { may_be_charged: true, ..Fault::cancelled() });
+            }
+            Err(_) => {
+                let text = so_far.lock().clone();
+                relay.iter_mut().for_each(|relay| relay.offer(&text, |text| cleaned(server, text)));
             }
         }
-    });
+    };
     sent.abort();
-    completion(server, &response?)
+    completion(server, answer?)
+        .inspect(|done| relay.iter_mut().for_each(|relay| relay.tell(&done.text)))
+}
+
+/// `None` for one that never ends.
+type Answer = Result<Option<(MessageContent, Option<StopReason>, Usage)>, Error>;
+
+async fn whole(
+    client: Client,
+    target: ServiceTarget,
+    request: ChatRequest,
+    options: ChatOptions,
+) -> Answer {
+    let (mut sent, mut pieces) = (pin!(client.exec_chat(target, request, Some(&options))), 0);
+    let response = std::future::poll_fn(|context| {
+        pieces += 1;
+        if pieces > MAX_PIECES { Poll::Ready(None) } else { sent.as_mut().poll(context).map(Some) }
+    });
+    Ok(response
+        .await
+        .transpose()?
+        .map(|response| (response.content, response.stop_reason, response.usage)))
+}
+
+async fn streamed(
+    client: Client,
+    target: ServiceTarget,
+    request: ChatRequest,
+    options: ChatOptions,
+    so_far: Arc<Mutex<String>>,
+) -> Answer {
+    let options =
+        options.with_capture_content(true).with_capture_tool_calls(true).with_capture_usage(true);
+    let mut events = client
+        .exec_chat_stream(target, request, Some(&options))
+        .await?
+        .stream
+        .take(MAX_REPLY_CHARS);
+    while let Some(event) =
+        events.next().await.filter(|_| so_far.lock().len() <= 4 * MAX_REPLY_CHARS)
+    {
+        match event? {
+            ChatStreamEvent::Chunk(chunk) => so_far.lock().push_str(&chunk.content),
+            ChatStreamEvent::End(end) => {
+                return Ok(Some((
+                    end.captured_content.unwrap_or_default(),
+                    end.captured_stop_reason,
+                    end.captured_usage.unwrap_or_default(),
+                )));
+            }
+            _ => {}
+        }
+    }
+    Ok(None)
+}
+
+fn request(prompt: &Prompt) -> ChatRequest {
+    let mut request = ChatRequest::from_user(&prompt.user).with_system(prompt.system);
+    for Round { said, results } in &prompt.rounds {
+        let calls = results.iter().map(|(call, _)| {
+            ContentPart::ToolCall(genai::chat::ToolCall {
+                call_id: call.id.clone(),
+                fn_name: call.name.clone(),
+                fn_arguments: call.arguments.clone(),
+                thought_signatures: None,
+            })
+        });
+        let parts = Vec::from_iter(
+            (!said.is_empty()).then(|| ContentPart::from_text(said)).into_iter().chain(calls),
+        );
+        request.messages.push(ChatMessage::assistant(parts));
+        request.messages.push(ChatMessage::tool(Vec::from_iter(results.iter().map(
+            |(call, result)| ContentPart::ToolResponse(ToolResponse::new(&call.id, result)),
+        ))));
+    }
+    let tools = prompt.tools.iter().map(|tool| {
+        Tool::new(tool.name.clone())
+            .with_description(&tool.description)
+            .with_schema(tool.schema.clone())
+    });
+    request.tools = Some(Vec::from_iter(tools)).filter(|tools| !tools.is_empty());
+    request
 }
 
 fn client(server: &Server) -> anyhow::Result<Client> {
@@ -121,25 +202,41 @@ fn options(dialect: Dialect, call: &Call) -> ChatOptions {
     }
 }
 
-fn completion(server: &Server, response: &ChatResponse) -> Result<Completion, Fault> {
-    let text = response.texts().concat();
-    if text.is_empty() && response.stop_reason.is_none() {
+fn completion(
+    server: &Server,
+    (content, stop_reason, usage): (MessageContent, Option<StopReason>, Usage),
+) -> Result<Completion, Fault> {
+    let call = |call: &genai::chat::ToolCall| ToolCall {
+        id: call.call_id.clone(),
+        name: call.fn_name.clone(),
+        arguments: call.fn_arguments.clone(),
+    };
+    let (text, calls) =
+        (content.texts().concat(), Vec::from_iter(content.tool_calls().into_iter().map(call)));
+    if text.is_empty() && calls.is_empty() && stop_reason.is_none() {
         return Err(Fault::junk());
-    }
-    let answer = text.rsplit("</think>").next().unwrap_or_default().trim();
-    let answer = if answer.starts_with("<think>") { "" } else { answer };
-    let mut text =
-        mask_secrets(&graphflow_text::shorten(answer, MAX_REPLY_CHARS), Syntax::Code).to_string();
-    if server.api_key.len() >= MIN_SECRET_BYTES {
-        text = text.replace(server.api_key, "[key]");
     }
     let count = |tokens: Option<i32>| u64::try_from(tokens?).ok().filter(|&tokens| tokens > 0);
     Ok(Completion {
-        text,
-        is_cut: response.stop_reason.as_ref().is_some_and(|reason| reason.is_max_tokens()),
-        input_tokens: count(response.usage.prompt_tokens),
-        output_tokens: count(response.usage.completion_tokens),
+        text: cleaned(server, &text),
+        is_cut: stop_reason.is_some_and(|reason| reason.is_max_tokens()),
+        calls,
+        input_tokens: count(usage.prompt_tokens),
+        output_tokens: count(usage.completion_tokens),
     })
+}
+
+/// With no reasoning, and no secrets.
+fn cleaned(server: &Server, text: &str) -> String {
+    let answer = text.rsplit("</think>").next().unwrap_or_default().trim();
+    let answer = if answer.starts_with("<think>") { "" } else { answer };
+    let text =
+        mask_secrets(&graphflow_text::shorten(answer, MAX_REPLY_CHARS), Syntax::Code).to_string();
+    if server.api_key.len() >= MIN_SECRET_BYTES {
+        text.replace(server.api_key, "[key]")
+    } else {
+        text
+    }
 }
 
 fn fault(server: &Server, error: Error) -> Fault {
@@ -151,6 +248,16 @@ fn fault(server: &Server, error: Error) -> Fault {
             webc_error: webc::Error::ResponseFailedStatus { status, body, headers },
             ..
         } => Fault::of_status(status, &headers, &body, server.dialect, server.api_key),
+        Error::HttpError { status, body, headers, .. } => {
+            Fault::of_status(status, &headers, &body, server.dialect, server.api_key)
+        }
+        Error::WebStream { error, .. } => {
+            match error.downcast::<Error>().map_err(|error| error.downcast::<reqwest::Error>()) {
+                Ok(inner) => fault(server, *inner),
+                Err(Ok(transport)) => Fault::of_transport(&transport),
+                Err(Err(_)) => Fault::junk(),
+            }
+        }
         _ => Fault::junk(),
     }
 }

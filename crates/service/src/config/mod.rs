@@ -24,6 +24,7 @@ pub(crate) use learning::Cadence;
 pub use legacy::mention_inert_variables;
 pub(crate) use models::{Hosting, ProviderKeys, TierKeys};
 pub use trust::grant as trust;
+pub(crate) use trust::{grant_key, is_key_granted};
 pub(crate) use uses::{Backend, Connection};
 
 pub const PROJECT_FILE: &str = "graphflow.config.json";

@@ -48,7 +48,7 @@ pub(super) fn withhold_unless_trusted(root: &Path, config: &mut Value) {
     let mut safe = config.clone();
     let withheld = withhold(root, &mut safe);
     let is_trusted = || {
-        record_path(root).and_then(|path| std::fs::read_to_string(path).ok())
+        record_path(root, "").and_then(|path| std::fs::read_to_string(path).ok())
             == Some(record(root, &withheld))
     };
     if !withheld.is_empty() && !is_trusted() {
@@ -64,19 +64,32 @@ pub(super) fn withhold_unless_trusted(root: &Path, config: &mut Value) {
 /// Trusts the project's config as it is now. Returns the keys that this lets take effect.
 pub fn grant(root: &Path) -> Result<Vec<String>> {
     let withheld = withhold(root, &mut project_layers(root).value);
-    let path =
-        record_path(root).context("there is no home folder to keep the record in; set HOME")?;
-    let write = || {
-        std::fs::create_dir_all(path.parent().unwrap_or(&path))
-            .and_then(|()| std::fs::write(&path, record(root, &withheld)))
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))?;
+    keep(record_path(root, ""), &record(root, &withheld))?;
     Ok(withheld.into_keys().collect())
 }
 
-/// One file for each project, outside it, so that no repository can ship its own.
-fn record_path(root: &Path) -> Option<PathBuf> {
-    let name = format!("{:x}", Sha256::digest(root.as_os_str().as_encoded_bytes()));
+/// Records the user's word for something in a project: a run's id, or all of a workflow.
+pub(crate) fn grant_key(root: &Path, key: &str) -> Result<()> {
+    keep(record_path(root, &format!("\0{key}")), "")
+}
+
+pub(crate) fn is_key_granted(root: &Path, key: &str) -> bool {
+    record_path(root, &format!("\0{key}")).is_some_and(|path| path.exists())
+}
+
+fn keep(path: Option<PathBuf>, record: &str) -> Result<()> {
+    let path = path.context("there is no home folder to keep the record in; set HOME")?;
+    let written = std::fs::create_dir_all(path.parent().unwrap_or(&path))
+        .and_then(|()| std::fs::write(&path, record));
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Outside the project, so that no repository can ship its own.
+fn record_path(root: &Path, key: &str) -> Option<PathBuf> {
+    let name = format!(
+        "{:x}",
+        Sha256::digest([root.as_os_str().as_encoded_bytes(), key.as_bytes()].concat())
+    );
     Some(user_folder().ok()?.join("trusted").join(name))
 }
 

@@ -1,5 +1,6 @@
 //! What language models add. Every other operation is whole without them.
 
+mod agent;
 mod diagnosis;
 mod download;
 mod enrich;
@@ -20,6 +21,7 @@ use parking_lot::Mutex;
 
 use crate::config::{Config, user_folder};
 use crate::{Workspace, notice};
+pub(crate) use agent::Purse;
 pub use diagnosis::Diagnosis;
 pub use download::{Asker, DownloadRequest};
 pub use enrich::{EnrichReport, EnrichRequest, Replace};

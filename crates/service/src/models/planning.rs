@@ -47,7 +47,13 @@ impl Workspace {
         let (system, schema) = (Proposal::INSTRUCTIONS, Some(Proposal::schema()));
         let terms = Terms { purpose: Use::Planning, patience, timeout: None, monitor };
         Ok(Some(self.job(&config, terms).and_then(|job| {
-            let reply = job.ask(&Prompt { system, user, max_tokens: REPLY_TOKENS, schema })?;
+            let reply = job.ask(&Prompt {
+                system,
+                user,
+                max_tokens: REPLY_TOKENS,
+                schema,
+                ..Prompt::default()
+            })?;
             let proposal =
                 reply.json().with_context(|| format!("the reply of {} is no plan", reply.by))?;
             Ok((proposal, reply.by))

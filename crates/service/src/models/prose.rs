@@ -23,7 +23,7 @@ impl Genre {
     /// The request comes last, or a small model goes on with the code.
     pub fn prompt(&self, code: &str) -> Prompt {
         let user = format!("```\n{code}\n```\n{}", self.request);
-        Prompt { system: SYSTEM, user, max_tokens: self.max_tokens, schema: None }
+        Prompt { system: SYSTEM, user, max_tokens: self.max_tokens, ..Prompt::default() }
     }
 
     /// Whole sentences from the reply's first paragraph, on one line. Empty if it is no description.
@@ -74,7 +74,16 @@ mod tests {
     fn a_reply_comes_down_to_whole_sentences_of_prose() {
         let genre = Genre { request: "", max_tokens: 0, sentences: 1, max_chars: 60 };
         let read = |text: &str, is_cut| {
-            genre.read(&Reply { text: text.into(), is_cut, by: String::new() }, "class A:\nx")
+            genre.read(
+                &Reply {
+                    text: text.into(),
+                    is_cut,
+                    by: String::new(),
+                    calls: Vec::new(),
+                    usage: Default::default(),
+                },
+                "class A:\nx",
+            )
         };
         assert_eq!(
             read("Here it is:\n\n\"Adds tax,\ne.g. VAT, to a.b. More.\"", false),

@@ -82,6 +82,7 @@ impl Helpers<'_> {
                 "required": ["best"],
                 "additionalProperties": false,
             })),
+            ..Prompt::default()
         };
         let (job, orders) = (self.job(Use::Reranking)?, &self.workspace.shared.models.orders);
         let key = content_hash(format!("{} {}", job.routes()[0].label(), prompt.user).as_bytes());

@@ -5,16 +5,16 @@ use std::num::NonZeroU32;
 
 use anyhow::Result;
 use graphflow_context::count_tokens;
-use graphflow_flow::{Event, Lease, Milliseconds, Run};
+use graphflow_flow::{Action, Actor, Assignment, Event, Lease, Milliseconds, Run};
 use graphflow_index::Monitor;
 use graphflow_memory::Memory;
 use graphflow_plan::{Descriptor, Snapshot, Step};
 use serde::Serialize;
 
 use super::{RunStatus, storage};
-use crate::Workspace;
 use crate::planning::Outline;
 use crate::workspace::Purpose;
+use crate::{UsageError, Workspace, is_usage_error};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -26,6 +26,13 @@ pub struct Claim {
     expires: Option<Milliseconds>,
     #[serde(flatten)]
     pub run: RunStatus,
+}
+
+/// Of the question that finds a task's code.
+const MAX_QUESTION_CHARS: usize = 50_000;
+
+pub(super) fn new_token() -> String {
+    format!("lease-{:012x}", fastrand::u64(..1 << 48))
 }
 
 impl Workspace {
@@ -42,16 +49,24 @@ impl Workspace {
         monitor: &dyn Monitor,
     ) -> Result<Claim> {
         let (memory, length) = (self.memory_of(id)?, self.lease_length(seconds)?);
-        let (token, agent) = (
-            format!("lease-{:012x}", fastrand::u64(..1 << 48)),
-            graphflow_text::shorten(agent, 80),
-        );
+        let (token, agent) = (new_token(), graphflow_text::shorten(agent, 80));
         let run = memory.change(id, |run, now| {
             let lease = Lease { token: token.clone(), agent, expires: now + length };
-            Vec::from_iter(run.ready().map(|node| Event::Claimed { node: node.id.clone(), lease }))
+            Vec::from_iter(
+                run.ready(&[Actor::Agent])
+                    .map(|node| Event::Claimed { node: node.id.clone(), lease }),
+            )
         })?;
-        self.hand_over(&memory, id, &run, &token, monitor).inspect_err(|_| {
-            _ = memory.change(id, |run, _| run.releases(|lease| lease.token == token));
+        self.hand_over(&memory, id, &run, &token, monitor).inspect_err(|error| {
+            // A task that is at fault itself would be first in line for ever.
+            _ = memory.change(id, |run, _| {
+                match run.leases().find(|(_, lease)| lease.token == token) {
+                    Some((node, _)) if is_usage_error(error) => {
+                        run.fail(&node.id, &token, vec![error.to_string()]).into_iter().collect()
+                    }
+                    _ => run.releases(|lease| lease.token == token),
+                }
+            });
         })
     }
 
@@ -91,9 +106,7 @@ impl Workspace {
         token: &str,
         monitor: &dyn Monitor,
     ) -> Result<Claim> {
-        let mut leases =
-            run.nodes().filter_map(|(node, progress)| Some((node, progress, progress.lease()?)));
-        let Some((node, progress, lease)) = leases.find(|(.., lease)| lease.token == token) else {
+        let Some((node, lease)) = run.leases().find(|(_, lease)| lease.token == token) else {
             return Ok(Claim {
                 step: None,
                 lease: None,
@@ -101,32 +114,79 @@ impl Workspace {
                 run: RunStatus::of(id, run),
             });
         };
-        let (step, all) =
-            (Step::of(node), Vec::from_iter(run.workflow().nodes.iter().map(Step::of)));
-        let (descriptor, snapshot) = self.with_current(Purpose::Run, monitor, |current| {
-            Ok((
-                self.describe(
-                    current,
-                    &step,
-                    Outline { task: &run.workflow().name, steps: &all },
-                    &progress.errors,
-                )?,
-                Snapshot::take(&current.view, &step)?,
-            ))
-        })?;
-        memory.atomically(|| {
-            memory.keep_baselines(id, &[(storage::snapshot_key(&step.id), snapshot)])?;
-            memory.observe(id, &step.id, |seen| {
-                (seen.shown, seen.tokens) =
-                    (descriptor.shown.clone(), count_tokens(&descriptor.context));
-            })
-        })?;
+        let work = run
+            .work(&node.id)
+            .map_err(|error| UsageError(format!("step {} failed: {error}", node.id)))?;
+        let Action::Task(task) = work.action else { anyhow::bail!("step {} is no task", node.id) };
         Ok(Claim {
-            step: Some(descriptor),
+            step: Some(self.brief(memory, id, run, &task, monitor)?),
             lease: Some(token.to_owned()),
             expires: Some(lease.expires),
             run: RunStatus::of(id, run),
         })
+    }
+
+    /// Quotes a task's source, and notes how its files are before it begins.
+    pub(super) fn brief(
+        &self,
+        memory: &Memory,
+        id: &str,
+        run: &Run,
+        task: &Assignment,
+        monitor: &dyn Monitor,
+    ) -> Result<Descriptor> {
+        let planned = run
+            .nodes()
+            .filter(|(node, _)| !node.metadata.is_null())
+            .map(|(node, _)| Step::of(node));
+        let (descriptor, snapshot) = self.descriptor(
+            task,
+            Outline { task: &run.workflow().name, steps: &Vec::from_iter(planned) },
+            monitor,
+        )?;
+        memory.atomically(|| {
+            memory.keep_baselines(id, &[(storage::snapshot_key(&descriptor.id), snapshot)])?;
+            memory.observe(id, &descriptor.id, |seen| {
+                (seen.shown, seen.tokens) =
+                    (descriptor.shown.clone(), count_tokens(&descriptor.context))
+            })
+        })?;
+        Ok(descriptor)
+    }
+
+    pub(super) fn descriptor(
+        &self,
+        task: &Assignment,
+        outline: Outline,
+        monitor: &dyn Monitor,
+    ) -> Result<(Descriptor, Snapshot)> {
+        let question = task.question.as_deref().filter(|question| !question.trim().is_empty());
+        let step = Step {
+            task: graphflow_text::shorten(question.unwrap_or(&task.node.id), MAX_QUESTION_CHARS),
+            ..Step::of(&task.node)
+        };
+        self.confine(&step)?;
+        let (mut descriptor, snapshot) = self.with_current(Purpose::Run, monitor, |current| {
+            Ok((
+                self.describe(current, &step, outline, &task.errors)?,
+                Snapshot::take(&current.view, &step)?,
+            ))
+        })?;
+        if question.is_none() {
+            (descriptor.context, descriptor.shown) = Default::default();
+        }
+        let mut parts = vec![task.request().trim_end().to_owned()];
+        parts.extend(
+            (!task.instructions.is_empty())
+                .then(|| format!("Your role: {}", task.instructions.trim())),
+        );
+        parts.extend((!task.node.schema.is_null()).then(|| {
+            format!("Your output must be JSON that fits this schema: {}", task.node.schema)
+        }));
+        descriptor.title = Step { task: task.prompt.clone(), ..step }.title();
+        descriptor.task = parts.join("\n\n");
+        descriptor.tier = task.node.tier.unwrap_or(descriptor.tier);
+        Ok((descriptor, snapshot))
     }
 }
 
@@ -139,7 +199,7 @@ impl fmt::Display for Claim {
                 self.run.summary, step.id
             ),
             None if self.run.summary.state.is_over() => write!(out, "{}", self.run),
-            None => write!(out, "No step is ready until another agent reports.\n{}", self.run),
+            None => write!(out, "No step is ready for you yet.\n{}", self.run),
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Changes a run that has begun. No edit loses finished work, and each is logged whole or not at all.
 
 use anyhow::{Result, ensure};
-use graphflow_flow::{Edit, Event, Run, Status};
+use graphflow_flow::{Edit, Error, Event, Kind, Node, Run, Status, check_edits, literal};
 use graphflow_index::Monitor;
-use graphflow_memory::Memory;
+use graphflow_memory::{Memory, now};
 use graphflow_plan::{Draft, Request, Step};
 use serde_json::json;
 
@@ -18,6 +18,37 @@ fn ids(run: &Run) -> Vec<String> {
     run.nodes().map(|(node, _)| node.id.clone()).collect()
 }
 
+/// As the workflow has it.
+fn written<'r>(run: &'r Run, id: &str) -> Result<&'r Node> {
+    Ok(run
+        .workflow()
+        .nodes
+        .iter()
+        .find(|node| node.id == id)
+        .ok_or_else(|| Error::UnknownNode(id.to_owned()))?)
+}
+
+/// For a node that has more to it than a step: it keeps all that the draft does not give.
+fn changed(run: &Run, id: &str, draft: &Draft) -> Result<Vec<Edit>> {
+    let mut edits = vec![Edit::Retry { node: id.to_owned() }];
+    if !draft.task.is_empty() || draft.depends_on.is_some() || !draft.writes.is_empty() {
+        let mut node = written(run, id)?.clone();
+        node.prompt = if draft.task.is_empty() { node.prompt } else { literal(&draft.task) };
+        node.writes = if draft.writes.is_empty() {
+            node.writes
+        } else {
+            draft.writes.iter().map(|path| literal(path)).collect()
+        };
+        node.depends_on = draft
+            .depends_on
+            .as_ref()
+            .map_or(node.depends_on, |ids| ids.iter().map(|id| id.0.clone()).collect());
+        edits.insert(0, Edit::Replace { node });
+    }
+    check_edits(run, &edits)?;
+    Ok(edits)
+}
+
 impl Workspace {
     /// A draft with a step's id edits or skips that step, and gives a failed one its tries again.
     /// Any other is added.
@@ -26,7 +57,7 @@ impl Workspace {
         let turn = self.lock_file(id, "edit")?;
         turn.lock()?;
         let (run, drafts) = (memory.run(id)?, self.inside_root(drafts));
-        let position = |draft: &Draft| run.position(&draft.id.as_ref()?.0).ok();
+        let position = |draft: &Draft| Some(run.node(&draft.id.as_ref()?.0).ok()?.0);
         let new: Vec<Draft> =
             drafts.iter().filter(|draft| position(draft).is_none()).cloned().collect();
         if let Some(unknown) = new
@@ -43,8 +74,7 @@ impl Workspace {
             .collect();
         let (edits, steps) = self.with_project(Purpose::Run, monitor, |project| {
             let (mut edits, mut steps) = (Vec::new(), Vec::new());
-            for (draft, at) in drafts.iter().filter_map(|draft| Some((draft, position(draft)?))) {
-                let node = &run.workflow().nodes[at];
+            for (draft, node) in drafts.iter().filter_map(|draft| Some((draft, position(draft)?))) {
                 if draft.skip {
                     edits.push(Edit::Skip {
                         node: node.id.clone(),
@@ -52,11 +82,15 @@ impl Workspace {
                     });
                     continue;
                 }
+                if Terms::of(&run).is_workflow {
+                    edits.extend(changed(&run, &node.id, draft)?);
+                    continue;
+                }
                 let step = Step::of(node).edited(project, draft)?;
                 self.confine(&step)?;
                 edits.extend([
                     Edit::Replace { node: step.to_node(node.retry.count) },
-                    Edit::Reset { node: node.id.clone() },
+                    Edit::Retry { node: node.id.clone() },
                 ]);
                 steps.push(step);
             }
@@ -83,6 +117,11 @@ impl Workspace {
         let turn = self.lock_file(id, "edit")?;
         turn.lock()?;
         let run = memory.run(id)?;
+        let is_workflow = Terms::of(&run).is_workflow;
+        ensure!(
+            task.is_some() || !is_workflow,
+            UsageError("this run is a workflow's; give a task to plan".to_owned())
+        );
         let task = task.unwrap_or(&run.workflow().name);
         ensure!(
             !task.trim().is_empty(),
@@ -90,10 +129,17 @@ impl Workspace {
         );
         let is_replaced =
             |status: &Status| matches!(status, Status::Skipped { reason } if reason == REPLANNED);
-        let live = run.nodes().zip(run.statuses()).filter(|(_, status)| !is_replaced(status));
+        let live = run
+            .nodes()
+            .zip(run.statuses())
+            .take(run.workflow().nodes.len())
+            .filter(|((node, _), status)| node.kind == Kind::Task && !is_replaced(status));
         let live: Vec<_> = live.map(|((node, progress), _)| (Step::of(node), progress)).collect();
         let touched = live.iter().filter(|(step, progress)| {
-            progress.lease().is_some() || progress.is_settled() || step.details.is_custom
+            progress.lease().is_some()
+                || progress.is_settled()
+                || step.details.is_custom
+                || step.details.goal.is_empty()
         });
         let goals: Vec<&String> = touched.map(|(step, _)| &step.details.goal).collect();
         let (kept, dropped): (Vec<Step>, Vec<Step>) = live
@@ -117,20 +163,20 @@ impl Workspace {
                     new.details.goal == old.details.goal && !new.depends_on.contains(&step.id)
                 })
             });
-            let mut node = run.workflow().nodes[run.position(&step.id)?].clone();
+            let mut node = written(&run, &step.id)?.clone();
             node.depends_on.extend(heirs.map(|heir| heir.id.clone()));
             edits.extend((node.depends_on != step.depends_on).then_some(Edit::Replace { node }));
         }
         for Step { id, .. } in dropped {
             // Replacing it by itself is refused if an agent has claimed it meanwhile.
-            let node = run.workflow().nodes[run.position(&id)?].clone();
+            let node = written(&run, &id)?.clone();
             edits.extend([
                 Edit::Replace { node },
                 Edit::Skip { node: id, reason: REPLANNED.to_owned() },
             ]);
         }
         edits.push(Edit::Describe {
-            name: task.trim().to_owned(),
+            name: if is_workflow { &run.workflow().name } else { task.trim() }.to_owned(),
             metadata: json!(Terms::of(&run)),
         });
         self.log_edits(&memory, id, &run, edits, &added, monitor)
@@ -152,7 +198,7 @@ impl Workspace {
         monitor: &dyn Monitor,
     ) -> Result<RunStatus> {
         let event = Event::Edited { edits };
-        run.clone().apply(&event)?;
+        run.clone().apply(&event, now())?;
         self.take_baselines(memory, id, &Terms::of(run), steps, monitor)?;
         Ok(RunStatus::of(id, &memory.change(id, |_, _| vec![event])?))
     }

@@ -1,32 +1,36 @@
 //! Runs: plans that wait in `memory.db` while agents carry out their steps.
 
-mod agents;
 mod claims;
+mod control;
 mod edits;
-mod executor;
 mod reports;
+mod runner;
 mod status;
 mod storage;
 mod verify;
+mod work;
+mod workflows;
 
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
-use graphflow_flow::{Event, Run, Workflow};
+use graphflow_flow::{Fields, MODEL, Run, Workflow};
 use graphflow_index::Monitor;
 use graphflow_memory::Memory;
-use graphflow_plan::{Draft, OWN_PLANNER, Plan, Request, Step, check};
+use graphflow_plan::{Draft, OWN_PLANNER, Plan, Request, Step, check, workflow};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::learning::episodes;
 use crate::workspace::Purpose;
 use crate::{Planner, Workspace};
 pub use claims::Claim;
-pub use executor::{Executor, Follower};
 pub use reports::{Report, Verdict};
+pub use runner::Follower;
 pub use status::{RunList, RunStatus};
 pub(crate) use storage::Connections;
+pub use work::Executor;
+pub use workflows::{WorkflowRequest, check_workflow, read_workflow};
 
 #[derive(Debug, Default)]
 pub struct RunRequest {
@@ -42,18 +46,30 @@ pub struct RunRequest {
 
 /// What a run was started with, as its workflow's metadata.
 #[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Terms {
     verify: bool,
     executor: Option<Executor>,
     /// The model whose steps it started with.
     model: Option<String>,
+    /// Whether a user wrote it, and the metadata that it had.
+    is_workflow: bool,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    own: Value,
 }
 
 impl Terms {
     fn of(run: &Run) -> Terms {
-        Terms::deserialize(&run.workflow().metadata).unwrap_or_default()
+        Terms::within(run.workflow())
     }
+
+    fn within(workflow: &Workflow) -> Terms {
+        Terms::deserialize(&workflow.metadata).unwrap_or_default()
+    }
+}
+
+fn new_id() -> String {
+    format!("run-{:010x}", fastrand::u64(..1 << 40))
 }
 
 /// A run must not begin, or go on, with part of its task left out.
@@ -72,7 +88,10 @@ impl Workspace {
         executor.iter().try_for_each(Executor::check)?;
         let drafts = self.inside_root(drafts);
         let planned = Request { task, drafts: &drafts, ..Request::default() };
-        let advice = self.advice(&planned, *planner, monitor)?;
+        let by_models = executor.as_ref().is_some_and(|executor| executor.command == MODEL);
+        let planner =
+            if by_models && *planner == Planner::Usual { Planner::Model } else { *planner };
+        let advice = self.advice(&planned, planner, monitor)?;
         let (mut plan, ranked) = self.with_current(Purpose::Run, monitor, |current| {
             let plan = self.on_project(current, |project| {
                 self.best_plan(project, &planned, advice.as_ref())
@@ -88,17 +107,41 @@ impl Workspace {
         }
         let (model, steps) =
             (Some(plan.planner.clone()).filter(|name| name != OWN_PLANNER), answered(plan)?);
-        let (memory, id) = (self.memory()?, format!("run-{:010x}", fastrand::u64(..1 << 40)));
-        let terms = Terms { verify: *verify, executor: executor.clone(), model };
+        let (memory, id) = (self.memory()?, new_id());
+        let terms = Terms {
+            verify: *verify,
+            executor: executor.clone(),
+            model,
+            is_workflow: by_models,
+            ..Terms::default()
+        };
         self.take_baselines(&memory, &id, &terms, &steps, monitor)?;
         memory.note_ranking(&id, &ranked.unwrap_or_default())?;
         let retries = if *is_whole { 0 } else { self.config()?.run_policy.max_attempts.get() - 1 };
-        let workflow = Workflow {
-            name: task.trim().to_owned(),
-            nodes: steps.iter().map(|step| step.to_node(retries)).collect(),
-            metadata: json!(terms),
-        };
-        Ok(RunStatus::of(&id, &memory.start(&id, workflow)?))
+        let build = if by_models { workflow::with_validators } else { workflow::as_workflow };
+        let workflow = Workflow { metadata: json!(terms), ..build(task, &steps, retries) };
+        Ok(RunStatus::of(&id, &memory.start(&id, workflow, Fields::new())?.run))
+    }
+
+    /// The plan as a workflow, to edit and run.
+    pub fn plan_workflow(
+        &self,
+        task: &str,
+        drafts: &[Draft],
+        planner: Planner,
+        monitor: &dyn Monitor,
+    ) -> Result<Workflow> {
+        let drafts = self.inside_root(drafts);
+        let request = Request { task, drafts: &drafts, ..Request::default() };
+        let advice = self.advice(&request, planner, monitor)?;
+        let plan = self.with_project(Purpose::Run, monitor, |project| {
+            self.best_plan(project, &request, advice.as_ref())
+        })?;
+        Ok(workflow::as_workflow(
+            task,
+            &answered(plan)?,
+            self.config()?.run_policy.max_attempts.get() - 1,
+        ))
     }
 
     /// Notes what relies on the files of `steps`, and which of their tests pass, before any is begun.
@@ -130,14 +173,5 @@ impl Workspace {
 
     pub fn run_status(&self, id: &str) -> Result<RunStatus> {
         Ok(RunStatus::of(id, &self.memory_of(id)?.run(id)?))
-    }
-
-    /// Its executor, if it has one, ends the agents that it started.
-    pub fn cancel_run(&self, id: &str) -> Result<RunStatus> {
-        let is_cancelled = |run: &Run| run.state() == graphflow_flow::State::Cancelled;
-        let run = self.memory_of(id)?.change(id, |run, _| {
-            Vec::from_iter((!is_cancelled(run)).then_some(Event::Cancelled))
-        })?;
-        Ok(RunStatus::of(id, &run))
     }
 }

@@ -7,12 +7,12 @@ use anyhow::Result;
 use graphflow_flow::{Error, Event, Milliseconds, Node, Progress, Run, State};
 use graphflow_index::Monitor;
 use graphflow_learn::lessons::of_work;
-use graphflow_memory::{Lesson, Memory};
+use graphflow_memory::{Lesson, Log, Memory};
 use graphflow_plan::check::{Findings, Reliance, Surroundings, check};
 use graphflow_plan::{Snapshot, Step};
 use graphflow_text::{Syntax, mask_secrets, shorten};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Terms, storage};
 use crate::learning::episodes::Work;
@@ -20,7 +20,7 @@ use crate::learning::lessons;
 use crate::workspace::Purpose;
 use crate::{Workspace, notice};
 
-const MAX_ERROR_CHARS: usize = 4_000;
+pub(super) const MAX_ERROR_CHARS: usize = 4_000;
 /// A lease is made to last this much longer than the checks can.
 const CHECK_MARGIN: Milliseconds = 60_000;
 
@@ -32,6 +32,8 @@ pub struct Report {
     pub success: bool,
     /// What went wrong, for the next try.
     pub error: Option<String>,
+    /// What it gives to the nodes after it.
+    pub output: Value,
     pub lessons: Vec<String>,
     /// For a program whose success says nothing: no change then counts as a failure.
     pub needs_change: bool,
@@ -77,11 +79,7 @@ impl Workspace {
         let find = || {
             let memory = self.memory_of(id)?;
             let run = memory.run(id)?;
-            anyhow::Ok((
-                Step::of(&run.workflow().nodes[run.position(report.step.trim())?]),
-                run,
-                memory,
-            ))
+            anyhow::Ok((Step::of(run.node(report.step.trim())?.0), run, memory))
         };
         // Lessons come first: they hold whether or not the run, the step or the lease does.
         let (step, run, memory) = find().map_err(|error| {
@@ -155,7 +153,7 @@ impl Workspace {
             let expires = now + CHECK_MARGIN + per_command * commands as Milliseconds;
             vec![Event::Renewed { node: node.clone(), token: token.clone(), expires }]
         })?;
-        let step = Step::of(&run.workflow().nodes[run.position(&node)?]);
+        let step = Step::of(run.node(&node)?.0);
         memory.observe(id, &node, |seen| work.note(seen))?;
         // Reports take turns, so that the last of several sees the others done and runs their tests.
         let turn = self.lock_file(id, "report")?;
@@ -167,15 +165,17 @@ impl Workspace {
             if report.needs_change && !findings.has_changed {
                 findings.problems.append(&mut findings.warnings);
             }
-            if let Some(verifier) = self
+            if step.is_advisory() {
+                findings.warnings.clear();
+            } else if let Some(verifier) = self
                 .verifier(memory, id, &Terms::of(&run), monitor)?
                 .filter(|_| findings.problems.is_empty())
             {
                 verified = verifier.close(&run, &step, &mut findings)?;
             }
         }
-        let Findings { problems, warnings, .. } = findings;
-        let is_done = report.success && problems.is_empty();
+        let Findings { mut problems, warnings, .. } = findings;
+        let mut is_done = report.success && problems.is_empty();
         let said =
             report.error.iter().chain(report.lessons.iter().filter(|_| report.error.is_none()));
         let mut errors: Vec<String> =
@@ -185,15 +185,20 @@ impl Workspace {
         errors.extend(
             errors.is_empty().then(|| "an earlier try failed, and did not say why".to_owned()),
         );
-        let event = match is_done {
-            true => Event::Succeeded {
-                node,
-                token,
-                output: json!({ "warnings": warnings, "verified": verified }),
-            },
-            false => Event::Failed { node, token, errors },
-        };
-        let state = memory.change(id, |_, _| vec![event])?.state();
+        let (mut log, output) = (Log::new(id), super::work::without_secrets(report.output.clone()));
+        memory.advance(&mut log, |run, _| {
+            let checks = json!({ "warnings": warnings, "verified": verified });
+            let event = if is_done {
+                run.finish(&node, &token, output, checks)
+            } else {
+                run.fail(&node, &token, errors)
+            }?;
+            if let (true, Event::Failed { errors, .. }) = (is_done, &event) {
+                (is_done, problems) = (false, errors.clone());
+            }
+            Ok(vec![event])
+        })?;
+        let state = log.run.state();
         Ok(Verdict {
             accepted: problems.is_empty(),
             problems,

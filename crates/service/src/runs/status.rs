@@ -2,10 +2,16 @@
 
 use std::fmt;
 
-use graphflow_flow::{Run, State, Status};
+use graphflow_flow::{Kind, Node, Outcome, Run, State, Status, Usage};
 use graphflow_plan::Step;
 use graphflow_text::shorten;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Terms;
+
+/// Of more steps, the text lists only those that need a look.
+const LISTED_STEPS: usize = 60;
 
 #[derive(Debug, Default, Serialize)]
 pub struct RunList {
@@ -28,6 +34,8 @@ pub struct RunStatus {
     #[serde(flatten)]
     pub summary: Summary,
     steps: Vec<StepStatus>,
+    #[serde(flatten)]
+    pub outcome: Outcome,
     /// The model whose steps it started with.
     #[serde(skip_serializing_if = "Option::is_none")]
     planner: Option<String>,
@@ -46,20 +54,48 @@ struct StepStatus {
     retry_hints: Vec<String>,
     /// From the report that was accepted.
     warnings: Vec<String>,
+    kind: Kind,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    output: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    usage: Option<Usage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    duration_ms: Option<u64>,
+}
+
+/// One line.
+fn title(node: &Node) -> String {
+    let words = match node.kind {
+        Kind::Task => return Step::of(node).title(),
+        Kind::Tool => {
+            [node.command.join(" "), node.shell.clone(), node.query.clone(), node.mcp.clone()]
+                .concat()
+        }
+        Kind::Set if node.set.is_empty() => format!("route {}", node.route),
+        Kind::Set => {
+            format!("set {}", Vec::from_iter(node.set.keys().map(String::as_str)).join(", "))
+        }
+        Kind::Wait if node.question.is_empty() => node.schedule.clone(),
+        Kind::Wait => "ask a person".to_owned(),
+        Kind::Flow => format!("run {}", node.flow),
+    };
+    graphflow_text::one_line(&words, 100)
 }
 
 impl Summary {
     fn of(id: &str, run: &Run) -> Summary {
-        let first_step = || run.workflow().nodes.first().map(|node| Step::of(node).title());
-        let title = run.workflow().name.lines().next().map(|line| shorten(line, 100));
+        let first_step = || run.workflow().nodes.first().map(title);
+        let name = run.workflow().name.lines().next().map(|line| shorten(line, 100));
         Summary {
             run_id: id.to_owned(),
             state: run.state(),
-            task: title.or_else(first_step).unwrap_or_default(),
+            task: name.or_else(first_step).unwrap_or_default(),
             done_steps: run.nodes().filter(|(_, progress)| progress.is_done()).count(),
             skipped_steps: run
                 .nodes()
-                .filter(|(_, progress)| progress.is_settled() && !progress.is_done())
+                .filter(|(_, progress)| {
+                    progress.is_settled() && !progress.is_done() && progress.error().is_none()
+                })
                 .count(),
             total_steps: run.nodes().count(),
         }
@@ -68,20 +104,30 @@ impl Summary {
 
 impl RunStatus {
     pub(super) fn of(id: &str, run: &Run) -> RunStatus {
-        let steps = run.nodes().zip(run.statuses()).map(|((node, progress), status)| StepStatus {
-            id: node.id.clone(),
-            task: Step::of(node).title(),
-            status,
-            depends_on: node.depends_on.clone(),
-            writes: node.writes.clone(),
-            failed_attempts: progress.failures,
-            retry_hints: progress.errors.clone(),
-            warnings: Vec::deserialize(&progress.output["warnings"]).unwrap_or_default(),
-        });
+        let steps = run.nodes().zip(run.statuses()).zip(run.predecessors()).map(
+            |(((node, progress), status), depends_on)| StepStatus {
+                id: node.id.clone(),
+                task: title(node),
+                status,
+                depends_on,
+                writes: node.writes.clone(),
+                failed_attempts: progress.failures,
+                retry_hints: progress.errors.clone(),
+                warnings: Vec::deserialize(&progress.checks["warnings"]).unwrap_or_default(),
+                kind: node.kind,
+                output: progress.output.clone(),
+                usage: Some(progress.usage).filter(|usage| usage.calls > 0),
+                duration_ms: progress
+                    .ended
+                    .zip(progress.started)
+                    .map(|(ended, started)| ended.saturating_sub(started)),
+            },
+        );
         RunStatus {
             summary: Summary::of(id, run),
             steps: steps.collect(),
-            planner: super::Terms::of(run).model,
+            outcome: run.outcome(),
+            planner: Terms::of(run).model,
         }
     }
 
@@ -123,14 +169,38 @@ impl fmt::Display for RunStatus {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}", self.summary)?;
         self.planner.iter().try_for_each(|model| write!(out, "\nPlanned by {model}."))?;
-        for StepStatus { id, task, status, retry_hints, warnings, .. } in &self.steps {
+        let needs_look = |step: &&StepStatus| {
+            !matches!(step.status, Status::Done | Status::Skipped { .. } | Status::Blocked { .. })
+        };
+        let listed = Vec::from_iter(
+            self.steps
+                .iter()
+                .filter(|step| self.steps.len() <= LISTED_STEPS || needs_look(step))
+                .take(LISTED_STEPS),
+        );
+        for StepStatus { id, task, status, retry_hints, warnings, .. } in &listed {
             let detail = match status {
-                Status::Blocked { blocked_by } => format!(" by {}", blocked_by.join(", ")),
+                Status::Blocked { blocked_by } => {
+                    format!(" by {}", shorten(&blocked_by.join(", "), 200))
+                }
+                Status::Delayed { until } => format!(
+                    " for {} s",
+                    until.saturating_sub(graphflow_memory::now()).div_ceil(1_000)
+                ),
                 Status::Claimed { agent, .. } => format!(" by {agent}"),
                 Status::Skipped { reason } => format!(" ({reason})"),
                 _ => String::new(),
             };
             write!(out, "\n[{id}] {status}{detail}: {task}")?;
+            if let Status::Asking { question } = status {
+                write!(
+                    out,
+                    "\n    {}\n    Answer with: graphflow runs answer {} TEXT --step {}",
+                    question.trim(),
+                    self.summary.run_id,
+                    shlex::try_quote(id).unwrap_or_default()
+                )?;
+            }
             warnings.iter().try_for_each(|warning| {
                 write!(out, "\n    Warning: {}", warning.lines().next().unwrap_or_default())
             })?;
@@ -138,6 +208,36 @@ impl fmt::Display for RunStatus {
                 write!(out, "\n    {}", hint.lines().next().unwrap_or_default())?;
             }
         }
-        Ok(())
+        if listed.len() < self.steps.len() {
+            write!(
+                out,
+                "\n{} more steps are listed with --json.",
+                self.steps.len() - listed.len()
+            )?;
+        }
+        let Outcome { output, errors, warnings, reason, usage, .. } = &self.outcome;
+        let is_listed = |error: &&String| {
+            listed.iter().any(|step| error.starts_with(&format!("{}: ", step.id)))
+        };
+        let reason = reason.iter().filter(|_| self.summary.state != State::Cancelled);
+        reason
+            .chain(errors.iter().filter(|error| !is_listed(error)).take(5))
+            .try_for_each(|line| write!(out, "\nEnded: {line}"))?;
+        warnings.iter().try_for_each(|line| write!(out, "\nWarning: {line}"))?;
+        if usage.calls > 0 {
+            write!(
+                out,
+                "\nModels: {}, {} tokens, ${:.4}.",
+                crate::counted(usage.calls, "call"),
+                usage.tokens(),
+                usage.cost
+            )?;
+        }
+        match output {
+            Value::Null => Ok(()),
+            Value::String(text) if text.is_empty() => Ok(()),
+            Value::String(text) => write!(out, "\n\n{text}"),
+            other => write!(out, "\n\n{other:#}"),
+        }
     }
 }

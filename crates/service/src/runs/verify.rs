@@ -84,12 +84,15 @@ impl Verifier<'_> {
     /// commands were run.
     pub fn close(&self, run: &Run, step: &Step, findings: &mut Findings) -> Result<Vec<String>> {
         let outputs =
-            run.nodes().filter_map(|(_, progress)| progress.output["verified"].as_array());
+            run.nodes().filter_map(|(_, progress)| progress.checks["verified"].as_array());
         let verified: BTreeSet<&str> = outputs.flatten().filter_map(|id| id.as_str()).collect();
         // For each change, whether it has begun and whether it has steps to come.
         let (mut changes, mut due) = (BTreeMap::<String, (bool, bool)>::new(), Vec::new());
         for (node, progress) in run.nodes() {
             let (other, is_this) = (Step::of(node), node.id == step.id);
+            if other.is_advisory() {
+                continue;
+            }
             let change = changes.entry(other.details.goal.clone()).or_default();
             *change =
                 (change.0 || progress.was_claimed, change.1 || !(is_this || progress.is_settled()));

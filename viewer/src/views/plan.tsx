@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 
 import type { Wish } from "../main";
 import { Ask, Status } from "../parts";
-import { useAction, useAnswer, useShared } from "../state";
+import { useAction, useShared } from "../state";
 import { Dag } from "./dag";
 
 // A plan may cost a model's tokens, so it is never made again unasked.
@@ -38,43 +38,5 @@ export function Plan({ wish }: { wish?: Wish }): JSX.Element {
         </>
       )}
     </>
-  );
-}
-
-export function Runs({ wish }: { wish?: Wish }): JSX.Element {
-  const { tick } = useShared();
-  const [chosen, choose] = useState(wish?.input);
-  useEffect(() => choose(wish?.input), [wish]);
-  const [all, cancel] = [useAnswer("runs", {}, tick), useAction()];
-  const id = chosen ?? all.data?.runs[0]?.runId;
-  const run = useAnswer("runStatus", id ? { id } : null, tick).data;
-  if (all.data?.runs.length === 0) return <p class="empty">No runs yet. Start one from a plan, or let an agent call graphflow_run.</p>;
-  return (
-    <div class="runs">
-      <ul class="rows" aria-label="Runs">
-        {all.data?.runs.slice(0, 100).map(({ runId, task, state, doneSteps, totalSteps }) => (
-          <li key={runId}>
-            <button aria-pressed={runId === id} onClick={() => choose(runId)}>
-              {task}
-              <span class="quiet spread"><span>{state}</span><span>{doneSteps} of {totalSteps}</span></span>
-            </button>
-          </li>
-        ))}
-      </ul>
-      <div>
-        <Status of={all} />
-        <Status of={cancel} />
-        {run && (
-          <>
-            <div class="spread">
-              <h2>{run.task} <span class="tag">{run.state}</span></h2>
-              {["waiting", "running"].includes(run.state) && <button onClick={() => cancel.run("cancelRun", { id: run.runId })}>Cancel the run</button>}
-            </div>
-            {run.state === "waiting" && <p class="quiet">Tell your agent to join {run.runId}, or run <code>graphflow runs resume {run.runId} --executor claude</code></p>}
-            <Dag key={run.runId} steps={run.steps} />
-          </>
-        )}
-      </div>
-    </div>
   );
 }

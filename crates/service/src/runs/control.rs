@@ -1,0 +1,216 @@
+//! Sets a run going, pauses it, answers it, and reads its log.
+
+use std::sync::mpsc::channel;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use graphflow_flow::{Actor, Edit, Event, Kind, Run, State, check_edits, parse_edits};
+use graphflow_memory::Log;
+use serde_json::{Value, json};
+
+use super::runner::{RUNNER, Runner};
+use super::{Executor, Follower, RunStatus, Terms};
+use crate::config::{grant_key, is_key_granted};
+use crate::{Asker, Silent, UsageError, Workspace};
+
+const POLL: Duration = Duration::from_millis(100);
+/// The least patient MCP clients give a call 30 seconds.
+const CALLERS_PATIENCE: Duration = Duration::from_secs(15);
+
+fn reaches_out(run: &Run) -> bool {
+    run.workflow().reaches_out() || Terms::of(run).executor.is_some()
+}
+
+impl Workspace {
+    /// Ends a pause, and goes on with the run's executor, or with `executor` from now on. It returns
+    /// when the run is over, or waits for an agent or a person.
+    pub fn resume(
+        &self,
+        id: &str,
+        executor: Option<Executor>,
+        follower: &dyn Follower,
+    ) -> Result<RunStatus> {
+        executor.iter().try_for_each(Executor::check)?;
+        let (was_paused, mut log) = (self.unpause(id)?, Log::new(id));
+        let is_driven = self.drive(&mut log, executor, follower)?;
+        ensure!(
+            is_driven || was_paused,
+            "{id} is being carried out by another process; see `graphflow runs status {id}`"
+        );
+        Ok(RunStatus::of(id, &log.run))
+    }
+
+    /// Whether it was paused.
+    pub fn unpause(&self, id: &str) -> Result<bool> {
+        let mut was_paused = false;
+        self.memory_of(id)?.change(id, |run, _| {
+            was_paused = run.state() == State::Paused;
+            Vec::from_iter(was_paused.then_some(Event::Resumed))
+        })?;
+        Ok(was_paused)
+    }
+
+    /// Does what a workflow's run can now do, unless another process is at it.
+    pub fn carry_on(&self, id: &str, follower: &dyn Follower) -> Result<RunStatus> {
+        let mut log = Log::new(id);
+        self.memory_of(id)?.catch_up(&mut log)?;
+        if Terms::of(&log.run).is_workflow {
+            self.drive(&mut log, None, follower)?;
+        }
+        Ok(RunStatus::of(id, &log.run))
+    }
+
+    /// The same for a tool call or a page: in the background, and only if the user let this run start programs.
+    pub fn carry_on_unasked(&self, id: &str) -> Result<RunStatus> {
+        let (memory, mut log, started) = (self.memory_of(id)?, Log::new(id), Instant::now());
+        memory.catch_up(&mut log)?;
+        if Terms::of(&log.run).is_workflow
+            && (!reaches_out(&log.run) || is_key_granted(self.root(), id))
+        {
+            let ((sender, ended), workspace, own_id) =
+                (channel::<()>(), self.clone(), id.to_owned());
+            std::thread::spawn(move || {
+                _ = workspace
+                    .carry_on(&own_id, &Silent)
+                    .inspect_err(|error| tracing::warn!("{error:#}"));
+                drop(sender);
+            });
+            let is_busy = |run: &Run| {
+                run.leases().any(|(_, lease)| lease.agent == RUNNER)
+                    || run.ready(&[Actor::Runner]).is_some()
+                    || run.hook_work().is_some()
+            };
+            loop {
+                let has_ended = ended.recv_timeout(POLL)
+                    == Err(std::sync::mpsc::RecvTimeoutError::Disconnected);
+                memory.catch_up(&mut log)?;
+                if has_ended
+                    || !is_busy(&log.run)
+                    || log.run.ready(&[Actor::Agent]).is_some()
+                    || started.elapsed() > CALLERS_PATIENCE
+                {
+                    break;
+                }
+            }
+        }
+        Ok(RunStatus::of(id, &log.run))
+    }
+
+    /// False if another process is the run's runner.
+    pub(super) fn drive(
+        &self,
+        log: &mut Log,
+        mut executor: Option<Executor>,
+        follower: &dyn Follower,
+    ) -> Result<bool> {
+        let id = &log.id.clone();
+        let memory = self.memory_of(id)?;
+        // Whoever changed the run while the lock was held has left it to this process.
+        loop {
+            memory.catch_up(log)?;
+            if log.run.state().is_over()
+                || (executor.is_none()
+                    && !Runner::new(self, id, &log.run, follower).is_needed(&log.run))
+            {
+                return Ok(true);
+            }
+            let lock = self.lock_file(id, "runner")?;
+            if lock.try_lock().is_err() {
+                return Ok(false);
+            }
+            if let Some(executor) = executor.take() {
+                memory.advance(log, |run, _| {
+                    let metadata = json!(Terms { executor: Some(executor), ..Terms::of(run) });
+                    Ok(vec![Event::Edited {
+                        edits: vec![Edit::Describe { name: run.workflow().name.clone(), metadata }],
+                    }])
+                })?;
+            }
+            if let Some(executor) = Terms::of(&log.run).executor {
+                follower.tell(&format!("{id}: each step goes to `{}`", executor.command));
+            }
+            Runner::new(self, id, &log.run, follower).drive(&memory, log)?;
+        }
+    }
+
+    /// Lets tool calls carry the run on, though it starts programs.
+    pub(super) fn permit(&self, id: &str, run: &Run) {
+        if reaches_out(run) {
+            _ = grant_key(self.root(), id).inspect_err(|error| {
+                tracing::warn!("only `graphflow runs resume` can carry {id} on: {error:#}")
+            });
+        }
+    }
+
+    /// What is under way may finish. Nothing starts.
+    pub fn pause_run(&self, id: &str) -> Result<RunStatus> {
+        Ok(RunStatus::of(id, &self.memory_of(id)?.change(id, |_, _| vec![Event::Paused])?))
+    }
+
+    /// Its runner, if it has one, ends the programs that it started.
+    pub fn cancel_run(&self, id: &str) -> Result<RunStatus> {
+        let cancel = |run: &Run, _| {
+            Vec::from_iter((run.state() != State::Cancelled).then_some(Event::Cancelled))
+        };
+        Ok(RunStatus::of(id, &self.memory_of(id)?.change(id, cancel)?))
+    }
+
+    /// `step` can be left out if one question is open.
+    pub fn answer(&self, id: &str, step: Option<&str>, answer: Value) -> Result<()> {
+        Ok(self
+            .memory_of(id)?
+            .advance(&mut Log::new(id), |run, _| Ok(vec![run.answer(step, answer)?]))?)
+    }
+
+    /// `text` is one edit or a list, in JSON or YAML.
+    pub fn apply_edits(&self, id: &str, text: &str, asker: Asker) -> Result<RunStatus> {
+        let edits = parse_edits(text).map_err(|problem| UsageError(problem.to_string()))?;
+        let (memory, mut log) = (self.memory_of(id)?, Log::new(id));
+        memory.catch_up(&mut log)?;
+        let has_agents = reaches_out(&log.run);
+        let is_harmless = |node: &graphflow_flow::Node| match node.kind {
+            Kind::Set | Kind::Wait => true,
+            Kind::Tool => !node.query.is_empty(),
+            Kind::Task | Kind::Flow => !has_agents && node.executor.is_empty(),
+        };
+        ensure!(
+            !edits.iter().any(|edit| matches!(edit, Edit::Describe { .. })),
+            UsageError("`describe` is no edit".to_owned())
+        );
+        ensure!(
+            asker == Asker::User || edits.iter().flat_map(Edit::nodes).all(is_harmless),
+            "only the user can add a node that may start a program or a model, with `graphflow runs edit {id} --edits FILE`"
+        );
+        let is_users = asker == Asker::User && edits.iter().any(|edit| !edit.nodes().is_empty());
+        memory.advance(&mut log, |run, _| {
+            check_edits(run, &edits).map(|()| vec![Event::Edited { edits }])
+        })?;
+        if is_users && !has_agents {
+            self.permit(id, &log.run);
+        }
+        Ok(RunStatus::of(id, &log.run))
+    }
+
+    /// Hands over each event with a `number` over `after`. With a `follower`, it stays until the run is over.
+    pub fn events(
+        &self,
+        id: &str,
+        mut after: i64,
+        follower: Option<&dyn Follower>,
+        mut take: impl FnMut(Value) -> Result<()>,
+    ) -> Result<()> {
+        let (memory, mut log) = (self.memory_of(id)?, Log::new(id));
+        loop {
+            memory.catch_up(&mut log)?;
+            for (number, event) in memory.events(id, after)? {
+                after = number;
+                take(event)?;
+            }
+            if log.run.state().is_over() || follower.is_none_or(|follower| follower.is_cancelled())
+            {
+                return Ok(());
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+}
