@@ -28,7 +28,7 @@ nodes:
     set: { reviews: output }
   - id: test
     kind: tool
-    command: [node, --test] # Put your test runner here.
+    command: [node, --test, --] # Put your test runner here.
     args: tests
     onError: continue
   - id: repair

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""How often Claude Code's hook adds source to a question, and how often that is from a right file."""
+"""How often Claude Code's hook adds source to a question, and how often from a right file."""
 
 from __future__ import annotations
 

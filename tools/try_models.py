@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Enrich, rerank, compress, plan and run a workflow with a real model, under a real llama-server on PATH.
+"""Enrich, rerank, compress, plan and run a workflow with a real model, under llama-server.
 
 It prints what the model made of each, and fails if a step went on without the model.
 """

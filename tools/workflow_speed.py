@@ -38,7 +38,9 @@ def ours(binary: str, shape: str, count: int, folder: Path) -> float:
     file = folder / "workflow.json"
     file.write_text(json.dumps({"state": {"total": {"reducer": "sum"}}, "nodes": nodes}))
     started = time.perf_counter()
-    printed = subprocess.check_output([binary, "--root", folder, "--json", "run", "--workflow", file])
+    printed = subprocess.check_output(
+        [binary, "--root", folder, "--json", "run", "--workflow", file]
+    )
     elapsed = time.perf_counter() - started
     run = json.loads(printed)
     log = subprocess.check_output([binary, "--root", folder, "runs", "events", run["runId"]])

@@ -347,7 +347,7 @@ fn a_whole_old_config_is_understood_as_the_users_or_as_a_projects() {
 fn a_key_or_variable_with_no_effect_says_why() {
     let project = Project::shop();
     project.configure(json!({
-        "graphPolicy": { "enableNearLosslessMode": false, "compression": { "enableGraphCompression": false }, "transport": "mcp-http", "mcpEndpoint": "x", "mcpApiKey": "hunter2" },
+        "graphPolicy": { "enableNearLosslessMode": false, "compression": { "enableGraphCompression": false } },
         "providers": { "openbmb": { "engine": "node-llama-cpp" } },
         "embeddingPolicy": { "vectorStorePath": ".graphflow-cache/vectors.db" },
     }));
@@ -358,24 +358,12 @@ fn a_key_or_variable_with_no_effect_says_why() {
         ("GRAPHFLOW_LOG_JSON", "1"),
     ];
     let ran = Ran::of(project.command(&["search", "tax"]).envs(variables));
-    for name in [
-        "Mode",
-        "Compression",
-        "mcp-http",
-        "mcpEndpoint",
-        "mcpApiKey",
-        "engine",
-        "vectorStorePath",
-        "ENGINE",
-        "STRICT",
-        "STDIO",
-    ] {
+    for name in ["Mode", "Compression", "engine", "vectorStorePath", "ENGINE", "STRICT", "STDIO"] {
         assert_has(&ran.stderr, &format!("{name} has no effect: "));
     }
     ran.stderr
         .lines()
         .for_each(|line| assert_eq!(serde_json::from_str::<Value>(line).unwrap()["level"], "warn"));
-    assert_lacks(&ran.stderr, "hunter2");
     assert_has(&ran.ok(), "shop/tax.py");
 }
 

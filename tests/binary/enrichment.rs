@@ -37,10 +37,10 @@ fn the_most_used_code_comes_first_and_tests_not_at_all() {
     assert_eq!(subjects(&provider), ["function tax_for:"]);
     provider.turn(describe);
     enrich(&project, &["--path", "shop/security"]);
-    assert_eq!(
-        subjects(&provider),
-        ["function check_csrf_token:", "file csrf.py:", "folder security:"]
-    );
+    // They are asked for side by side.
+    let mut asked = subjects(&provider);
+    asked.sort();
+    assert_eq!(asked, ["file csrf.py:", "folder security:", "function check_csrf_token:"]);
     enrich(&project, &[]);
     assert!(subjects(&provider).iter().all(|subject| !subject.contains("test_")));
     project.run(&["graph", "enrich", "--path", "../home"]).fails(1, "not an indexed file");

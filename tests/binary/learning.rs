@@ -152,7 +152,7 @@ fn steps_that_recur_and_succeed_become_a_skill_and_a_hint() {
         (&json!("add command"), &json!(3), &json!("pass"))
     );
     assert_eq!(skill["evidence"][0]["runId"], latest[1]);
-    assert_eq!(skills(&project), [skill.clone()]);
+    assert_eq!(skills(&project), std::slice::from_ref(skill));
 
     let hint = "Skill \"add command\", which held in 3 of 3 runs, changes in this order: cli/main.py, cli/impl/*.py";
     assert_has(&hints(&project, "Add a login command"), hint);

@@ -23,6 +23,7 @@ mod packing;
 mod planning;
 mod ranking;
 mod recovery;
+mod repositories;
 mod resolution;
 #[cfg(feature = "chat-models")]
 mod routing;
@@ -32,6 +33,8 @@ mod setup;
 mod stores;
 mod support;
 mod symbols;
+#[cfg(feature = "temporal")]
+mod temporal;
 mod vectors;
 mod walking;
 mod watching;

@@ -124,6 +124,7 @@ fn schemas_are_small_and_plain() {
             "enrich_graph",
             "skill_insights",
             "diagnose",
+            "runs",
             "model_download"
         ]
     );
@@ -141,7 +142,7 @@ fn schemas_are_small_and_plain() {
                 "{property}"
             );
         }
-        let reaches_out = ["enrich_graph", "diagnose", "model_download"]
+        let reaches_out = ["enrich_graph", "diagnose", "runs", "model_download"]
             .iter()
             .any(|name| string(&tool["name"]).ends_with(name));
         assert_eq!(

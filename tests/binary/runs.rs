@@ -183,7 +183,7 @@ fn a_cycle_by_edit_is_refused_and_replanning_keeps_work_and_ids() {
     let run =
         Run::start(&project, &["Rename refund to repay, then fix tax_for, then document `Cart`"]);
     let before = run.command("status", &[]);
-    project.run(&["runs", "edit", &run.id, "1", "--after", "3"]).fails(1, "1 → 3 → 2 → 1");
+    project.run(&["runs", "edit", &run.id, "1", "--after", "3"]).fails(1, "1 → 2 → 3 → 1");
     assert_eq!(run.command("status", &[]), before);
 
     let claim = run.claim();

@@ -58,8 +58,8 @@ fn a_fault_is_refused_with_its_place_and_its_fix() {
         w.yaml:3: node `b`: there is no role `writter`; did you mean `writer`?
         w.yaml:3: node `b`: timeout: give a length of time such as 500ms, 5s, 10m or 48h, of at most ten years
         w.yaml:3: node `b`: `daily@25:00` is no schedule; write after:5s, at:2030-01-31T09:00Z, daily@09:00 or cron:0 9 * * 1
-        w.yaml:3: node `b`: a value would become code for `sh`; pass it through `env` or `stdin`, or as a later argument that the script reads as "$1"
-        w.yaml:3: node `b`: a value would become code for `bash`; pass it through `env` or `stdin`, or as a later argument that the script reads as "$1"
+        w.yaml:3: node `b`: a value would become code for `sh`; pass it through `env`, or as an argument after the script or after `--`
+        w.yaml:3: node `b`: a value would become code for `bash`; pass it through `env`, or as an argument after the script or after `--`
         w.yaml:3: node `b`: `shell` is no template; give it values through `env`, or through `args` as "$1"
         w.yaml:3: node `b`: its program must be written out, not come from a template
         w.yaml:3: node `b`: there is no server `files`

@@ -242,14 +242,59 @@ fn a_tool_call_alone_starts_no_command() {
 
     project.edit("w.yaml", "tee, ran", "tee, other");
     assert_has(&call("runs", start).unwrap_err(), "graphflow trust");
+    let steps = json!({ "runId": run, "steps": [{ "task": "Fix tax_for" }] });
+    assert_has(&call("run", steps).unwrap_err(), "only the user");
     // A log that came with the project is nobody's word.
     std::fs::remove_dir_all(project.home.join(".graphflow")).unwrap();
-    let again = call(
-        "runs",
-        json!({ "action": "edit", "runId": run, "edits": [{ "edit": "reset", "node": "note" }] }),
-    )
-    .unwrap();
-    assert_eq!(steps_of(&again), "ask:done work:done note:ready");
+    let reset = json!([{ "edit": "reset", "node": "note" }]);
+    assert_has(
+        &call("runs", json!({ "action": "edit", "runId": run, "edits": reset })).unwrap_err(),
+        "only skip or stop",
+    );
+    project.text(&["runs", "edit", &string(&run), "--edits", &reset.to_string()]);
+    assert_eq!(
+        steps_of(&call("runs", json!({ "action": "resume", "runId": run })).unwrap()),
+        "ask:done work:done note:ready"
+    );
+}
+
+#[test]
+fn hooks_and_recovery_keep_to_their_round_and_their_branch() {
+    let project = Project::new("");
+    let run = project.flow(r#"
+        nodes:
+          - {id: pick, kind: set, route: "'x' if round == 1 else 'y'", set: {v: round}}
+          - {id: x, kind: tool, shell: "echo x >> ran; test -e mended"}
+          - {id: y, kind: tool, shell: "echo y >> ran"}
+          - {id: last, kind: tool, dependsOn: [x, y], shell: "echo last$1 >> ran; test $1 != 1", args: "[round]", onError: continue}
+        edges:
+          - {from: pick, to: x, label: x}
+          - {from: pick, to: y, label: y}
+          - {from: last, to: pick, when: round < 2, maxIterations: 3}
+        hooks:
+          - {on: failed, node: x, edits: [{edit: recover, steps: [{id: mend, kind: tool, shell: "echo mend$1 >> ran; touch mended", args: "[v]"}]}]}
+          - {on: failed, node: last, edits: [{edit: force}]}
+        "#, &[]);
+    assert_eq!(
+        (string(&run["state"]), project.read("ran").replace('\n', " ")),
+        ("completed".to_owned(), "x mend1 x last1 y last2 ".to_owned())
+    );
+}
+
+#[test]
+fn odd_values_harm_neither_the_log_nor_their_json() {
+    let project = Project::new(
+        r#"//- data.json
+{"password": "hunter2-marker-value", "pin_password": 12345678, "n": 1}"#,
+    );
+    let run = project.flow(r#"
+        nodes:
+          - {id: deep, kind: set, set: {x: "('[' * 127 ~ ']' * 127) | fromjson"}, onError: {fallback: data}}
+          - {id: data, kind: tool, command: [cat, data.json], schema: {type: object}}
+        output: deep
+        "#, &[]);
+    assert_eq!((&run["output"]["n"], &run["output"]["password"]), (&json!(1), &json!("REDACTED")));
+    assert_has(&project.text(&["runs", "status", &latest(&project)]), "nested over 64");
 }
 
 #[test]

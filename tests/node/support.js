@@ -44,7 +44,8 @@ export async function serve(t, root, args, more = {}) {
   return JSON.parse(await once(child.stdout, "data"));
 }
 
-export const onPath = (name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)).find(existsSync);
+export const allOnPath = (name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)).filter(existsSync);
+export const onPath = (name) => allOnPath(name)[0];
 export const browserPath = process.env.CHROMIUM ?? ["chromium", "chromium-browser", "google-chrome"].map(onPath).find(Boolean);
 
 /** In CI, a missing program fails its tests. */

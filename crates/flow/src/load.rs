@@ -72,6 +72,7 @@ fn parse<T: DeserializeOwned>(Source { path, text }: &Source) -> Result<T, Probl
     };
     parsed.map_err(|(line, message)| {
         let message = message.rsplit_once(" at line ").map_or(&*message, |(start, _)| start);
+        let message = message.trim_start_matches("unexpected event: ");
         let words = Vec::from_iter(
             message
                 .split(['`', ',', ' '])
@@ -81,6 +82,13 @@ fn parse<T: DeserializeOwned>(Source { path, text }: &Source) -> Result<T, Probl
             ["unknown", "field", key, ref known @ ..] => unknown("key", key, known.iter().copied()),
             ["unknown", "variant", value, ref known @ ..] => {
                 unknown("choice", value, known.iter().copied())
+            }
+            ["sequence", "start", ..] => "a list is expected here, such as [a, b]".to_owned(),
+            ["mapping", "start", ..] => {
+                "keys and values are expected here, such as {count: 3}".to_owned()
+            }
+            ["string", "scalar", ..] => {
+                "text is expected here; put quotes around one that starts with `{`".to_owned()
             }
             _ => graphflow_text::one_line(message, 300),
         };

@@ -27,6 +27,7 @@ impl Reducer {
     }
 
     pub(crate) fn check(self, channel: &str, value: &Value) -> Result<(), String> {
+        crate::structured::check_depth(value)?;
         match self {
             Reducer::Merge if !value.is_object() => {
                 Err(format!("`{channel}` merges, so it takes an object"))

@@ -14,6 +14,7 @@ use crate::walk::git::Repository;
 use crate::{Error, Job, Mode, Monitor, Options, Phase, Reason, Result, Watching, report};
 
 pub const FORMAT: i32 = include!(concat!(env!("OUT_DIR"), "/format"));
+const MAX_IDLE: usize = 16;
 const LOCK_POLL: Duration = Duration::from_millis(5);
 const LONG_WAIT: Duration = Duration::from_secs(8);
 
@@ -21,8 +22,8 @@ const LONG_WAIT: Duration = Duration::from_secs(8);
 #[derive(Default)]
 pub struct Indexer {
     tree: Mutex<Option<Tree>>,
-    /// A connection outside any transaction, with its statements and pages.
-    idle: Mutex<Option<Store>>,
+    /// Connections outside any transaction, with their statements and pages.
+    idle: Mutex<Vec<Store>>,
 }
 
 /// An index that is up to date, and what it took to get there.
@@ -104,7 +105,7 @@ impl Indexer {
     /// The index is the idle connection, so the caller must give each back before it asks again.
     fn update_in_memory(&self, job: &Job) -> Result<Updated> {
         let (mut slot, kept) =
-            (self.wait_for_tree(job.monitor)?, self.idle.lock().take().filter(Store::is_in_memory));
+            (self.wait_for_tree(job.monitor)?, self.idle.lock().pop().filter(Store::is_in_memory));
         let (tree, is_fresh) =
             (Tree::of(&mut slot, job), kept.is_none() || job.mode == Mode::Rebuild);
         let (mut store, mut work) = (kept.map_or_else(Store::in_memory, Ok)?, Work::default());
@@ -136,7 +137,9 @@ impl Indexer {
     /// Takes back a connection whose reading is done.
     pub fn keep(&self, mut store: Store, location: &Location) {
         if store.rest(location).is_ok() {
-            *self.idle.lock() = Some(store);
+            let mut idle = self.idle.lock();
+            idle.truncate(MAX_IDLE - 1);
+            idle.push(store);
         }
     }
 
@@ -151,13 +154,14 @@ impl Indexer {
 
     /// A connection to the file that is there now, which only GraphFlow has written.
     fn connect(&self, job: &Job, lock: Option<&WriteLock>) -> Result<Store> {
-        let (location, idle) = (job.location, self.idle.lock().take());
+        let (location, idle) = (job.location, self.idle.lock().pop());
         match (location.seal(), lock) {
             (Seal::Broken, None) => {
                 return self.connect(job, Some(&acquire_lock(location, job.monitor)?));
             }
             (Seal::Broken, Some(lock)) => {
                 drop(idle);
+                self.idle.lock().clear();
                 let version = location.version();
                 location.discard(version, lock)?;
                 if version.is_some() {
@@ -168,6 +172,8 @@ impl Indexer {
                 if let Some(store) = idle.filter(|store| store.can_wake(location)) {
                     return Ok(store);
                 }
+                // The others are no newer.
+                self.idle.lock().clear();
             }
         }
         Ok(Store::open(location)?)

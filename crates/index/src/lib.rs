@@ -74,6 +74,15 @@ pub struct Options {
     /// If there are any, only files with these endings are indexed.
     pub extensions: Vec<String>,
     pub max_file_bytes: u64,
+    /// If there are any, nothing else under the root is looked at.
+    pub members: Vec<Member>,
+}
+
+/// A repository inside the root, with its own patterns.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Member {
+    pub root: PathBuf,
+    pub exclude: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]

@@ -7,6 +7,7 @@ mod rankings;
 mod runs;
 mod skills;
 mod summaries;
+mod team;
 
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};

@@ -43,12 +43,15 @@ impl Memory {
             .collect::<rusqlite::Result<_>>()?)
     }
 
-    /// The run as it is now, without the leases that have run out.
+    /// The run as it is now, with all that the time alone has changed.
     pub fn run(&self, id: &str) -> Result<Run> {
         let (mut run, now) = (self.replay(id, &self.checkout)?, now());
         run.releases(|lease| lease.expires <= now)
             .iter()
             .try_for_each(|event| run.apply(event, now))?;
+        while let Some(event) = run.next(now) {
+            run.apply(&event, now)?;
+        }
         Ok(run)
     }
 

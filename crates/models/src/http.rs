@@ -1,11 +1,14 @@
 //! HTTP clients that trust the system's certificates.
 
+use std::io::{BufReader, Read};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
 use reqwest::redirect::Policy;
+use serde_json::Value;
 use url::{Host, Url};
 
+const MAX_REPLY_BYTES: u64 = 64 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) fn is_loopback(url: &Url) -> bool {
@@ -62,6 +65,19 @@ pub(crate) fn for_downloads(url: &Url) -> Result<reqwest::blocking::Client> {
 
 pub(crate) fn for_headers(url: &Url) -> Result<reqwest::blocking::Client> {
     blocking(confined_to(url), Duration::from_secs(120))
+}
+
+/// `token` may be empty. No error repeats it, or the address's path.
+pub fn post_json(url: &Url, token: &str, body: &Value, timeout: Duration) -> Result<Value> {
+    let (request, place) = (
+        blocking(confined_to(url), timeout)?.post(url.clone()).json(body),
+        url.origin().ascii_serialization(),
+    );
+    let request = if token.is_empty() { request } else { request.bearer_auth(token) };
+    let response = request.send().map_err(|error| anyhow!("{place}: {}", root_cause(&error)))?;
+    ensure!(response.status().is_success(), "{place} answered {}", response.status());
+    serde_json::from_reader(BufReader::new(response.take(MAX_REPLY_BYTES)))
+        .map_err(|_| anyhow!("{place} gave no JSON of at most 64 MB"))
 }
 
 /// The innermost cause, which unlike the outer ones holds no URL.

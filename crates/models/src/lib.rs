@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 pub use endpoint::Endpoint;
-pub use http::{confined_to, parse_url};
+pub use http::{confined_to, parse_url, post_json};
 
 /// Where vectors come from.
 #[derive(Clone, PartialEq, Eq)]

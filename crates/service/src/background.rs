@@ -86,6 +86,7 @@ impl Workspace {
         self.on_each(requests, |workspace, _| workspace.embed(&Silent).map(drop));
         self.on_each(changes, |workspace, _| workspace.enrich_after_index(&Silent).map(drop));
         self.on_each(commits, |workspace, _| {
+            workspace.sync_if_due();
             workspace.read_history().and_then(|_| workspace.update_graph_file(&Silent))
         });
         self.shared.background.get_or_init(|| Background {

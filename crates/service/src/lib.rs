@@ -4,6 +4,7 @@
 mod background;
 pub mod config;
 mod diff;
+mod joint;
 mod learning;
 mod legacy;
 mod models;
@@ -13,6 +14,7 @@ mod reports;
 pub mod root;
 mod runs;
 mod stores;
+mod team;
 mod vectors;
 mod viewing;
 mod workspace;
@@ -31,9 +33,10 @@ pub use models::{
 pub use questions::{NavigateRequest, PreviewRequest, SearchResult};
 pub use reports::{IndexReport, Inspection};
 pub use runs::{
-    Claim, Executor, Follower, Report, RunRequest, RunStatus, Verdict, WorkflowRequest,
-    check_workflow, read_workflow,
+    Claim, Crew, Errand, Executor, Follower, Performed, Report, RunRequest, RunStatus, Verdict,
+    WorkflowRequest, check_workflow, lease_token, read_edits, read_workflow,
 };
+pub use team::Synced;
 pub use viewing::SceneLayer;
 pub use workspace::{Settings, Workspace};
 

@@ -64,8 +64,7 @@ impl Workspace {
     /// A path that is not indexed may lead out of the root through a link.
     pub(crate) fn confine(&self, step: &Step) -> Result<()> {
         let leaves = |path: &&String| {
-            !root::resolve(self.root(), path.as_ref())
-                .is_some_and(|real| real.starts_with(self.root()))
+            !root::resolve(self.root(), path.as_ref()).is_some_and(|real| self.holds(&real))
         };
         match step.writes.iter().chain(&step.details.reads).find(leaves) {
             Some(path) => {
@@ -102,7 +101,10 @@ impl Workspace {
     ) -> Result<T> {
         work(&Project {
             view,
-            has_file: &|path| self.root().join(path).symlink_metadata().is_ok(),
+            has_file: &|path| {
+                self.holds(&self.root().join(path))
+                    && self.root().join(path).symlink_metadata().is_ok()
+            },
             test_command: &config.run_policy.test_command,
             max_tokens: config.graph_policy.max_context_tokens.get(),
         })

@@ -16,7 +16,7 @@ use serde::Serialize;
 use crate::config::Config;
 use crate::models::Helpers;
 use crate::workspace::{Current, Purpose};
-use crate::{UsageError, Workspace, diff};
+use crate::{UsageError, Workspace};
 
 const MAX_BUDGET: usize = 200_000;
 const MAX_LIST_ITEMS: usize = 200;
@@ -256,7 +256,7 @@ impl Workspace {
             let walk = Walk { relation, targets: &targets, path: path.as_deref(), page };
             Ok(match &request.diff {
                 Some(revision) => {
-                    navigate_changes(&current.view, &walk, &diff::since(self.root(), revision)?)?
+                    navigate_changes(&current.view, &walk, &self.changes_since(revision)?)?
                 }
                 None => navigate(&current.view, &walk)?,
             })

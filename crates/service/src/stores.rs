@@ -17,16 +17,12 @@ impl Workspace {
         let chosen = match (&self.settings().store, policy.transport()) {
             (Some(store), _) => std::path::absolute(store)?,
             (None, Transport::Memory) => return Ok(Location { is_in_memory: true, ..usual }),
-            (None, Transport::McpHttp) => {
-                notice("graphPolicy.transport mcp-http has no effect: there is no remote store, so the local index is used".to_owned());
-                return Ok(usual);
-            }
             (None, Transport::Sqlite)
                 if !policy.graph_store_path.is_empty() && !policy.names_a_json_store() =>
             {
                 PathBuf::from(&policy.graph_store_path)
             }
-            (None, Transport::Sqlite | Transport::File) => return Ok(usual),
+            (None, Transport::Sqlite | Transport::File | Transport::McpHttp) => return Ok(usual),
         };
         let file = root::resolve(self.root(), &chosen);
         let file = file.with_context(|| {
@@ -74,6 +70,7 @@ impl Workspace {
         Ok(match self.graph_file(&config) {
             Some(file) => (Transport::File, Some(file)),
             None if location.is_in_memory => (Transport::Memory, None),
+            None if self.has_team(&config) => (Transport::McpHttp, Some(location.file)),
             None => (Transport::Sqlite, Some(location.file)),
         })
     }

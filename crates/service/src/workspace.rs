@@ -19,6 +19,7 @@ use crate::learning::{Learned, Learning};
 use crate::models::{Models, summaries};
 use crate::reports::{IndexReport, Inspection};
 use crate::runs::Connections;
+use crate::team::OwnGraph;
 use crate::vectors::Vectors;
 use crate::viewing::FileLinks;
 use crate::{notice, root};
@@ -35,6 +36,10 @@ pub struct Settings {
     pub called_config: Option<PathBuf>,
     /// Whether a JSON graph that 1.0 left is kept up to date unasked.
     pub is_compat: bool,
+    /// Whether callers come over the network, and so may start no program.
+    pub is_remote: bool,
+    /// The repositories of a [joint](Workspace::joint) workspace.
+    pub members: Vec<PathBuf>,
 }
 
 /// It holds no cached config, so each operation sees the disk as it is.
@@ -57,6 +62,7 @@ pub(crate) struct Shared {
     pub background: OnceLock<Background>,
     pub connections: Connections,
     pub file_links: FileLinks,
+    pub own_graph: OwnGraph,
     /// An index in memory has one connection, so operations take turns.
     turn: ReentrantMutex<()>,
 }
@@ -104,6 +110,10 @@ impl Workspace {
     /// The same project, with the config that a tool call names.
     pub fn with_called_config(&self, path: &Path) -> Result<Workspace> {
         let Shared { root, config_root, settings, .. } = &*self.shared;
+        anyhow::ensure!(
+            !settings.is_remote && settings.members.is_empty(),
+            "this server takes no `configPath`"
+        );
         let called_config = config::called_file(config_root, settings.config.as_deref(), path)?;
         Ok(match called_config {
             None => self.clone(),
@@ -129,8 +139,13 @@ impl Workspace {
 
     /// Fails if a config that was asked for by name is broken.
     pub fn config(&self) -> Result<Config> {
-        let Settings { config, called_config, .. } = &self.shared.settings;
-        config::load(&self.shared.config_root, config.as_deref(), called_config.as_deref())
+        let Settings { config, called_config, members, .. } = &self.shared.settings;
+        match members.is_empty() {
+            true => {
+                config::load(&self.shared.config_root, config.as_deref(), called_config.as_deref())
+            }
+            false => config::load_own(config.as_deref()),
+        }
     }
 
     pub fn index(&self, mode: Mode, monitor: &dyn Monitor) -> Result<IndexReport> {
@@ -144,6 +159,7 @@ impl Workspace {
     pub fn index_all(&self, mode: Mode, monitor: &dyn Monitor) -> Result<IndexReport> {
         let mut report = self.index(mode, monitor)?;
         report.history = self.read_history()?;
+        self.sync_if_set(monitor)?;
         if !self.is_resident() {
             report.embedded_symbols = self.embed(monitor)?;
             report.enriched_count = self.enrich_after_index(monitor)?;
@@ -179,7 +195,13 @@ impl Workspace {
         operation: impl Fn(&Current) -> Result<T>,
     ) -> Result<T> {
         let config = self.config()?;
-        let (options, location) = (self.options(&config), self.location(&config)?);
+        if matches!(purpose, Purpose::Question | Purpose::Run)
+            && !self.is_resident()
+            && self.has_team(&config)
+        {
+            self.sync_if_due();
+        }
+        let (options, location) = (self.options(&config)?, self.location(&config)?);
         let (policy, background) = (&config.graph_policy, self.shared.background.get());
         let _turn = location.is_in_memory.then(|| self.shared.turn.lock());
         let watcher = background
@@ -277,16 +299,17 @@ impl Workspace {
         Ok(updated)
     }
 
-    fn options(&self, config: &Config) -> Options {
+    fn options(&self, config: &Config) -> Result<Options> {
         let (policy, graph_file) = (&config.graph_policy, self.graph_file(config));
         let graph_file = graph_file.as_deref().and_then(|file| file.strip_prefix(self.root()).ok());
-        Options {
+        Ok(Options {
+            members: self.members()?,
             root: self.shared.root.clone(),
             include: policy.include.clone(),
             exclude: policy.exclude.iter().cloned().chain(graph_file.map(as_pattern)).collect(),
             extensions: policy.include_extensions.clone(),
             max_file_bytes: policy.max_file_bytes.min(MAX_FILE_BYTES),
-        }
+        })
     }
 
     /// A path or an anchor as the index writes it: an absolute one inside the root is made relative.

@@ -14,6 +14,7 @@ const VECTORS: &str = "-vectors";
 const HISTORY: &str = "-history";
 const EPISODES: &str = "-episodes";
 const MIRROR: &str = "-mirror";
+const TEAM: &str = "-team";
 const MARKERS: &str = "-sync";
 
 const LEARNING_EXPORTS: [&str; 3] =
@@ -43,7 +44,7 @@ impl Location {
         let named =
             memory.into_iter().chain(LEARNING_EXPORTS).map(|name| self.file.with_file_name(name));
         databases
-            .chain([SEAL, MARKERS, HISTORY, EPISODES, MIRROR].map(|end| self.beside(end)))
+            .chain([SEAL, MARKERS, HISTORY, EPISODES, MIRROR, TEAM].map(|end| self.beside(end)))
             .chain(named)
             .collect()
     }
@@ -56,6 +57,11 @@ impl Location {
     /// The caches of what commits, and episodes, said and changed.
     pub fn history(&self) -> PathBuf {
         self.beside(HISTORY)
+    }
+
+    /// When the team's store was last tried.
+    pub fn team(&self) -> PathBuf {
+        self.beside(TEAM)
     }
 
     pub fn episodes(&self) -> PathBuf {

@@ -37,6 +37,8 @@ pub enum Lessons {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,
     },
+    /// Exchange them with the team's store now, and send it the graph
+    Sync,
     /// Add them to a file that a team commits
     Export {
         /// [default: graphflow.lessons.jsonl in the root]

@@ -39,6 +39,9 @@ pub struct Global {
     /// The project [default: the work tree around the working directory]
     #[arg(long, global = true, value_name = "DIR")]
     pub root: Option<PathBuf>,
+    /// One of several repositories to take as one project; repeat it
+    #[arg(long = "repo", global = true, value_name = "DIR")]
+    pub repos: Vec<PathBuf>,
     /// Keep the index in this file, and write nothing in the root
     #[arg(long, global = true, value_name = "FILE")]
     pub store: Option<PathBuf>,
@@ -182,15 +185,16 @@ pub enum Command {
         #[arg(long, hide = true)]
         attached: bool,
     },
-    /// Serve MCP over stdio
+    /// Serve MCP over stdio, or HTTP
     #[command(
-        after_help = "Examples:\n  graphflow mcp --root /path/to/project\n  graphflow mcp --all-tools"
+        after_help = "Examples:\n  graphflow mcp --root /path/to/project\n  graphflow mcp --all-tools\n  GRAPHFLOW_TOKEN=… graphflow mcp --http 0.0.0.0:7777 --repo api --repo web"
     )]
-    Mcp {
-        /// Also list the tools that agents seldom need
-        #[arg(long)]
-        all_tools: bool,
-    },
+    Mcp(Mcp),
+    /// Do the work of runs on Temporal, in this checkout
+    #[command(
+        after_help = "Examples:\n  graphflow worker\n  TEMPORAL_ADDRESS=host:7233 GRAPHFLOW_TASK_QUEUE=shop graphflow worker"
+    )]
+    Worker,
     /// Print a shell's completions
     #[command(
         after_help = "Examples:\n  graphflow completions bash > ~/.local/share/bash-completion/completions/graphflow\n  graphflow completions fish > ~/.config/fish/completions/graphflow.fish"
@@ -327,4 +331,23 @@ pub enum Config {
     Init,
     /// Print the config's JSON Schema
     Schema,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Mcp {
+    /// Also list the tools that agents seldom need
+    #[arg(long)]
+    pub all_tools: bool,
+    /// Serve Streamable HTTP at /mcp on this port or address. GRAPHFLOW_TOKEN is the bearer token
+    #[arg(long, value_name = "ADDR")]
+    pub http: Option<String>,
+    /// A name by which callers reach this server
+    #[arg(long, value_name = "NAME", requires = "http")]
+    pub allow_host: Vec<String>,
+    /// Only answer questions: start no run, and keep no lesson
+    #[arg(long)]
+    pub read_only: bool,
+    /// Above this, idle repositories are unloaded
+    #[arg(long, value_name = "MB", default_value_t = 2048)]
+    pub max_memory: u32,
 }

@@ -60,6 +60,8 @@ pub struct Run {
     /// Run the project's tests before the run and after each whole change
     #[arg(long)]
     pub verify: bool,
+    #[arg(long, value_enum, default_value_t)]
+    pub engine: Engine,
     #[command(flatten)]
     pub executor: Executor,
 }
@@ -213,6 +215,8 @@ pub enum Workflow {
         file: PathBuf,
         #[arg(long, value_name = "JSON")]
         input: Option<String>,
+        #[arg(long, value_enum, default_value_t)]
+        engine: Engine,
         #[command(flatten)]
         executor: Executor,
     },
@@ -228,4 +232,34 @@ pub enum Drawing {
     Mermaid,
     /// JSON for PyTorch Geometric
     Tensors,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Engine {
+    /// This process runs it
+    #[default]
+    Embedded,
+    /// A Temporal server keeps it, and `graphflow worker` does its work
+    Temporal,
+}
+
+impl Runs {
+    pub fn run(&self) -> Option<&String> {
+        match self {
+            Runs::List => None,
+            Runs::Status { run }
+            | Runs::Claim { run, .. }
+            | Runs::Renew { run, .. }
+            | Runs::Report { run, .. }
+            | Runs::Resume { run, .. }
+            | Runs::Pause { run }
+            | Runs::Answer { run, .. }
+            | Runs::Events { run, .. }
+            | Runs::Cancel { run }
+            | Runs::Add { run, .. }
+            | Runs::Edit { run, .. }
+            | Runs::Skip { run, .. }
+            | Runs::Replan { run, .. } => Some(run),
+        }
+    }
 }

@@ -32,6 +32,13 @@ impl Invocation {
                     format_args!("Deleted {}.", ids.join(", ")),
                 );
             }
+            Lessons::Sync => {
+                let done = workspace.sync(bar)?;
+                return self.answer(
+                    &done,
+                    format_args!("Sent {}, received {}.", done.sent, done.received),
+                );
+            }
             Lessons::Export { file } => {
                 let done = workspace.export_lessons(file.as_deref())?;
                 return self.answer(

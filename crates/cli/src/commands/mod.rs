@@ -6,6 +6,8 @@ mod learning;
 mod models;
 mod runs;
 mod setup;
+#[cfg_attr(not(feature = "temporal"), path = "no_temporal.rs")]
+mod temporal;
 mod workflows;
 
 use std::fmt::Display;
@@ -83,8 +85,8 @@ pub fn run(Args { global, command, .. }: Args) -> Result<()> {
         Command::Graph(command) => invocation.graph(command),
         Command::Plan(plan) => invocation.plan(plan),
         Command::Run(run) => invocation.run(run),
-        Command::Runs(command) => invocation.runs(command),
-        Command::Lessons(command) => invocation.lessons(command),
+        Command::Runs(command) => invocation.shared(|| invocation.runs(command)),
+        Command::Lessons(command) => invocation.shared(|| invocation.lessons(command)),
         Command::Learn(command) => invocation.learn(command),
         Command::Skill(command) => invocation.skill(command),
         Command::Config(Config::Schema) => invocation.print(config::schema()),
@@ -107,11 +109,8 @@ pub fn run(Args { global, command, .. }: Args) -> Result<()> {
             };
             invocation.answer(&json!({ "trusted": keys }), text)
         }
-        Command::Mcp { all_tools } => mcp::serve(
-            invocation.global.root.clone(),
-            invocation.settings(),
-            mcp::Dialect { all_tools, is_compat: invocation.global.compat },
-        ),
+        Command::Mcp(flags) => invocation.mcp(flags),
+        Command::Worker => invocation.work_for_temporal(),
     }
 }
 
@@ -134,8 +133,8 @@ impl Invocation {
         Settings {
             store: self.global.store.clone(),
             config: self.global.config.clone(),
-            called_config: None,
             is_compat: self.global.compat,
+            ..Settings::default()
         }
     }
 
@@ -153,10 +152,40 @@ impl Invocation {
     }
 
     fn workspace_at(&self, path: Option<PathBuf>) -> Result<Workspace> {
+        if !self.global.repos.is_empty() {
+            let roots = self
+                .global
+                .repos
+                .iter()
+                .chain(&self.global.root)
+                .chain(&path)
+                .map(|path| root::explicit(path));
+            return Workspace::joint(roots.collect::<Result<_>>()?, self.settings());
+        }
         Ok(match path.or(self.named_root()) {
             Some(path) => Workspace::new(root::explicit(&path)?, self.settings()),
             None => Workspace::found(root::discover()?, self.settings()),
         })
+    }
+
+    /// Exchanges lessons with the team's store, if there is one, around a command that reads or adds some.
+    fn shared(&self, command: impl FnOnce() -> Result<()>) -> Result<()> {
+        let workspace = self.workspace()?;
+        workspace.sync_if_due();
+        let done = command();
+        workspace.sync_if_due();
+        done
+    }
+
+    fn mcp(&self, flags: crate::args::Mcp) -> Result<()> {
+        let is_fixed = flags.http.is_some() || !self.global.repos.is_empty();
+        let settings = Settings { is_remote: flags.http.is_some(), ..self.settings() };
+        let served = if is_fixed {
+            mcp::Served::Fixed(self.workspace()?)
+        } else {
+            mcp::Served::Wherever(self.global.root.clone())
+        };
+        mcp::serve(served, settings, &flags, |url| self.answer(&json!({ "url": url }), url))
     }
 
     fn print(&self, text: impl Display) -> Result<()> {
@@ -174,7 +203,9 @@ impl Invocation {
 
     fn ui(&self, port: u16, opens: bool, is_attached: bool) -> Result<()> {
         let workspace = match self.workspace() {
-            Err(error) if self.named_root().is_some() => return Err(error),
+            Err(error) if self.named_root().is_some() || !self.global.repos.is_empty() => {
+                return Err(error);
+            }
             workspace => workspace
                 .inspect_err(|error| tracing::warn!("{error:#}; only settings can be shown")),
         };

@@ -9,7 +9,7 @@ use graphflow_service::{
 };
 
 use super::{Invocation, read_query, read_text};
-use crate::args::runs::{self as args, Runs, Scope, Task};
+use crate::args::runs::{self as args, Engine, Runs, Scope, Task};
 
 pub(super) fn read_task(Task { task, steps, .. }: Task) -> Result<(String, Vec<Draft>)> {
     let Some(path) = steps else { return Ok((read_query(task.unwrap_or_default())?, Vec::new())) };
@@ -34,6 +34,15 @@ pub(super) fn executor(
     executor.map(|command| Executor { command, jobs, timeout_seconds: timeout })
 }
 
+pub(super) fn edits_text(given: String) -> Result<String> {
+    match given.starts_with(['[', '{']) || given == "-" {
+        true => read_query(given),
+        false => std::fs::File::open(&given)
+            .and_then(read_text)
+            .with_context(|| format!("cannot read the edits in {given}")),
+    }
+}
+
 fn draft(task: String, Scope { after, writes }: Scope) -> Draft {
     Draft { task, depends_on: after, writes, ..Draft::default() }
 }
@@ -53,16 +62,38 @@ impl Invocation {
     }
 
     pub(super) fn run(&self, run: args::Run) -> Result<()> {
+        let is_on_temporal = run.engine == Engine::Temporal;
+        ensure!(
+            !(is_on_temporal && run.verify),
+            UsageError(
+                "--verify needs the embedded engine; on Temporal, run the tests in a node"
+                    .to_owned()
+            )
+        );
         if let Some(file) = &run.workflow {
             let request = WorkflowRequest {
                 verify: run.verify,
                 ..self.workflow_request(file, run.input, run.executor)?
             };
+            if is_on_temporal {
+                return self.start_on_temporal(request, false);
+            }
             self.bar.stop_gently_on_signals()?;
             return self.conclude(&self.workspace()?.run_workflow(request, &self.bar)?);
         }
         let planner = run.task.planner();
         let ((task, drafts), workspace) = (read_task(run.task)?, self.workspace()?);
+        if is_on_temporal {
+            let workflow = workspace.plan_workflow(&task, &drafts, planner, &self.bar)?;
+            return self.start_on_temporal(
+                WorkflowRequest {
+                    workflow,
+                    executor: executor(run.executor),
+                    ..WorkflowRequest::default()
+                },
+                false,
+            );
+        }
         let request = RunRequest {
             task,
             drafts,
@@ -76,10 +107,10 @@ impl Invocation {
         self.conclude(&workspace.resume(&started.summary.run_id, None, &self.bar)?)
     }
 
-    fn conclude(&self, status: &RunStatus) -> Result<()> {
+    pub(super) fn conclude(&self, status: &RunStatus) -> Result<()> {
         self.answer(status, status)?;
         let way_on = if status.outcome.reason.is_none() {
-            "; `graphflow runs retry`, `edit` or `skip`, and then `resume`, lets it go on"
+            "; `graphflow runs retry`, `skip` or `edit`, and then `resume`, lets it go on"
         } else {
             ""
         };
@@ -88,6 +119,9 @@ impl Invocation {
     }
 
     pub(super) fn runs(&self, command: Runs) -> Result<()> {
+        if let Some(id) = command.run().filter(|id| id.starts_with("temporal-")).cloned() {
+            return self.steer_on_temporal(&id, command);
+        }
         let (workspace, bar) = (self.workspace()?, &self.bar);
         let status: RunStatus = match command {
             Runs::List => return workspace.runs().and_then(|runs| self.answer(&runs, &runs)),
@@ -140,13 +174,7 @@ impl Invocation {
                     .events(&run, after, follow.then_some(bar), |event| self.print(event));
             }
             Runs::Edit { run, edits: Some(edits), .. } => {
-                let text = match edits.starts_with(['[', '{']) || edits == "-" {
-                    true => read_query(edits)?,
-                    false => std::fs::File::open(&edits)
-                        .and_then(read_text)
-                        .with_context(|| format!("cannot read the edits in {edits}"))?,
-                };
-                workspace.apply_edits(&run, &text, Asker::User)?
+                workspace.apply_edits(&run, &edits_text(edits)?, Asker::User)?
             }
             Runs::Cancel { run } => workspace.cancel_run(&run)?,
             Runs::Add { run, task, scope } => {

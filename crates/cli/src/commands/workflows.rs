@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::runs::{executor, read_task};
 use super::{Invocation, read_query};
-use crate::args::runs::{self as args, Drawing, Workflow};
+use crate::args::runs::{self as args, Drawing, Engine, Workflow};
 
 fn read_input(input: Option<String>) -> Result<Option<Fields>> {
     let parse = |text: String| {
@@ -61,8 +61,11 @@ impl Invocation {
                     Drawing::Tensors => self.print(drawing.tensors),
                 }
             }
-            Workflow::Schedule { file, input, executor } => {
+            Workflow::Schedule { file, input, engine, executor } => {
                 let request = self.workflow_request(&file, input, executor)?;
+                if engine == Engine::Temporal {
+                    return self.start_on_temporal(request, true);
+                }
                 self.bar.stop_gently_on_signals()?;
                 self.workspace()?
                     .run_on_schedule(&request, &self.bar, |status| self.answer(&status, &status))

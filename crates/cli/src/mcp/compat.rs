@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::tools::{self, given, read, tool};
 use crate::compat::{Request, USUAL_EDGE_LIMIT, USUAL_NODE_LIMIT};
 
-const CONTEXT: &str = "graphflow_context";
+pub(super) const CONTEXT: &str = "graphflow_context";
 const NEWER_ARGUMENTS: [&str; 9] =
     ["maxTokens", "path", "focus", "exclude", "anchors", "steps", "runId", "lease", "step"];
 

@@ -1,12 +1,14 @@
 //! The MCP server. Async stops here: each call runs the service on a thread of its own.
 
 mod compat;
+mod http;
 mod job;
 mod lifetime;
 mod models;
 mod project;
 mod prompts;
 mod runs;
+mod shelf;
 mod tools;
 mod workflows;
 
@@ -22,8 +24,11 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::json;
+use tokio::sync::Semaphore;
 
 use project::Projects;
+use shelf::Shelf;
 use tools::Call;
 
 const INSTRUCTIONS: &str = "GraphFlow knows this repository's code and is always up to date, edits included. \
@@ -32,22 +37,71 @@ source that matters. Before changing a function, call graphflow_navigate for its
 
 const COMPAT_FAILURE: ErrorCode = ErrorCode(-32000);
 
+#[derive(Clone)]
 struct Server {
     projects: Arc<Projects>,
     dialect: Dialect,
+    /// For questions. More of them at once than there are cores would only cost memory.
+    turns: Arc<Semaphore>,
 }
 
-pub struct Dialect {
-    pub all_tools: bool,
+#[derive(Clone, Copy)]
+struct Dialect {
+    all_tools: bool,
     /// Whether it speaks as GraphFlow 1.0 did.
-    pub is_compat: bool,
+    is_compat: bool,
+    access: Access,
 }
 
-pub fn serve(root: Option<PathBuf>, settings: Settings, dialect: Dialect) -> Result<()> {
+/// Each allows all that the one before it does.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Access {
+    ReadOnly,
+    /// Runs and lessons, but nothing that starts a program, downloads or spends.
+    Remote,
+    Full,
+}
+
+pub enum Served {
+    Fixed(Workspace),
+    /// The root that was named, or else the one that the client or the working directory gives.
+    Wherever(Option<PathBuf>),
+}
+
+/// `announce` gets the address of an HTTP server.
+pub fn serve(
+    served: Served,
+    settings: Settings,
+    flags: &crate::args::Mcp,
+    announce: impl FnOnce(&str) -> Result<()>,
+) -> Result<()> {
     if settings.config.is_some() {
         Workspace::new(PathBuf::new(), settings.clone()).config()?;
     }
-    let server = Server { projects: Arc::new(Projects::new(root, settings)), dialect };
+    let access = match (flags.read_only, settings.is_remote) {
+        (true, _) => Access::ReadOnly,
+        (_, true) => Access::Remote,
+        _ => Access::Full,
+    };
+    let (root, shelf) = match served {
+        Served::Wherever(root) => (root, None),
+        Served::Fixed(one) if one.repositories().is_empty() => (Some(one.root().to_owned()), None),
+        Served::Fixed(all) => {
+            (None, Some(Shelf::new(&all, settings.clone(), (flags.max_memory as usize) << 20)))
+        }
+    };
+    let server = Server {
+        dialect: Dialect { all_tools: flags.all_tools, is_compat: settings.is_compat, access },
+        projects: Arc::new(Projects::new(root, settings, shelf)),
+        turns: Arc::new(Semaphore::new(1 + std::thread::available_parallelism()?.get())),
+    };
+    match &flags.http {
+        Some(address) => http::serve(server, address, &flags.allow_host, announce),
+        None => serve_stdio(server),
+    }
+}
+
+fn serve_stdio(server: Server) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     runtime.block_on(async {
         let (input, client_gone) = lifetime::watch_stdin();
@@ -91,7 +145,18 @@ impl ServerHandler for Server {
         // The newest protocol has no handshake, so this is the first sign of a client.
         self.warm_up(context.peer);
         let list = if self.dialect.is_compat { compat::list } else { tools::list };
-        Ok(ListToolsResult::with_all_items(list(self.dialect.all_tools)))
+        let mut listed = list(self.dialect.all_tools);
+        listed.retain(|tool| tools::access_for(&tool.name) <= self.dialect.access);
+        if let Some(shelf) = &self.projects.shelf {
+            let repo = json!({ "type": "string", "enum": shelf.names(), "description": "Only this repository, with paths from its root. Default: all." });
+            for properties in listed.iter_mut().filter_map(|tool| {
+                Arc::make_mut(&mut tool.input_schema).get_mut("properties")?.as_object_mut()
+            }) {
+                properties.shift_remove("rootDir");
+                properties.insert("repo".to_owned(), repo.clone());
+            }
+        }
+        Ok(ListToolsResult::with_all_items(listed))
     }
 
     async fn list_prompts(
@@ -130,6 +195,15 @@ impl ServerHandler for Server {
                 None,
             ));
         };
+        let is_allowed = tools::access_for(&request.name) <= self.dialect.access;
+        let call = if is_allowed {
+            call
+        } else {
+            Err(anyhow::anyhow!(
+                "this server is read-only or remote, and does not offer {}",
+                request.name
+            ))
+        };
         let result = match self.answer(call, &context).await {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) if self.dialect.is_compat => {
@@ -148,15 +222,23 @@ impl Server {
         context: &RequestContext<RoleServer>,
     ) -> Result<String> {
         let call = call?;
-        let project = self.projects.find(&context.peer, call.root_dir.as_deref()).await?;
+        let project = self
+            .projects
+            .find(Some(&context.peer), call.root_dir.as_deref(), call.repo.as_deref())
+            .await?;
+        let must_queue = project.workspace.settings().is_remote && !call.waits_for_index();
+        let _turn = if must_queue { Some(self.turns.acquire().await?) } else { None };
         job::run(project, call, context).await
     }
 
     /// Finding the project starts indexing it in the background.
     fn warm_up(&self, client: rmcp::Peer<RoleServer>) {
         let projects = self.projects.clone();
+        if projects.shelf.as_ref().is_some_and(|shelf| shelf.loaded_count() > 0) {
+            return;
+        }
         tokio::spawn(async move {
-            match projects.find(&client, None).await {
+            match projects.find(Some(&client), None, None).await {
                 Ok(_) => preload_tokenizer(),
                 Err(error) => tracing::warn!("{error:#}"),
             }

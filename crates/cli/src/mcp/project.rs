@@ -10,6 +10,7 @@ use rmcp::{Peer, RoleServer};
 use tokio::sync::Mutex;
 
 use super::job::{self, Activity};
+use super::shelf::Shelf;
 use crate::commands::ROOT_VARIABLE;
 
 const ROOTS_TIMEOUT: Duration = Duration::from_secs(3);
@@ -19,20 +20,39 @@ pub(super) struct Project {
     pub activity: Activity,
 }
 
+impl Project {
+    /// Starts indexing it in the background.
+    pub fn open(workspace: Workspace) -> Arc<Project> {
+        let project = Arc::new(Project {
+            workspace: workspace.stay_resident(),
+            activity: Activity::default(),
+        });
+        job::index_in_background(project.clone());
+        project
+    }
+}
+
 pub(super) struct Projects {
+    /// With several repositories, it has them all.
+    pub shelf: Option<Shelf>,
     named_root: Option<PathBuf>,
     settings: Settings,
     current: Mutex<Option<Arc<Project>>>,
 }
 
 impl Projects {
-    pub fn new(flag: Option<PathBuf>, settings: Settings) -> Projects {
+    pub fn new(flag: Option<PathBuf>, settings: Settings, shelf: Option<Shelf>) -> Projects {
         let named = [flag, root::from_env(ROOT_VARIABLE)];
         Projects {
+            shelf,
             named_root: named.into_iter().flatten().find(|path| is_expanded(path)),
             settings,
             current: Mutex::default(),
         }
+    }
+
+    pub fn loaded_count(&self) -> usize {
+        self.shelf.as_ref().map_or(1, Shelf::loaded_count)
     }
 
     pub async fn forget(&self) {
@@ -42,9 +62,16 @@ impl Projects {
     /// `root_dir`, from a call, can give a project to a server that has none. It can never lead one elsewhere.
     pub async fn find(
         &self,
-        client: &Peer<RoleServer>,
+        client: Option<&Peer<RoleServer>>,
         root_dir: Option<&Path>,
+        repo: Option<&str>,
     ) -> Result<Arc<Project>> {
+        if let Some(shelf) = &self.shelf {
+            return shelf.take(repo);
+        }
+        ensure!(repo.is_none(), "this server has one repository; leave `repo` out");
+        // A caller's folders are on its own machine.
+        let root_dir = root_dir.filter(|_| !self.settings.is_remote);
         let root_dir = root_dir.filter(|path| is_expanded(path));
         let mut current = self.current.lock().await;
         let project = match current.take() {
@@ -58,12 +85,7 @@ impl Projects {
                 };
                 let open =
                     if self.named_root.is_some() { Workspace::new } else { Workspace::found };
-                let project = Arc::new(Project {
-                    workspace: open(root, self.settings.clone()).stay_resident(),
-                    activity: Activity::default(),
-                });
-                job::index_in_background(project.clone());
-                project
+                Project::open(open(root, self.settings.clone()))
             }
         };
         *current = Some(project.clone());
@@ -81,7 +103,7 @@ impl Projects {
         Ok(project)
     }
 
-    async fn locate(&self, client: &Peer<RoleServer>) -> Result<PathBuf> {
+    async fn locate(&self, client: Option<&Peer<RoleServer>>) -> Result<PathBuf> {
         if let Some(named) = &self.named_root {
             return root::explicit(named);
         }
@@ -97,10 +119,12 @@ fn is_expanded(path: &Path) -> bool {
 }
 
 #[expect(deprecated, reason = "clients of the older protocol revisions give their roots this way")]
-async fn client_roots(client: &Peer<RoleServer>) -> Vec<PathBuf> {
-    if client.peer_info().is_none_or(|info| info.capabilities.roots.is_none()) {
+async fn client_roots(client: Option<&Peer<RoleServer>>) -> Vec<PathBuf> {
+    let Some(client) = client
+        .filter(|client| client.peer_info().is_some_and(|info| info.capabilities.roots.is_some()))
+    else {
         return Vec::new();
-    }
+    };
     let Ok(Ok(listed)) = tokio::time::timeout(ROOTS_TIMEOUT, client.list_roots()).await else {
         return Vec::new();
     };

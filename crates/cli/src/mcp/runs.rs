@@ -97,6 +97,9 @@ impl Run {
         let (task, drafts) = (given(self.task.clone()), self.steps.clone().unwrap_or_default());
         let id = match given(self.run_id.clone()) {
             Some(id) => {
+                if task.is_some() || drafts.iter().any(|draft| !draft.skip) {
+                    workspace.check_open_to_steps(&id)?;
+                }
                 if let Some(task) = &task {
                     workspace.replan(&id, Some(task), monitor)?;
                 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::VariantNames;
 
-use super::{compat, models, runs, workflows};
+use super::{Access, compat, models, runs, workflows};
 use crate::compat::Request;
 
 pub(super) const PREVIEW: &str = "graphflow_preview_context";
@@ -75,12 +75,23 @@ struct Common {
     root_dir: Option<PathBuf>,
     #[schemars(skip)]
     config_path: Option<PathBuf>,
+    #[schemars(skip)]
+    repo: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct Skills {
     /// Default 12.
     limit: Option<usize>,
+}
+
+/// What a server must allow to offer a tool, in either dialect.
+pub(super) fn access_for(name: &str) -> Access {
+    match name {
+        PREVIEW | NAVIGATE | PLAN | INDEX | INSPECT | SKILLS | compat::CONTEXT => Access::ReadOnly,
+        RUN | REPORT | REBUILD => Access::Remote,
+        _ => Access::Full,
+    }
 }
 
 pub(super) fn list(all_tools: bool) -> Vec<Tool> {
@@ -180,6 +191,7 @@ enum Operation {
 
 pub(super) struct Call {
     pub root_dir: Option<PathBuf>,
+    pub repo: Option<String>,
     config_path: Option<PathBuf>,
     operation: Operation,
     wants_json: bool,
@@ -225,14 +237,20 @@ impl Call {
     }
 
     fn of(operation: Operation, arguments: &Value) -> Result<Call> {
-        let Common { format, root_dir, config_path } = read(arguments)?;
+        let Common { format, root_dir, config_path, repo } = read(arguments)?;
         anyhow::ensure!(
             matches!(format.as_deref(), None | Some("text" | "json")),
             "`format` must be text or json"
         );
         let [root_dir, config_path] =
             [root_dir, config_path].map(|path| path.filter(|path| !path.as_os_str().is_empty()));
-        Ok(Call { root_dir, config_path, operation, wants_json: format.as_deref() == Some("json") })
+        Ok(Call {
+            root_dir,
+            repo: given(repo),
+            config_path,
+            operation,
+            wants_json: format.as_deref() == Some("json"),
+        })
     }
 
     /// A call that changes a run, or costs money, must never go on after its caller was told to ask again.

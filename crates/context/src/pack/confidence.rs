@@ -7,6 +7,7 @@ use crate::{Question, Ranking, Result, View};
 /// How far the best file must be ahead of the next.
 const LEAD: f64 = 1.15;
 const CONSIDERED_SYMBOLS: usize = 3;
+const MIN_QUOTED_TERMS: usize = 4;
 
 /// The best file stands out, and the question points at it with more than common words.
 pub(super) fn is_sure(view: &View, question: &Question, ranking: &Ranking) -> Result<bool> {
@@ -34,8 +35,10 @@ pub(super) fn is_sure(view: &View, question: &Question, ranking: &Ranking) -> Re
                 || is_spelt_out(part, question)
         })
     });
+    let is_quoted = has("verbatim") && question.terms.len() >= MIN_QUOTED_TERMS;
     let stands_out = ranking.files.get(1).is_none_or(|next| best.score >= LEAD * next.score);
-    Ok(is_path_named || (stands_out && (is_symbol_named || has("frame") || has("message"))))
+    Ok(is_path_named
+        || (stands_out && (is_symbol_named || has("frame") || has("message") || is_quoted)))
 }
 
 /// Whether the title has all the words of a name of several.

@@ -160,6 +160,7 @@ fn declarations(workflow: &Workflow) -> std::result::Result<(), String> {
     if workflow.nodes.is_empty() {
         return Err("it has no `nodes`".to_owned());
     }
+    crate::structured::check_depth(&workflow.metadata)?;
     for (name, channel) in state {
         channel_name(name)?;
         (!channel.default.is_null())

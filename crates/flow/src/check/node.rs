@@ -3,8 +3,11 @@
 use serde_json::Value;
 
 use super::{QUERIES, Reader, channel_name, commands, served_tool};
+use crate::expression::is_template;
 use crate::{Context, Kind, Node, Schedule, structured, unknown};
 
+const QUERY_ARGUMENTS: [&str; 9] =
+    ["query", "task", "target", "targets", "anchors", "diff", "path", "maxTokens", "limit"];
 const MAX_ID_CHARS: usize = 200;
 
 /// `at` is its place in the workflow, if it has one yet.
@@ -19,6 +22,18 @@ pub(super) fn check(reader: &Reader, at: Option<usize>, node: &Node) -> Result<(
         ));
     }
     keys(node)?;
+    [&node.set, &node.input, &node.arguments]
+        .into_iter()
+        .flat_map(|fields| fields.values())
+        .chain([&node.metadata, &node.schema])
+        .try_for_each(structured::check_depth)?;
+    if let Some(key) = node
+        .arguments
+        .keys()
+        .find(|key| !node.query.is_empty() && !QUERY_ARGUMENTS.contains(&key.as_str()))
+    {
+        return Err(unknown("argument", key, QUERY_ARGUMENTS));
+    }
     for (key, span) in [("timeout", &node.timeout), ("retry.backoff", &node.retry.backoff)] {
         span.iter().try_for_each(|span| {
             span.checked().map(drop).map_err(|message| format!("{key}: {message}"))
@@ -34,7 +49,7 @@ pub(super) fn check(reader: &Reader, at: Option<usize>, node: &Node) -> Result<(
     }
     (!node.mcp.is_empty()).then(|| served_tool(workflow, &node.mcp)).transpose()?;
     (!node.command.is_empty())
-        .then(|| commands::check(&node.command, !node.args.is_empty()))
+        .then(|| commands::check(&node.command, !node.args.is_empty(), is_template(&node.stdin)))
         .transpose()?;
     if node.shell.contains("{{") {
         return Err(
@@ -119,8 +134,8 @@ fn keys(node: &Node) -> Result<(), String> {
         Kind::Wait if node.question.is_empty() && node.schedule.is_empty() => {
             "a wait needs a `question` or a `schedule`"
         }
-        _ if !is_command
-            && !(node.args.is_empty() && node.env.is_empty() && node.stdin.is_empty()) =>
+        _ if !(is_command
+            || node.args.is_empty() && node.env.is_empty() && node.stdin.is_empty()) =>
         {
             "`args`, `env` and `stdin` need a `command` or a `shell`"
         }

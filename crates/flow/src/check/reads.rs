@@ -114,6 +114,11 @@ impl<'s> Reader<'s> {
             _ if field.is_some_and(|field| !FIELDS.contains(&field)) => {
                 Err(unknown("field of a node", field.unwrap_or_default(), FIELDS))
             }
+            (None, _)
+                if self.shape.positions.keys().any(|own| own.starts_with(&format!("{id}-"))) =>
+            {
+                Err(format!("an id with a hyphen is written as nodes['{id}-…']"))
+            }
             (None, _) => Err(unknown(
                 "node",
                 id,

@@ -179,7 +179,7 @@ impl Run {
         let named = &shape.workflow.output;
         let last = shape.order.iter().rfind(|&&at| named.is_empty() && progress[at].is_done());
         match shape.positions.get(named).or(last) {
-            Some(&at) => Ok(progress[at].output.clone()),
+            Some(&at) => Ok(frame.output(at).clone()),
             None if named.is_empty() => Ok(Value::Null),
             None => evaluate(named, &|paths| frame.scope(None).variables(paths)),
         }

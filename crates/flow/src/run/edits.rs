@@ -14,7 +14,7 @@ impl Run {
         // Those that change the graph are checked together, so they can come in any order.
         for group in edits.chunk_by(|a, b| changes_graph(a) && changes_graph(b)) {
             if next.facts.ending.is_some() {
-                return refuse("no edit can follow a stop".to_owned());
+                return refuse("the run has ended, so it takes no more edits".to_owned());
             } else if changes_graph(&group[0]) {
                 let mut workflow = next.workflow().clone();
                 group.iter().try_for_each(|edit| next.change_graph(&mut workflow, edit.clone()))?;
@@ -200,7 +200,10 @@ impl Run {
                         .unwrap_or_default();
                     step.depends_on.extend(last.replace(step.id.clone()));
                 }
-                workflow.nodes[at].depends_on.extend(last);
+                if let Some((first, last)) = steps.first_mut().zip(last) {
+                    self.take_place_of(&mut workflow, at, first);
+                    workflow.nodes[at].depends_on = vec![last];
+                }
                 workflow.nodes.extend(steps);
                 self.change_progress(&Edit::Retry { node: node.clone() })?;
                 self.reshape(workflow)?;
@@ -213,6 +216,27 @@ impl Run {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Leads all that led to the node at `at` to `first`, but for a loop's way back.
+    fn take_place_of(&mut self, workflow: &mut Workflow, at: usize, first: &mut Node) {
+        let (node, shape) = (&mut workflow.nodes[at], self.frames[0].shape.clone());
+        first.depends_on.append(&mut node.depends_on);
+        first.join = std::mem::take(&mut node.join);
+        let leads_in =
+            |from: &String| shape.incoming[at].iter().any(|(own, _)| *own == shape.positions[from]);
+        workflow
+            .edges
+            .iter_mut()
+            .filter(|edge| edge.to == node.id && leads_in(&edge.from))
+            .for_each(|edge| edge.to.clone_from(&first.id));
+        for &(from, _) in &shape.incoming[at] {
+            self.progress_mut(At(0, from))
+                .routes
+                .iter_mut()
+                .filter(|to| **to == node.id)
+                .for_each(|to| to.clone_from(&first.id));
+        }
     }
 
     /// A node in a flow that has failed lets that flow go on.

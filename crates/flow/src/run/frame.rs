@@ -209,6 +209,16 @@ impl Frame {
         tally.taken += usize::from(is_taken);
     }
 
+    /// A node's own, or that of the fallback that took its place.
+    pub fn output(&self, mut at: usize) -> &Value {
+        while let (Phase::Excused, OnError::Fallback(id)) =
+            (&self.record.progress[at].phase, &self.nodes[at].on_error)
+        {
+            at = self.shape.positions[id];
+        }
+        &self.record.progress[at].output
+    }
+
     /// How often each loop around a vertex has gone back, outermost first.
     pub fn returns(&self, at: usize) -> Vec<u32> {
         self.shape.around[at]

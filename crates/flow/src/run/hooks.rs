@@ -20,7 +20,7 @@ pub(super) struct Hooks {
     times: BTreeMap<usize, u32>,
 }
 
-/// A loop may have cleared the node by the time that the hook has its turn.
+/// An edit may have cleared the node by the time that the hook has its turn.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 struct Due {
     hook: usize,
@@ -64,6 +64,7 @@ impl Run {
             *self.facts.hooks.times.entry(hook).or_default() += 1;
         }
         self.facts.hooks.due.pop_front();
+        self.release_ends();
         Ok(())
     }
 

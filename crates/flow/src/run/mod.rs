@@ -68,6 +68,8 @@ struct Index {
     timers: BTreeSet<(Milliseconds, At)>,
     claimed: BTreeSet<At>,
     writers: FxHashMap<String, At>,
+    /// The ends of loops that wait for hooks.
+    held_ends: Vec<At>,
 }
 
 /// Who starts a node that is ready.
@@ -352,12 +354,6 @@ impl Run {
             .filter_map(first)
             .min()
             .map(|(_, at)| self.instance(*at))
-    }
-
-    /// Whether one is ready for them, or will be when others have made room.
-    pub fn has_work_for(&self, actors: &[Actor]) -> bool {
-        !self.facts.is_paused
-            && actors.iter().any(|actor| !self.index.queues[*actor as usize].is_empty())
     }
 
     pub fn snapshot(&self) -> Snapshot {

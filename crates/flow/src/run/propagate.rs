@@ -158,6 +158,12 @@ impl Run {
         }
     }
 
+    pub(super) fn release_ends(&mut self) {
+        std::mem::take(&mut self.index.held_ends)
+            .into_iter()
+            .for_each(|At(number, end)| self.settle(number, vec![end]));
+    }
+
     fn review(&mut self, number: usize, vertices: Vec<usize>) {
         vertices.iter().for_each(|&at| self.frames[number].recount(at));
         self.settle(number, vertices);
@@ -181,6 +187,8 @@ impl Run {
                     self.announce(at, Phase::Doomed(cause), &mut affected)
                 }
                 _ if tally.undecided > 0 => {}
+                // Hooks are about the round that has just ended.
+                (None, _) if self.facts.hooks.is_any_due() => self.index.held_ends.push(at),
                 (None, _) => self.end_round(
                     at,
                     &shape.loops[vertex - shape.workflow.nodes.len()],

@@ -87,6 +87,7 @@ impl Run {
     ) -> std::result::Result<Success, String> {
         let (frame, node) = (&self.frames[at.0], self.instance(at));
         let mut output = structured::conform(&node.schema, output)?;
+        structured::check_depth(&output)?;
         let mut scope =
             frame.scope(Some(at.1)).with("output", output.clone()).with("error", Value::Null);
         let mut updates = evaluate_fields(&node.set, &|paths| scope.variables(paths))?;

@@ -107,7 +107,7 @@ impl Scope<'_> {
                 Phase::Failed | Phase::Excused => "failed",
                 _ => "skipped",
             };
-            json!({ "state": state, "output": progress.output, "error": progress.error() })
+            json!({ "state": state, "output": self.frame.output(at), "error": progress.error() })
         };
         positions.into_iter().map(|at| (shape.workflow.nodes[at].id.clone(), facts(at))).collect()
     }

@@ -39,6 +39,8 @@ pub(super) struct Judge {
     options: Options,
     include: Gitignore,
     exclude: Gitignore,
+    /// Each member's root, and what it excludes.
+    members: Vec<(PathBuf, Gitignore)>,
     own_files: Vec<PathBuf>,
 }
 
@@ -56,7 +58,19 @@ impl Judge {
             })
         });
         own_files.retain(|file| file.starts_with(&options.root));
-        Judge { options: options.clone(), include, exclude, own_files }
+        let members = options.members.iter().map(|member| {
+            (
+                member.root.clone(),
+                git::compile(&member.root, member.exclude.iter().cloned(), |_, _| {}),
+            )
+        });
+        Judge { options: options.clone(), include, exclude, members: members.collect(), own_files }
+    }
+
+    /// The patterns that exclude what is at `place`. `None` if it is in no member.
+    fn excluder(&self, place: &Path) -> Option<&Gitignore> {
+        let member = self.members.iter().find(|(root, _)| place.starts_with(root));
+        member.map(|(_, exclude)| exclude).or(self.members.is_empty().then_some(&self.exclude))
     }
 
     /// Judges a folder by the names in it, and takes on its rules.
@@ -69,7 +83,11 @@ impl Judge {
         let [has_git, has_gitignore, is_environment, is_cache] =
             TELLING_NAMES.map(|name| names.iter().any(|own| own == name));
         let place = &folder.place;
-        if !folder.prefix.is_empty() {
+        if self.excluder(place).is_none() {
+            return Ok(());
+        } else if self.members.iter().any(|(root, _)| root == place) {
+            folder.rules = Rules::above(place, notes);
+        } else if !folder.prefix.is_empty() {
             let is_wanted = || {
                 folder.is_forced
                     || self.leads_to_include(&folder.prefix)
@@ -114,6 +132,18 @@ impl Judge {
         }
         let path =
             [&*folder.prefix, &*name.to_string_lossy(), if is_folder { "/" } else { "" }].concat();
+        let Some(exclude) = self.excluder(&folder.place) else {
+            let is_on_the_way =
+                is_folder && self.members.iter().any(|(root, _)| root.starts_with(&place));
+            return is_on_the_way.then(|| {
+                Verdict::Folder(Folder {
+                    place,
+                    prefix: path,
+                    rules: Rules::default(),
+                    is_forced: false,
+                })
+            });
+        };
         let included = self.include.matched(&place, is_folder);
         let is_forced = included.is_ignore() || (folder.is_forced && included.is_none());
         let is_ignored = folder.rules.ignores(&place, is_folder);
@@ -124,7 +154,7 @@ impl Judge {
         };
         let reason = if name.to_str().is_none_or(|name| name.contains(char::is_control)) {
             Reason::BadName
-        } else if self.exclude.matched(&place, is_folder).is_ignore() {
+        } else if exclude.matched(&place, is_folder).is_ignore() {
             Reason::Excluded
         } else if is_ignored && !is_wanted() {
             Reason::Ignored

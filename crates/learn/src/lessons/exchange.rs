@@ -105,15 +105,16 @@ pub fn imported(own: &[Lesson], shared: Shared) -> Vec<Lesson> {
 }
 
 /// The file with `own` lessons put in. Others' lines stay, and one that was deleted says so.
-pub fn exported(own: Vec<Lesson>, mut shared: Shared) -> Result<(String, usize)> {
+pub fn exported(own: Vec<Lesson>, mut shared: Shared) -> (String, usize) {
     for lesson in own {
         if shared.get(&lesson.id).map_or(!lesson.is_deleted(), |other| !is_newer(other, &lesson)) {
             shared.insert(lesson.id.clone(), lesson);
         }
     }
     let count = shared.values().filter(|lesson| !lesson.is_deleted()).count();
-    let lines = shared
-        .into_values()
-        .map(|lesson| Ok(serde_json::to_string(&Line { format: FORMAT, lesson })? + "\n"));
-    Ok((lines.collect::<Result<_>>()?, count))
+    (shared.values().map(|lesson| line(lesson) + "\n").collect(), count)
+}
+
+pub fn line(lesson: &Lesson) -> String {
+    json!(Line { format: FORMAT, lesson: lesson.clone() }).to_string()
 }

@@ -156,7 +156,7 @@ impl<'j> Job<'j> {
                 let (sender, replies) = std::sync::mpsc::channel();
                 for (prompt, at) in chunk.iter().zip(first..) {
                     let sender = sender.clone();
-                    scope.spawn(move || sender.send((at, self.ask(prompt))));
+                    scope.spawn(move || _ = sender.send((at, self.ask(prompt))));
                 }
                 drop(sender);
                 for (at, reply) in replies {

@@ -50,6 +50,10 @@ pub struct GraphPolicy {
     pub transport: Option<Transport>,
     /// The index file, relative to the root. Empty for .graphflow/index.db. For "file", the JSON graph.
     pub graph_store_path: String,
+    /// For "mcp-http": the address of the team's store, such as https://host/mcp.
+    pub mcp_endpoint: String,
+    /// Its bearer token, best as "${GRAPHFLOW_TOKEN}".
+    pub mcp_api_key: String,
     /// If false, the three `autoIndex` keys are too.
     pub enable_auto_build: bool,
     /// Let the MCP server watch the files, and index soon after each save.
@@ -74,7 +78,7 @@ pub enum Transport {
     Memory,
     /// As "sqlite", and GraphFlow 1.0's JSON graph is kept up to date too.
     File,
-    /// As "sqlite", with a notice.
+    /// As "sqlite", and lessons and the graph are shared through `mcpEndpoint`.
     McpHttp,
 }
 
@@ -148,6 +152,8 @@ impl Default for GraphPolicy {
             workspace_root: String::new(),
             transport: None,
             graph_store_path: String::new(),
+            mcp_endpoint: String::new(),
+            mcp_api_key: String::new(),
             enable_auto_build: true,
             auto_index_on_save: true,
             auto_index_on_preview: true,

@@ -5,15 +5,13 @@ use serde_json::Value;
 use crate::notice;
 
 /// A key, the value that describes what is done anyway, and why no other has any effect.
-const KEYS: [(&str, &str, &str); 6] = [
+const KEYS: [(&str, &str, &str); 4] = [
     ("graphPolicy.enableNearLosslessMode", "true", "every anchor can always be expanded"),
     (
         "graphPolicy.compression.enableGraphCompression",
         "true",
         "packs are always ranked by the graph",
     ),
-    ("graphPolicy.mcpEndpoint", "", "there is no remote store"),
-    ("graphPolicy.mcpApiKey", "", "there is no remote store"),
     ("providers.openbmb.engine", "command", "the offline model always runs in llama-server"),
     ("embeddingPolicy.vectorStorePath", "", "vectors are kept beside the index"),
 ];

@@ -171,7 +171,10 @@ fn needs_trust(root: &Path, key: &str, value: &Value) -> bool {
             }))
         || (key == "runVerify" && *value == true)
         || (key == "testCommand" && !values.is_empty())
-        || (REACHING_KEYS.contains(&key) && !value.is_null())
+        || (REACHING_KEYS.contains(&key)
+            && !value.is_null()
+            && (key != "mcpEndpoint" || *value != ""))
+        || (key == "transport" && *value == "mcp-http")
         || PATH_KEYS.iter().any(|(own, endings)| {
             *own == key && value.as_str().is_some_and(|path| !stays_inside(path, endings))
         })

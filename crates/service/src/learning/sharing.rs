@@ -56,8 +56,7 @@ impl Workspace {
             .transpose()
             .with_context(|| format!("cannot add to {}", path.display()))?;
         let own = self.existing_memory()?.map(|memory| memory.lessons()).transpose()?;
-        let (text, count) =
-            exchange::exported(own.unwrap_or_default(), shared.unwrap_or_default())?;
+        let (text, count) = exchange::exported(own.unwrap_or_default(), shared.unwrap_or_default());
         cache::replace(&path, text.as_bytes())?;
         Ok(Exchange { path, count })
     }
@@ -66,8 +65,21 @@ impl Workspace {
     pub fn import_lessons(&self, file: Option<&Path>, monitor: &dyn Monitor) -> Result<Exchange> {
         let path = self.lessons_file(file)?;
         let shared = read(&path).with_context(|| format!("cannot import {}", path.display()))?;
+        let mut taken = self.take_lessons(shared)?;
+        let count = taken.len();
+        taken.retain(|lesson| lesson.about.iter().any(|subject| subject.print.is_none()));
+        if !taken.is_empty() {
+            self.with_current(Purpose::Inspection, monitor, |current| {
+                follow_lessons(&current.view, &self.memory()?, taken.clone())
+            })?;
+        }
+        Ok(Exchange { path, count })
+    }
+
+    /// Keeps those that are new or newer, and returns them.
+    pub(crate) fn take_lessons(&self, shared: Shared) -> Result<Vec<Lesson>> {
         let memory = self.memory()?;
-        let mut taken = memory.atomically(|| {
+        memory.atomically(|| {
             let own = memory.lessons()?;
             let taken = exchange::imported(&own, shared);
             // What was merged into a lesson that has changed may no longer say the same.
@@ -79,15 +91,7 @@ impl Workspace {
                 freed.map(|lesson| Lesson { merged_into: None, ..lesson }),
             ))?;
             memory.keep_lessons(&taken)?;
-            anyhow::Ok(taken)
-        })?;
-        let count = taken.len();
-        taken.retain(|lesson| lesson.about.iter().any(|subject| subject.print.is_none()));
-        if !taken.is_empty() {
-            self.with_current(Purpose::Inspection, monitor, |current| {
-                follow_lessons(&current.view, &memory, taken.clone())
-            })?;
-        }
-        Ok(Exchange { path, count })
+            Ok(taken)
+        })
     }
 }

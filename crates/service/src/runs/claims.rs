@@ -31,12 +31,12 @@ pub struct Claim {
 /// Of the question that finds a task's code.
 const MAX_QUESTION_CHARS: usize = 50_000;
 
-pub(super) fn new_token() -> String {
+pub fn lease_token() -> String {
     format!("lease-{:012x}", fastrand::u64(..1 << 48))
 }
 
 impl Workspace {
-    fn lease_length(&self, seconds: Option<NonZeroU32>) -> Result<Milliseconds> {
+    pub fn lease_length(&self, seconds: Option<NonZeroU32>) -> Result<Milliseconds> {
         Ok(1_000
             * Milliseconds::from(seconds.unwrap_or(self.config()?.run_policy.lease_seconds).get()))
     }
@@ -49,7 +49,7 @@ impl Workspace {
         monitor: &dyn Monitor,
     ) -> Result<Claim> {
         let (memory, length) = (self.memory_of(id)?, self.lease_length(seconds)?);
-        let (token, agent) = (new_token(), graphflow_text::shorten(agent, 80));
+        let (token, agent) = (lease_token(), graphflow_text::shorten(agent, 80));
         let run = memory.change(id, |run, now| {
             let lease = Lease { token: token.clone(), agent, expires: now + length };
             Vec::from_iter(
@@ -106,23 +106,19 @@ impl Workspace {
         token: &str,
         monitor: &dyn Monitor,
     ) -> Result<Claim> {
-        let Some((node, lease)) = run.leases().find(|(_, lease)| lease.token == token) else {
-            return Ok(Claim {
-                step: None,
-                lease: None,
-                expires: None,
-                run: RunStatus::of(id, run),
-            });
-        };
-        let work = run
-            .work(&node.id)
-            .map_err(|error| UsageError(format!("step {} failed: {error}", node.id)))?;
-        let Action::Task(task) = work.action else { anyhow::bail!("step {} is no task", node.id) };
-        Ok(Claim {
-            step: Some(self.brief(memory, id, run, &task, monitor)?),
-            lease: Some(token.to_owned()),
-            expires: Some(lease.expires),
-            run: RunStatus::of(id, run),
+        Claim::of(id, run, token, |task| self.brief(memory, id, run, task, monitor))
+    }
+
+    /// What a lease holds, in a run whose log is elsewhere.
+    pub fn claim_in(
+        &self,
+        id: &str,
+        run: &Run,
+        token: &str,
+        monitor: &dyn Monitor,
+    ) -> Result<Claim> {
+        Claim::of(id, run, token, |task| {
+            Ok(self.descriptor(task, Outline { task: "", steps: &[] }, monitor)?.0)
         })
     }
 
@@ -187,6 +183,28 @@ impl Workspace {
         descriptor.task = parts.join("\n\n");
         descriptor.tier = task.node.tier.unwrap_or(descriptor.tier);
         Ok((descriptor, snapshot))
+    }
+}
+
+impl Claim {
+    fn of(
+        id: &str,
+        run: &Run,
+        token: &str,
+        describe: impl FnOnce(&Assignment) -> Result<Descriptor>,
+    ) -> Result<Claim> {
+        let held = run.leases().find(|(_, lease)| lease.token == token);
+        let step = held.map(|(node, _)| match run.work(&node.id).map(|work| work.action) {
+            Ok(Action::Task(task)) => describe(&task),
+            Ok(_) => anyhow::bail!("step {} is no task", node.id),
+            Err(error) => Err(UsageError(format!("step {} failed: {error}", node.id)).into()),
+        });
+        Ok(Claim {
+            step: step.transpose()?,
+            lease: held.map(|_| token.to_owned()),
+            expires: held.map(|(_, lease)| lease.expires),
+            run: RunStatus::of(id, run),
+        })
     }
 }
 

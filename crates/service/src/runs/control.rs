@@ -8,8 +8,9 @@ use graphflow_flow::{Actor, Edit, Event, Kind, Run, State, check_edits, parse_ed
 use graphflow_memory::Log;
 use serde_json::{Value, json};
 
-use super::runner::{RUNNER, Runner};
-use super::{Executor, Follower, RunStatus, Terms};
+use super::runner::Runner;
+use super::work::without_secrets;
+use super::{Crew, Executor, Follower, RunStatus, Terms};
 use crate::config::{grant_key, is_key_granted};
 use crate::{Asker, Silent, UsageError, Workspace};
 
@@ -17,7 +18,22 @@ const POLL: Duration = Duration::from_millis(100);
 /// The least patient MCP clients give a call 30 seconds.
 const CALLERS_PATIENCE: Duration = Duration::from_secs(15);
 
-fn reaches_out(run: &Run) -> bool {
+/// `text` is one edit or a list, in JSON or YAML.
+pub fn read_edits(text: &str) -> Result<Vec<Edit>> {
+    let edits = parse_edits(text).map_err(|problem| UsageError(problem.to_string()))?;
+    ensure!(
+        !edits.iter().any(|edit| matches!(edit, Edit::Describe { .. })),
+        UsageError("`describe` is no edit".to_owned())
+    );
+    Ok(edits)
+}
+
+/// For a run that a tool call was trusted to start, and so could as well start again.
+pub(super) fn editing_key(id: &str) -> String {
+    format!("edits of {id}")
+}
+
+pub(super) fn reaches_out(run: &Run) -> bool {
     run.workflow().reaches_out() || Terms::of(run).executor.is_some()
 }
 
@@ -76,7 +92,7 @@ impl Workspace {
                 drop(sender);
             });
             let is_busy = |run: &Run| {
-                run.leases().any(|(_, lease)| lease.agent == RUNNER)
+                run.leases().any(|(_, lease)| lease.agent == Crew::NAME)
                     || run.ready(&[Actor::Runner]).is_some()
                     || run.hook_work().is_some()
             };
@@ -109,8 +125,7 @@ impl Workspace {
         loop {
             memory.catch_up(log)?;
             if log.run.state().is_over()
-                || (executor.is_none()
-                    && !Runner::new(self, id, &log.run, follower).is_needed(&log.run))
+                || (executor.is_none() && !Crew::of(&log.run).is_needed(&log.run))
             {
                 return Ok(true);
             }
@@ -157,14 +172,24 @@ impl Workspace {
 
     /// `step` can be left out if one question is open.
     pub fn answer(&self, id: &str, step: Option<&str>, answer: Value) -> Result<()> {
-        Ok(self
-            .memory_of(id)?
-            .advance(&mut Log::new(id), |run, _| Ok(vec![run.answer(step, answer)?]))?)
+        let (memory, mut log) = (self.memory_of(id)?, Log::new(id));
+        // A question whose time is up stays closed, though the answer is refused.
+        memory.advance(&mut log, |_, _| Ok(Vec::new()))?;
+        Ok(memory
+            .advance(&mut log, |run, _| Ok(vec![run.answer(step, without_secrets(answer))?]))?)
     }
 
-    /// `text` is one edit or a list, in JSON or YAML.
+    /// Refuses a tool call's new steps for a run whose tasks start programs.
+    pub fn check_open_to_steps(&self, id: &str) -> Result<()> {
+        ensure!(
+            !reaches_out(&self.memory_of(id)?.run(id)?),
+            "{id} starts programs, so only the user can add or change its steps, with `graphflow runs edit`"
+        );
+        Ok(())
+    }
+
     pub fn apply_edits(&self, id: &str, text: &str, asker: Asker) -> Result<RunStatus> {
-        let edits = parse_edits(text).map_err(|problem| UsageError(problem.to_string()))?;
+        let edits = read_edits(text)?;
         let (memory, mut log) = (self.memory_of(id)?, Log::new(id));
         memory.catch_up(&mut log)?;
         let has_agents = reaches_out(&log.run);
@@ -174,12 +199,18 @@ impl Workspace {
             Kind::Task | Kind::Flow => !has_agents && node.executor.is_empty(),
         };
         ensure!(
-            !edits.iter().any(|edit| matches!(edit, Edit::Describe { .. })),
-            UsageError("`describe` is no edit".to_owned())
-        );
-        ensure!(
             asker == Asker::User || edits.iter().flat_map(Edit::nodes).all(is_harmless),
             "only the user can add a node that may start a program or a model, with `graphflow runs edit {id} --edits FILE`"
+        );
+        let only_stops = edits.iter().all(|edit| {
+            matches!(edit, Edit::Skip { .. } | Edit::Stop { .. } | Edit::Output { .. })
+        });
+        ensure!(
+            asker == Asker::User
+                || !has_agents
+                || only_stops
+                || is_key_granted(self.root(), &editing_key(id)),
+            "the user started {id}, so a tool call can only skip or stop; they can use `graphflow runs edit`"
         );
         let is_users = asker == Asker::User && edits.iter().any(|edit| !edit.nodes().is_empty());
         memory.advance(&mut log, |run, _| {

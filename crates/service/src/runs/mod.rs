@@ -2,6 +2,7 @@
 
 mod claims;
 mod control;
+mod crew;
 mod edits;
 mod reports;
 mod runner;
@@ -24,7 +25,9 @@ use serde_json::{Value, json};
 use crate::learning::episodes;
 use crate::workspace::Purpose;
 use crate::{Planner, Workspace};
-pub use claims::Claim;
+pub use claims::{Claim, lease_token};
+pub use control::read_edits;
+pub use crew::{Crew, Errand, Performed};
 pub use reports::{Report, Verdict};
 pub use runner::Follower;
 pub use status::{RunList, RunStatus};

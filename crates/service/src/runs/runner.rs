@@ -7,26 +7,22 @@ use std::sync::mpsc::{Sender, channel};
 use std::thread::Scope;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use graphflow_flow::{Action, Actor, Assignment, Event, Lease, Milliseconds, Run, State, Work};
+use anyhow::{Context, Result, anyhow};
+use graphflow_flow::{Action, Assignment, Event, Lease, Milliseconds, Run};
 use graphflow_index::Monitor;
 use graphflow_memory::{Log, Memory, now};
-use graphflow_text::{Syntax, mask_secrets, shorten};
+use graphflow_process::CannotStart;
 use serde_json::Value;
 
+use super::crew::explain;
 use super::work::{Executor, Kit, Worker};
-use super::{Report, Terms};
+use super::{Crew, Errand, Report, Terms, lease_token};
 use crate::Workspace;
 
-/// The agent's name on the leases of a runner.
-pub(super) const RUNNER: &str = "graphflow executor";
 /// How soon another process's pause, edit or report is seen.
 const POLL: Duration = Duration::from_millis(100);
 /// How much longer than its time-out a node's lease lasts.
 const LEASE_MARGIN: Milliseconds = 120_000;
-const MAX_JOBS: usize = 256;
-/// In place of a lease's token.
-const HOOK: &str = "hook";
 
 /// Watches a run that is being carried out.
 pub trait Follower: Monitor {
@@ -39,23 +35,26 @@ pub trait Follower: Monitor {
 
 impl Follower for crate::Silent {}
 
-/// What a thread gives back.
-enum Ending {
-    Result(Result<Value, String>),
-    /// It has logged its own result, or has none.
-    Reported,
-    /// The run cannot go on here.
-    Broken(anyhow::Error),
+/// Work that was given to a thread.
+struct Ticket {
+    node: String,
+    token: String,
 }
+
+/// What that thread gives back. `None` if it has logged its own result, or has none. An error means
+/// that the run cannot go on here.
+type Ending = Result<Option<Result<Value, String>>>;
 
 pub(super) struct Runner<'r> {
     workspace: &'r Workspace,
     id: &'r str,
     follower: &'r dyn Follower,
-    /// It takes the tasks that would otherwise wait for an agent.
-    executor: Option<Executor>,
+    crew: Crew,
     kit: Kit,
 }
+
+/// By their tokens.
+type Stops = BTreeMap<String, Arc<AtomicBool>>;
 
 impl<'r> Runner<'r> {
     pub fn new(
@@ -64,34 +63,17 @@ impl<'r> Runner<'r> {
         run: &Run,
         follower: &'r dyn Follower,
     ) -> Self {
-        Runner { workspace, id, follower, executor: Terms::of(run).executor, kit: Kit::default() }
-    }
-
-    fn actors(&self) -> &'static [Actor] {
-        if self.executor.is_some() { &[Actor::Runner, Actor::Agent] } else { &[Actor::Runner] }
-    }
-
-    /// Whether the run can get further without an outside agent or a person.
-    pub fn is_needed(&self, run: &Run) -> bool {
-        let is_busy = run.leases().any(|(_, lease)| {
-            lease.agent == RUNNER || (self.executor.is_some() && run.state() == State::Running)
-        });
-        !run.state().is_over()
-            && (is_busy
-                || run.has_work_for(self.actors())
-                || run.is_delayed()
-                || run.hook_work().is_some()
-                || run.next(now()).is_some())
+        Runner { workspace, id, follower, crew: Crew::of(run), kit: Kit::default() }
     }
 
     /// The caller holds the runner's lock.
     pub fn drive(&self, memory: &Memory, log: &mut Log) -> Result<()> {
         // Whoever held these leases held that lock too, and is gone.
         let release = |log: &mut Log| {
-            memory.advance(log, |run, _| Ok(run.releases(|lease| lease.agent == RUNNER)))
+            memory.advance(log, |run, _| Ok(run.releases(|lease| lease.agent == Crew::NAME)))
         };
         release(log)?;
-        let mut stops = BTreeMap::new();
+        let mut stops = Stops::new();
         let driven = std::thread::scope(|threads| {
             let driven = self.turns(memory, log, threads, &mut stops);
             stops.values().for_each(|stop| stop.store(true, Ordering::Relaxed));
@@ -108,143 +90,124 @@ impl<'r> Runner<'r> {
         memory: &Memory,
         log: &mut Log,
         threads: &'s Scope<'s, '_>,
-        stops: &mut BTreeMap<String, Arc<AtomicBool>>,
+        stops: &mut Stops,
     ) -> Result<()> {
         let ((sender, endings), mut results, mut broken) =
-            (channel(), Vec::<(String, String, Result<Value, String>)>::new(), None);
+            (channel::<(Ticket, Ending)>(), Vec::new(), None);
         loop {
-            memory.catch_up(log)?;
-            let mut claimed = Vec::new();
-            let goes_on = broken.is_none() && !self.follower.is_cancelled();
-            let room = if goes_on { self.jobs(&log.run).saturating_sub(stops.len()) } else { 0 };
-            let is_due = |run: &Run| {
-                run.next(now()).is_some() || run.leases().any(|(_, lease)| lease.expires <= now())
-            };
-            if !results.is_empty()
-                || is_due(&log.run)
-                || (room > 0 && log.run.ready(self.actors()).is_some())
-            {
-                // One write to the disk for all that has ended, and all that can then start.
-                memory.atomically(|| {
-                    memory.advance(log, |_, _| Ok(Vec::new()))?;
-                    for (node, token, result) in results.drain(..) {
-                        memory.advance(log, |run, _| {
-                            Ok(event_of(run, &node, &token, result).into_iter().collect())
-                        })?;
-                    }
-                    while let Some(node) = log
-                        .run
-                        .ready(self.actors())
-                        .filter(|_| claimed.len() < room)
-                        .map(|node| node.id.clone())
-                    {
-                        let lease = Lease {
-                            token: super::claims::new_token(),
-                            agent: RUNNER.to_owned(),
-                            expires: now() + self.timeout(&log.run, &node) + LEASE_MARGIN,
-                        };
-                        memory.advance(log, |run, _| {
-                            Ok(Vec::from_iter(
-                                run.ready(self.actors()).filter(|ready| ready.id == node).map(
-                                    |_| Event::Claimed { node: node.clone(), lease: lease.clone() },
-                                ),
-                            ))
-                        })?;
-                        claimed.push((node, lease.token));
-                    }
-                    anyhow::Ok(())
-                })?;
-            }
-            if !goes_on {
-                return Err(broken.unwrap_or(anyhow!("interrupted")));
-            }
+            broken = broken.or(self.follower.is_cancelled().then(|| anyhow!("interrupted")));
+            let room =
+                if broken.is_none() { self.crew.jobs.saturating_sub(stops.len()) } else { 0 };
+            let claimed = self.log_and_claim(memory, log, std::mem::take(&mut results), room)?;
+            broken.take().map_or(Ok(()), Err)?;
             let run = &log.run;
-            let is_held = |token: &str| run.leases().any(|(_, lease)| lease.token == token);
-            let hook = run
-                .hook_work()
-                .filter(|_| !stops.contains_key(HOOK))
-                .map(|work| (work.node.clone(), HOOK.to_owned(), Ok(work)));
-            for (node, token, work) in claimed
+            let hook = run.hook_work().filter(|_| !stops.contains_key(Crew::HOOK));
+            let hook = hook.map(|work| {
+                (Ticket { node: work.node.clone(), token: Crew::HOOK.to_owned() }, Ok(work))
+            });
+            let claimed = claimed
                 .into_iter()
-                .filter(|(_, token)| is_held(token))
-                .map(|(node, token)| (node.clone(), token, run.work(&node)))
-                .chain(hook)
-            {
-                let stop = stops.entry(token.clone()).or_default().clone();
-                let timeout = Duration::from_millis(if token == HOOK {
-                    Executor::USUAL_TIMEOUT
-                } else {
-                    self.timeout(run, &node)
-                });
-                self.start(threads, Turn { node, token, work, timeout, stop }, sender.clone());
+                .map(|ticket| (run.work(&ticket.node), ticket))
+                .map(|(work, ticket)| (ticket, work));
+            for (ticket, work) in claimed.chain(hook) {
+                let (errand, stop) = (
+                    work.map(|work| self.crew.errand(self.id, run, work)),
+                    stops.entry(ticket.token.clone()).or_default().clone(),
+                );
+                self.start(threads, ticket, errand, stop, sender.clone());
             }
-            let is_void =
-                |token: &str| if token == HOOK { run.state().is_over() } else { !is_held(token) };
             stops
                 .iter()
-                .filter(|(token, _)| is_void(token))
+                .filter(|(token, _)| Crew::is_void(run, token))
                 .for_each(|(_, stop)| stop.store(true, Ordering::Relaxed));
             let (over, total) = run.counts();
             self.follower.count(over, total);
-            if stops.is_empty() && !self.is_needed(run) {
+            if stops.is_empty() && !self.crew.is_needed(run) {
                 return Ok(());
             }
             let wait = run
                 .due()
                 .map_or(POLL, |due| POLL.min(Duration::from_millis(due.saturating_sub(now()))));
-            for (node, token, ending) in
-                endings.recv_timeout(wait).into_iter().chain(endings.try_iter())
+            for (ticket, ending) in endings.recv_timeout(wait).into_iter().chain(endings.try_iter())
             {
-                stops.remove(&token);
+                stops.remove(&ticket.token);
                 match ending {
-                    Ending::Result(result) => results.push((node, token, result)),
-                    Ending::Reported => {}
-                    Ending::Broken(error) => broken = Some(error),
+                    Ok(result) => results.extend(result.map(|result| (ticket, result))),
+                    Err(error) => broken = Some(error),
                 }
             }
         }
     }
 
-    fn jobs(&self, run: &Run) -> usize {
-        let given = self
-            .executor
-            .as_ref()
-            .and_then(|executor| executor.jobs)
-            .map(|jobs| jobs.get() as usize);
-        given
-            .or(run.workflow().limits.max_concurrency.map(usize::from))
-            .unwrap_or(Executor::USUAL_JOBS)
-            .min(MAX_JOBS)
-    }
-
-    fn timeout(&self, run: &Run, node: &str) -> Milliseconds {
-        let own =
-            run.node(node).ok().and_then(|(node, _)| Some(node.timeout.as_ref()?.milliseconds()));
-        own.unwrap_or(self.executor.as_ref().map_or(Executor::USUAL_TIMEOUT, |executor| {
-            1_000 * Milliseconds::from(executor.timeout_seconds.get())
-        }))
+    /// One write to the disk for all that has ended, and up to `room` nodes that can then start.
+    fn log_and_claim(
+        &self,
+        memory: &Memory,
+        log: &mut Log,
+        results: Vec<(Ticket, Result<Value, String>)>,
+        room: usize,
+    ) -> Result<Vec<Ticket>> {
+        memory.catch_up(log)?;
+        let is_due = log.run.next(now()).is_some()
+            || log.run.leases().any(|(_, lease)| lease.expires <= now());
+        if results.is_empty()
+            && !is_due
+            && (room == 0 || log.run.ready(self.crew.actors()).is_none())
+        {
+            return Ok(Vec::new());
+        }
+        memory.atomically(|| {
+            let mut claimed = Vec::new();
+            memory.advance(log, |_, _| Ok(Vec::new()))?;
+            for (Ticket { node, token }, result) in results {
+                memory.advance(log, |run, _| {
+                    Ok(Vec::from_iter(Crew::event_of(run, &node, &token, result)))
+                })?;
+            }
+            while claimed.len() < room && log.run.ready(self.crew.actors()).is_some() {
+                memory.advance(log, |run, now| {
+                    let Some(node) = run.ready(self.crew.actors()).map(|node| node.id.clone())
+                    else {
+                        return Ok(Vec::new());
+                    };
+                    let lease = Lease {
+                        token: lease_token(),
+                        agent: Crew::NAME.to_owned(),
+                        expires: now + self.crew.timeout(run, &node) + LEASE_MARGIN,
+                    };
+                    claimed.push(Ticket { node: node.clone(), token: lease.token.clone() });
+                    Ok(vec![Event::Claimed { node, lease }])
+                })?;
+            }
+            claimed.retain(|ticket| !Crew::is_void(&log.run, &ticket.token));
+            Ok(claimed)
+        })
     }
 
     fn start<'s>(
         &'s self,
         threads: &'s Scope<'s, '_>,
-        turn: Turn,
-        endings: Sender<(String, String, Ending)>,
+        ticket: Ticket,
+        errand: Result<Errand, String>,
+        stop: Arc<AtomicBool>,
+        endings: Sender<(Ticket, Ending)>,
     ) {
         threads.spawn(move || {
-            let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.take(&turn)));
-            let ending = done
-                .unwrap_or_else(|_| Err(anyhow!("a node failed on an internal error")))
-                .unwrap_or_else(Ending::Broken);
-            _ = endings.send((turn.node, turn.token, ending));
+            let take = || {
+                errand.map_or_else(
+                    |error| Ok(Some(Err(error))),
+                    |errand| self.take(&ticket, &errand, &stop),
+                )
+            };
+            let ending = std::panic::catch_unwind(std::panic::AssertUnwindSafe(take));
+            _ = endings.send((
+                ticket,
+                ending.unwrap_or_else(|_| Err(anyhow!("a node failed on an internal error"))),
+            ));
         });
     }
 
-    fn take(&self, Turn { node, token, work, timeout, stop }: &Turn) -> Result<Ending> {
-        let work = match work {
-            Ok(work) => work,
-            Err(error) => return Ok(Ending::Result(Err(error.clone()))),
-        };
+    fn take(&self, Ticket { node, token }: &Ticket, errand: &Errand, stop: &AtomicBool) -> Ending {
         let must_stop = || stop.load(Ordering::Relaxed) || self.follower.is_cancelled();
         let remark = |event: Event| {
             match &event {
@@ -265,57 +228,48 @@ impl<'r> Runner<'r> {
         };
         let worker = Worker {
             workspace: self.workspace,
-            run: self.id,
-            work,
+            errand,
             kit: &self.kit,
             started: Instant::now(),
-            timeout: *timeout,
             must_stop: &must_stop,
             remark: &remark,
         };
-        if let Action::Task(task) = &work.action {
+        if let Action::Task(task) = &errand.work.action {
             return self.carry_out(&worker, task, token);
         }
         let result = worker.use_tool().map_err(|error| explain(&error));
-        let news = match &result {
-            _ if must_stop() => "stopped",
-            Ok(_) => "done",
-            Err(error) => error.lines().next().unwrap_or_default(),
-        };
+        // What has finished must not run again, though the runner is told to stop.
+        let result = Some(result).filter(|result| result.is_ok() || !must_stop());
+        let news = result.as_ref().map_or("stopped", |result| {
+            result
+                .as_ref()
+                .map_or_else(|error| error.lines().next().unwrap_or_default(), |_| "done")
+        });
+        let whose = if token == Crew::HOOK { "its hook, " } else { "" };
         self.follower.tell(&format!(
-            "[{node}] {}after {:.1} s: {news}",
-            if token == HOOK { "its hook, " } else { "" },
+            "[{node}] {whose}after {:.1} s: {news}",
             worker.started.elapsed().as_secs_f32()
         ));
-        Ok(if must_stop() { Ending::Reported } else { Ending::Result(result) })
+        Ok(result)
     }
 
-    fn carry_out(&self, worker: &Worker, task: &Assignment, token: &str) -> Result<Ending> {
+    fn carry_out(&self, worker: &Worker, task: &Assignment, token: &str) -> Ending {
         let (workspace, id, memory) = (self.workspace, &task.node.id, self.workspace.memory()?);
         let run = memory.run(self.id)?;
         let step = match workspace.brief(&memory, self.id, &run, task, self.follower) {
-            Err(error) if crate::is_usage_error(&error) => {
-                return Ok(Ending::Result(Err(explain(&error))));
-            }
+            Err(error) if crate::is_usage_error(&error) => return Ok(Some(Err(explain(&error)))),
             step => step?,
         };
-        let own = Some(task.node.executor.as_str())
-            .filter(|name| !["", graphflow_flow::BRIDGE].contains(name));
-        let executor = own
-            .or(self.executor.as_ref().map(|executor| executor.command.as_str()))
-            .unwrap_or_default();
         self.follower.tell(&format!("[{id}] started: {}", step.title));
-        let answer = worker.do_task(task, &step, executor);
-        if (worker.must_stop)() {
-            self.follower.tell(&format!("[{id}] stopped"));
-            return Ok(Ending::Reported);
-        }
-        // Every try would fail alike, so none is spent.
-        ensure!(
-            !answer.as_ref().is_err_and(|error| error.is::<graphflow_process::CannotStart>()),
-            "{}",
-            answer.as_ref().map_or_else(explain, String::clone)
-        );
+        let answer = match worker.do_task(task, &step) {
+            Err(_) if (worker.must_stop)() => {
+                self.follower.tell(&format!("[{id}] stopped"));
+                return Ok(None);
+            }
+            // Every try would fail alike, so none is spent.
+            Err(error) if error.is::<CannotStart>() => return Err(error),
+            answer => answer,
+        };
         let report = Report {
             run: self.id.to_owned(),
             step: id.clone(),
@@ -324,7 +278,7 @@ impl<'r> Runner<'r> {
             error: answer.as_ref().err().map(explain),
             output: answer.ok().filter(|_| Terms::of(&run).is_workflow).into(),
             lessons: Vec::new(),
-            needs_change: Executor::hides_failure(executor, task),
+            needs_change: Executor::hides_failure(&worker.errand.executor, task),
         };
         let verdict = workspace.report(&report, self.follower)?;
         let cause = report.error.iter().flat_map(|error| error.lines().next()).collect::<String>();
@@ -332,28 +286,6 @@ impl<'r> Runner<'r> {
             format!("[{id}] after {} s: {verdict} {cause}", worker.started.elapsed().as_secs())
                 .trim_end(),
         );
-        Ok(Ending::Reported)
-    }
-}
-
-/// One node's try, or a hook's command.
-struct Turn {
-    node: String,
-    token: String,
-    work: Result<Work, String>,
-    timeout: Duration,
-    stop: Arc<AtomicBool>,
-}
-
-pub(super) fn explain(error: &anyhow::Error) -> String {
-    shorten(&mask_secrets(&format!("{error:#}"), Syntax::Loose), super::reports::MAX_ERROR_CHARS)
-}
-
-/// `None` if its node was taken away meanwhile.
-fn event_of(run: &Run, node: &str, token: &str, result: Result<Value, String>) -> Option<Event> {
-    match result {
-        _ if token == HOOK => (!run.state().is_over()).then(|| run.hooked(result)),
-        Ok(output) => run.finish(node, token, output, Value::Null).ok(),
-        Err(error) => run.fail(node, token, vec![error]).ok(),
+        Ok(None)
     }
 }

@@ -66,6 +66,7 @@ struct StepStatus {
 /// One line.
 fn title(node: &Node) -> String {
     let words = match node.kind {
+        Kind::Task if node.prompt.starts_with("{{ task }}") => format!("as {}", node.role),
         Kind::Task => return Step::of(node).title(),
         Kind::Tool => {
             [node.command.join(" "), node.shell.clone(), node.query.clone(), node.mcp.clone()]
@@ -103,7 +104,7 @@ impl Summary {
 }
 
 impl RunStatus {
-    pub(super) fn of(id: &str, run: &Run) -> RunStatus {
+    pub fn of(id: &str, run: &Run) -> RunStatus {
         let steps = run.nodes().zip(run.statuses()).zip(run.predecessors()).map(
             |(((node, progress), status), depends_on)| StepStatus {
                 id: node.id.clone(),

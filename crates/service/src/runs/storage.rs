@@ -119,10 +119,15 @@ impl Workspace {
 
     pub(crate) fn memory_of(&self, run: &str) -> Result<Memory> {
         let is_id = run.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-        let unknown = || {
+        let unknown = || -> anyhow::Error {
             Error::UnknownRun(graphflow_text::shorten(run, 40).escape_debug().to_string()).into()
         };
-        self.existing_memory()?.filter(|_| is_id).ok_or_else(unknown)
+        let memory = self.existing_memory()?.filter(|_| is_id).ok_or_else(unknown)?;
+        ensure!(
+            !self.settings().is_remote || !super::control::reaches_out(&memory.run(run)?),
+            "{run} starts programs on the server, so it is closed to callers over HTTP"
+        );
+        Ok(memory)
     }
 
     /// A file to lock, so that one process at a time has this `role` in a run, or in other lasting work.

@@ -34,13 +34,8 @@ impl Workspace {
     ) -> Result<Option<Verifier<'v>>> {
         let policy = self.config()?.run_policy;
         let timeout = Duration::from_secs(policy.verify_timeout_seconds.get().into());
-        Ok((terms.verify || policy.run_verify).then_some(Verifier {
-            memory,
-            run,
-            root: self.root(),
-            timeout,
-            monitor,
-        }))
+        Ok(((terms.verify || policy.run_verify) && !self.settings().is_remote)
+            .then_some(Verifier { memory, run, root: self.root(), timeout, monitor }))
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use graphflow_flow::{
-    Fields, Kind, MAX_FILE_BYTES, Schedule, Source, Workflow, check, load, system_zone,
+    Fields, Kind, MAX_FILE_BYTES, Run, Schedule, Source, Workflow, check, load, system_zone,
 };
 use graphflow_memory::{Log, now};
 use graphflow_plan::Step;
@@ -66,7 +66,7 @@ impl Workspace {
     /// For a tool call. The file must be in the project, and trusted if it can start anything.
     pub fn start_called_workflow(&self, file: &str, input: Fields) -> Result<RunStatus> {
         let path = root::resolve(self.root(), Path::new(file))
-            .filter(|path| path.starts_with(self.root()) && path.is_file());
+            .filter(|path| self.holds(path) && path.is_file());
         let workflow = read_workflow(
             &path.context("`workflow` must be a file inside the project")?,
             Some(self.root()),
@@ -80,6 +80,11 @@ impl Workspace {
             WorkflowRequest { workflow, input, ..WorkflowRequest::default() },
             &crate::Silent,
         )?;
+        log.run
+            .workflow()
+            .reaches_out()
+            .then(|| grant_key(self.root(), &super::control::editing_key(&log.id)))
+            .transpose()?;
         self.carry_on_unasked(&log.id)
     }
 
@@ -125,7 +130,7 @@ impl Workspace {
     }
 
     /// The workflow and the input as a run has them.
-    pub(super) fn prepared(&self, request: WorkflowRequest) -> Result<(Workflow, Fields)> {
+    pub fn prepared(&self, request: WorkflowRequest) -> Result<(Workflow, Fields)> {
         let WorkflowRequest { mut workflow, input, verify, executor } = request;
         executor.iter().try_for_each(Executor::check)?;
         let own = std::mem::take(&mut workflow.metadata);
@@ -138,8 +143,18 @@ impl Workspace {
             .map(|memory| memory.remembered(&workflow))
             .transpose()?
             .unwrap_or_default();
-        start.extend(input);
+        start.extend(
+            input.into_iter().map(|(name, value)| (name, super::work::without_secrets(value))),
+        );
         Ok((workflow, start))
+    }
+
+    /// Keeps what a run whose log is elsewhere leaves for the next of its name.
+    pub fn remember(&self, run: &Run) -> Result<()> {
+        if !run.remembered().is_empty() {
+            self.memory()?.remember(run)?;
+        }
+        Ok(())
     }
 
     fn open_run(&self, request: WorkflowRequest, follower: &dyn Follower) -> Result<Log> {

@@ -3,9 +3,9 @@
 use std::num::NonZeroU32;
 
 use anyhow::{Result, bail};
-use graphflow_flow::{Assignment, Command, MODEL, Milliseconds};
+use graphflow_flow::{Assignment, Command, MODEL};
 use graphflow_plan::{Descriptor, Step};
-use graphflow_text::{Syntax, mask_secrets, shorten};
+use graphflow_text::shorten;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -44,9 +44,6 @@ pub struct Executor {
 }
 
 impl Executor {
-    pub(crate) const USUAL_JOBS: usize = 3;
-    pub(crate) const USUAL_TIMEOUT: Milliseconds = 1_800_000;
-
     pub(crate) fn check(&self) -> Result<()> {
         words(&self.command).map(drop)
     }
@@ -97,11 +94,11 @@ impl Worker<'_> {
         )?;
         match error_in(&finished.stdout).or_else(|| finished.failure()) {
             Some(error) => bail!(error),
-            None => Ok(mask_secrets(
-                answer_in(&finished.stdout).as_deref().unwrap_or(&finished.stdout).trim(),
-                Syntax::Loose,
-            )
-            .into_owned()),
+            None => Ok(answer_in(&finished.stdout)
+                .as_deref()
+                .unwrap_or(&finished.stdout)
+                .trim()
+                .to_owned()),
         }
     }
 }

@@ -5,17 +5,18 @@ mod model;
 mod query;
 mod toolbox;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, bail};
-use graphflow_flow::{Action, Assignment, Command, Event, MODEL, Server, Work};
+use graphflow_flow::{Action, Assignment, Command, Event, MODEL, Server};
 use graphflow_index::{Monitor, Progress};
 use graphflow_mcp_client::{Caller, Connections};
 use graphflow_plan::Descriptor;
 use graphflow_process::Launch;
 use graphflow_text::{Syntax, mask_secrets};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::Errand;
 use crate::Workspace;
 use crate::models::Purse;
 pub use agents::Executor;
@@ -29,11 +30,9 @@ pub(crate) struct Kit {
 
 pub(crate) struct Worker<'w> {
     pub workspace: &'w Workspace,
-    pub run: &'w str,
-    pub work: &'w Work,
+    pub errand: &'w Errand,
     pub kit: &'w Kit,
     pub started: Instant,
-    pub timeout: Duration,
     pub must_stop: &'w (dyn Fn() -> bool + Sync),
     /// Takes the events that only tell of the work.
     pub remark: &'w (dyn Fn(Event) + Sync),
@@ -43,17 +42,35 @@ impl Monitor for Worker<'_> {
     fn progress(&self, _: Progress) {}
 
     fn is_cancelled(&self) -> bool {
-        (self.must_stop)() || self.started.elapsed() > self.timeout
+        (self.must_stop)() || self.started.elapsed() > self.errand.timeout
     }
 }
 
+/// JSON stays JSON, also inside a text.
 pub(super) fn without_secrets(value: Value) -> Value {
+    let field = |(name, field): (String, Value)| {
+        let line = json!({ &name: field.as_str() }).to_string();
+        let masked = serde_json::from_str::<Value>(&mask_secrets(&line, Syntax::Loose))
+            .ok()
+            .filter(|_| field.is_string());
+        let field = without_secrets(
+            masked.and_then(|mut masked| Some(masked.get_mut(&name)?.take())).unwrap_or(field),
+        );
+        (name, field)
+    };
     match value {
-        Value::String(text) => mask_secrets(&text, Syntax::Loose).into(),
+        Value::String(text) => match serde_json::from_str::<Value>(&text)
+            .ok()
+            .filter(|data| data.is_object() || data.is_array())
+        {
+            Some(data) => Some(without_secrets(data.clone()))
+                .filter(|masked| *masked != data)
+                .map_or(text, |masked| masked.to_string())
+                .into(),
+            None => mask_secrets(&text, Syntax::Loose).into(),
+        },
         Value::Array(items) => items.into_iter().map(without_secrets).collect(),
-        Value::Object(fields) => {
-            fields.into_iter().map(|(name, field)| (name, without_secrets(field))).collect()
-        }
+        Value::Object(fields) => fields.into_iter().map(field).collect(),
         other => other,
     }
 }
@@ -61,8 +78,8 @@ pub(super) fn without_secrets(value: Value) -> Value {
 impl Worker<'_> {
     /// For all but tasks.
     pub fn use_tool(&self) -> Result<Value> {
-        match &self.work.action {
-            Action::Command(command) => self.command(command).map(Value::from),
+        match &self.errand.work.action {
+            Action::Command(command) => self.command(command),
             Action::Query { name, arguments } => self.query(name, arguments).map(|(data, _)| data),
             Action::Mcp { server, tool, arguments } => self
                 .caller(server, |caller| caller.call(tool, arguments.clone()))
@@ -72,7 +89,8 @@ impl Worker<'_> {
     }
 
     /// Returns what the agent or the model answered.
-    pub fn do_task(&self, task: &Assignment, step: &Descriptor, executor: &str) -> Result<String> {
+    pub fn do_task(&self, task: &Assignment, step: &Descriptor) -> Result<String> {
+        let executor = &self.errand.executor;
         if executor == MODEL { self.ask_model(task, step) } else { self.ask_agent(executor, step) }
     }
 
@@ -90,7 +108,10 @@ impl Worker<'_> {
         Command { words, stdin, env }: &Command,
         max_output_bytes: Option<u64>,
     ) -> Result<graphflow_process::Finished> {
-        let own = [("GRAPHFLOW_RUN_ID", self.run), ("GRAPHFLOW_STEP_ID", &self.work.node)];
+        let own = [
+            ("GRAPHFLOW_RUN_ID", self.errand.run.as_str()),
+            ("GRAPHFLOW_STEP_ID", &self.errand.work.node),
+        ];
         let variables = Vec::from_iter(
             own.into_iter().chain(env.iter().map(|(name, value)| (name.as_str(), value.as_str()))),
         );
@@ -99,7 +120,7 @@ impl Worker<'_> {
             folder: self.workspace.root(),
             input: stdin,
             variables: &variables,
-            timeout: self.timeout,
+            timeout: self.errand.timeout,
             ..Launch::default()
         };
         let launch = Launch {
@@ -110,13 +131,11 @@ impl Worker<'_> {
         graphflow_process::run(&launch, || (self.must_stop)())
     }
 
-    fn command(&self, command: &Command) -> Result<String> {
-        let finished = self.launch(command, Some(self.work.limits.output_bytes() as u64))?;
+    fn command(&self, command: &Command) -> Result<Value> {
+        let finished = self.launch(command, Some(self.errand.work.limits.output_bytes() as u64))?;
         match finished.failure() {
             Some(failure) => bail!(failure),
-            None => {
-                Ok(mask_secrets(finished.stdout.trim_end_matches('\n'), Syntax::Loose).into_owned())
-            }
+            None => Ok(without_secrets(finished.stdout.trim_end_matches('\n').into())),
         }
     }
 }

@@ -21,12 +21,12 @@ const MAX_CALLS_AT_ONCE: usize = 32;
 
 impl Worker<'_> {
     pub(super) fn ask_model(&self, task: &Assignment, step: &Descriptor) -> Result<String> {
-        let (limits, id, node) = (&self.work.limits, &self.work.node, &task.node);
+        let (limits, id, node) = (&self.errand.work.limits, &self.errand.work.node, &task.node);
         let (job, toolbox) = (
             self.workspace.task_job(step.tier, &node.model, limits, &self.kit.purse, self)?,
             Toolbox::new(self, task)?,
         );
-        job.count_at_least(self.work.used.tokens(), self.work.used.cost);
+        job.count_at_least(self.errand.work.used.tokens(), self.errand.work.used.cost);
         let tools = toolbox.offers();
         // Some servers cannot call a tool while they are held to a schema.
         let schema = Some(node.schema.clone())

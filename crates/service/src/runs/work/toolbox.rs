@@ -27,6 +27,10 @@ fn texts<'p>(parameters: impl IntoIterator<Item = (&'p str, &'p str)>) -> Value 
     json!({ "type": "object", "required": Vec::from_iter(properties.keys()), "properties": properties })
 }
 
+fn as_text(answer: Value) -> String {
+    answer.as_str().map_or_else(|| answer.to_string(), str::to_owned)
+}
+
 fn own_tool(name: &str) -> (&'static str, Value) {
     match name {
         "context" => (
@@ -109,14 +113,14 @@ impl<'t> Toolbox<'t> {
         };
         match (self.task.commands.get(name), name.split_once('/'), name.as_str()) {
             (Some(tool), ..) => {
-                self.worker.command(&tool.call(arguments).map_err(anyhow::Error::msg)?)
+                self.worker.command(&tool.call(arguments).map_err(anyhow::Error::msg)?).map(as_text)
             }
             (_, Some((server, tool)), _) => {
                 let answer =
                     without_secrets(self.worker.caller(&self.task.servers[server], |caller| {
                         caller.call(tool, arguments.clone())
                     })?);
-                Ok(answer.as_str().map_or_else(|| answer.to_string(), str::to_owned))
+                Ok(as_text(answer))
             }
             (.., "context") => ask("context", json!({ "query": text("query")? })),
             (.., "navigate") => ask(text("relation")?, json!({ "target": text("target")? })),

@@ -1,0 +1,224 @@
+//! Keeps this checkout and the team's store alike. Answers never come from the store, and all that
+//! it lacks is found by comparing, so nothing is lost while it is down.
+
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use graphflow_flow::Milliseconds;
+use graphflow_index::{FORMAT, Monitor};
+use graphflow_learn::cache;
+use graphflow_legacy::{Graph, Node};
+use graphflow_memory::now;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{HUB, HUB_RELATION, lessons_in, node_of};
+use crate::config::{Config, Transport};
+use crate::workspace::Purpose;
+use crate::{Workspace, notice};
+
+/// Between two looks for others' lessons, and after a failure.
+const INTERVAL: Milliseconds = 30_000;
+const UNASKED_TIMEOUT: Duration = Duration::from_secs(2);
+const ASKED_TIMEOUT: Duration = Duration::from_secs(60);
+/// Well under what a server takes in one request.
+const BATCH_BYTES: usize = 1 << 20;
+
+#[derive(Default, Serialize)]
+pub struct Synced {
+    pub sent: usize,
+    pub received: usize,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Attempt {
+    time: Milliseconds,
+    has_failed: bool,
+    /// When `memory.db` had last changed.
+    memory: Option<SystemTime>,
+    /// The endpoint and the generation of the index that was last sent.
+    graph: Option<(String, i64)>,
+}
+
+struct Remote<'r> {
+    config: &'r Config,
+    timeout: Duration,
+}
+
+impl Remote<'_> {
+    fn call(&self, method: &str, params: Value) -> Result<Value> {
+        let (policy, request) = (
+            &self.config.graph_policy,
+            json!({ "jsonrpc": "2.0", "id": 1, "method": format!("graph.{method}"), "params": params }),
+        );
+        let url = graphflow_models::parse_url(&policy.mcp_endpoint)
+            .context("graphPolicy.mcpEndpoint is wrong")?;
+        let mut reply =
+            graphflow_models::post_json(&url, &policy.mcp_api_key, &request, self.timeout)?;
+        ensure!(reply["error"].is_null(), "it refused graph.{method}");
+        Ok(reply["result"].take())
+    }
+
+    /// `kind` is `nodes` or `edges`.
+    fn upsert(&self, kind: &str, items: impl IntoIterator<Item = Value>) -> Result<()> {
+        let mut items = items.into_iter().peekable();
+        while items.peek().is_some() {
+            let mut bytes = 0;
+            let batch = std::iter::from_fn(|| {
+                items
+                    .next_if(|_| bytes < BATCH_BYTES)
+                    .inspect(|item| bytes += item.to_string().len())
+            });
+            self.call(&format!("upsert_{kind}"), json!({ kind: Vec::from_iter(batch) }))?;
+        }
+        Ok(())
+    }
+}
+
+impl Workspace {
+    pub(crate) fn has_team(&self, config: &Config) -> bool {
+        config.graph_policy.transport() == Transport::McpHttp
+            && self.settings().members.is_empty()
+            && !self.settings().is_remote
+    }
+
+    /// Lessons both ways, and the graph if it has changed.
+    pub fn sync(&self, monitor: &dyn Monitor) -> Result<Synced> {
+        let config = self.config()?;
+        ensure!(
+            self.has_team(&config),
+            "there is no team's store; set graphPolicy.transport to mcp-http, with mcpEndpoint"
+        );
+        let remote = Remote { config: &config, timeout: ASKED_TIMEOUT };
+        self.attempt(&config, |last| {
+            self.sync_lessons(&remote)
+                .and_then(|synced| self.send_graph(&remote, last, monitor).map(|()| synced))
+        })
+    }
+
+    /// After the user has had the project indexed.
+    pub(crate) fn sync_if_set(&self, monitor: &dyn Monitor) -> Result<()> {
+        self.sync_if_due();
+        let config = self.config()?;
+        if self.has_team(&config) && !self.last_attempt(&config)?.has_failed {
+            _ = self.sync(monitor).inspect_err(mention);
+        }
+        Ok(())
+    }
+
+    /// Lessons alone, if any may be new on either side. A failure is only a notice.
+    pub fn sync_if_due(&self) {
+        let sync = || {
+            let Some(config) = Some(self.config()?).filter(|config| self.has_team(config)) else {
+                return Ok(());
+            };
+            let last = self.last_attempt(&config)?;
+            if now().abs_diff(last.time) > INTERVAL
+                || (!last.has_failed && last.memory != self.memory_time(&config)?)
+            {
+                self.attempt(&config, |_| {
+                    self.sync_lessons(&Remote { config: &config, timeout: UNASKED_TIMEOUT })
+                })?;
+            }
+            anyhow::Ok(())
+        };
+        _ = sync().inspect_err(mention);
+    }
+
+    fn memory_time(&self, config: &Config) -> Result<Option<SystemTime>> {
+        Ok(self.memory_place(config)?.0.metadata().and_then(|file| file.modified()).ok())
+    }
+
+    fn last_attempt(&self, config: &Config) -> Result<Attempt> {
+        Ok(cache::load(&self.location(config)?.team(), FORMAT).unwrap_or_default())
+    }
+
+    fn attempt<T>(
+        &self,
+        config: &Config,
+        work: impl FnOnce(&mut Attempt) -> Result<T>,
+    ) -> Result<T> {
+        let (location, mut attempt) = (
+            self.location(config)?,
+            Attempt {
+                time: now(),
+                memory: self.memory_time(config)?,
+                ..self.last_attempt(config)?
+            },
+        );
+        let done = work(&mut attempt);
+        location.make_folder()?;
+        cache::save(&location.team(), FORMAT, &Attempt { has_failed: done.is_err(), ..attempt })?;
+        done.context("the team's store failed")
+    }
+
+    fn sync_lessons(&self, remote: &Remote) -> Result<Synced> {
+        let found = remote.call(
+            "get_neighbors",
+            json!({ "nodeIds": [HUB], "relations": [HUB_RELATION], "direction": "out" }),
+        )?;
+        let neighbours =
+            found["neighbors"].as_array().ok_or_else(|| anyhow!("its reply has no `neighbors`"))?;
+        let theirs = lessons_in(&Vec::from_iter(
+            neighbours.iter().filter_map(|one| Node::deserialize(&one["node"]).ok()),
+        ));
+        let own =
+            self.existing_memory()?.map(|memory| memory.lessons()).transpose()?.unwrap_or_default();
+        let newer = own.iter().filter(|lesson| {
+            theirs
+                .get(&lesson.id)
+                .map_or(!lesson.is_deleted(), |other| other.updated < lesson.updated)
+        });
+        let nodes = Vec::from_iter(newer.map(node_of));
+        let hub =
+            (!nodes.is_empty()).then(|| json!({ "id": HUB, "type": "Decision", "content": "" }));
+        remote.upsert("nodes", hub.into_iter().chain(nodes.iter().map(|node| json!(node))))?;
+        remote.upsert(
+            "edges",
+            nodes
+                .iter()
+                .map(|node| json!({ "from": HUB, "to": node.id, "relation": HUB_RELATION })),
+        )?;
+        Ok(Synced {
+            sent: nodes.len(),
+            received: if theirs.is_empty() { 0 } else { self.take_lessons(theirs)?.len() },
+        })
+    }
+
+    fn send_graph(
+        &self,
+        remote: &Remote,
+        attempt: &mut Attempt,
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
+        let endpoint = format!(
+            "{:x}",
+            graphflow_text::content_hash(remote.config.graph_policy.mcp_endpoint.as_bytes())
+        );
+        let changed = self.with_index(Purpose::Inspection, monitor, |current| {
+            let version = Some((endpoint.clone(), current.view.store.generation()?));
+            Ok((version != attempt.graph)
+                .then(|| Graph::of(&current.view, self.root()))
+                .transpose()?
+                .zip(version))
+        })?;
+        if let Some((graph, version)) = changed {
+            let graph = graph.with_learned(
+                &Graph::default(),
+                &self
+                    .existing_memory()?
+                    .map(|memory| memory.skills(false))
+                    .transpose()?
+                    .unwrap_or_default(),
+            );
+            remote.upsert("nodes", graph.nodes.iter().map(|node| json!(node)))?;
+            remote.upsert("edges", graph.edges.iter().map(|edge| json!(edge)))?;
+            attempt.graph = Some(version);
+        }
+        Ok(())
+    }
+}
+
+fn mention(error: &anyhow::Error) {
+    notice(format!("{error:#}. Lessons stay here, and are sent when it is back"));
+}

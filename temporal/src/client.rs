@@ -1,0 +1,146 @@
+//! Starts runs on Temporal, changes them and waits for them. Async stops here.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use graphflow_flow::{Fields, Run, Schedule, Workflow};
+use graphflow_service::{Crew, Follower, UsageError, Workspace};
+use temporalio_client::envconfig::LoadClientConfigProfileOptions;
+use temporalio_client::schedules::{CreateScheduleOptions, ScheduleAction, ScheduleSpec};
+use temporalio_client::{Client, ClientOptions, Connection, WorkflowHandle, WorkflowStartOptions};
+use tokio::runtime::Runtime;
+use tokio::time::timeout;
+
+use crate::parcel::Parcel;
+use crate::workflow::{Flow, Request, Start};
+
+const QUEUE_VARIABLE: &str = "GRAPHFLOW_TASK_QUEUE";
+const POLL: Duration = Duration::from_millis(300);
+/// For what a worker must answer.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+pub struct Engine {
+    runtime: Runtime,
+    client: Client,
+    queue: String,
+}
+
+fn new_id() -> String {
+    format!("temporal-{:010x}", fastrand::u64(..1 << 40))
+}
+
+impl Engine {
+    /// Temporal's own variables and `temporal.toml` say where the server is.
+    pub fn connect() -> Result<Engine> {
+        let runtime = Runtime::new()?;
+        let (connection, options) =
+            ClientOptions::load_from_config(LoadClientConfigProfileOptions::default())
+                .map_err(|error| anyhow!("Temporal's config is wrong: {error}"))?;
+        let connection = runtime.block_on(Connection::connect(connection)).map_err(|_| anyhow!("cannot reach Temporal; start it with `temporal server start-dev`, or set TEMPORAL_ADDRESS"))?;
+        let queue = std::env::var(QUEUE_VARIABLE).unwrap_or("graphflow".to_owned());
+        Ok(Engine { client: Client::new(connection, options)?, runtime, queue })
+    }
+
+    /// It stays until the process ends.
+    pub fn work(self, workspace: Workspace, follower: &dyn Follower) -> Result<()> {
+        follower.tell(&format!(
+            "working in {} for the task queue `{}`",
+            workspace.root().display(),
+            self.queue
+        ));
+        self.runtime.block_on(crate::worker::serve(self.client, &self.queue, workspace))
+    }
+
+    /// Returns the run's id.
+    pub fn start(&self, workflow: Workflow, input: Fields) -> Result<String> {
+        let (id, start) = (new_id(), Parcel::of(&Start::New(Box::new(workflow), input))?);
+        self.runtime.block_on(self.client.start_workflow(
+            Flow::run,
+            start,
+            WorkflowStartOptions::new(&self.queue, &id).build(),
+        ))?;
+        Ok(id)
+    }
+
+    /// Returns the id of Temporal's schedule.
+    pub fn schedule(&self, workflow: Workflow, input: Fields) -> Result<String> {
+        let spec = match Schedule::parse(&workflow.schedule) {
+            Ok(Schedule::After(length)) => {
+                ScheduleSpec::from_interval(Duration::from_millis(length))
+            }
+            Ok(Schedule::Cron(cron)) => ScheduleSpec::builder()
+                .cron_strings(vec![cron.to_string()])
+                .timezone_name(workflow.time_zone.clone())
+                .build(),
+            _ => bail!(UsageError(
+                "the workflow needs a `schedule` that recurs, such as daily@09:00".to_owned()
+            )),
+        };
+        let (id, start) = (new_id(), Parcel::of(&Start::New(Box::new(workflow), input))?);
+        let options = CreateScheduleOptions::builder()
+            .action(ScheduleAction::start_workflow(Flow::run, start, &self.queue, &id))
+            .spec(spec)
+            .build();
+        self.runtime.block_on(self.client.create_schedule(&id, options))?;
+        Ok(id)
+    }
+
+    fn handle(
+        &self,
+        id: &str,
+    ) -> WorkflowHandle<Client, <Flow as temporalio_sdk::workflows::WorkflowImplementation>::Run>
+    {
+        self.client.get_workflow_handle(id)
+    }
+
+    pub fn change(&self, id: &str, request: Request) -> Result<()> {
+        let handle = self.handle(id);
+        let changed = self.runtime.block_on(async {
+            timeout(PATIENCE, handle.execute_update(Flow::change, request, Default::default()))
+                .await
+        });
+        let refusal = changed
+            .ok()
+            .context("no worker has answered; start `graphflow worker`")?
+            .with_context(|| format!("cannot change {id}, which may be over"))?;
+        refusal.map_or(Ok(()), |refusal| bail!(refusal))
+    }
+
+    /// One that is over needs no worker.
+    pub fn run(&self, id: &str) -> Result<Run> {
+        self.look(id)?.context("Temporal, or a worker, does not answer; start `graphflow worker`")
+    }
+
+    /// `None` if nobody answers.
+    fn look(&self, id: &str) -> Result<Option<Run>> {
+        let handle = self.handle(id);
+        let snapshot = self.runtime.block_on(async {
+            let asked = async {
+                tokio::time::sleep(POLL).await;
+                timeout(PATIENCE, handle.query(Flow::snapshot, (), Default::default())).await.ok().and_then(Result::ok).flatten()
+            };
+            tokio::select! {
+                ended = handle.get_result(Default::default()) => match ended {
+                    Err(temporalio_client::errors::WorkflowGetResultError::Rpc(_)) => Ok(None),
+                    ended => ended.map(Some).with_context(|| format!("Temporal has no result of {id}")),
+                },
+                snapshot = asked => Ok(snapshot),
+            }
+        })?;
+        snapshot.map(|snapshot| Ok(Run::restore(snapshot.open()?)?)).transpose()
+    }
+
+    /// Returns when the run is over, or waits for an agent or a person. It outlasts a restart of the server.
+    pub fn wait(&self, id: &str, follower: &dyn Follower) -> Result<Run> {
+        loop {
+            match self.look(id)? {
+                Some(run) if !Crew::of(&run).is_needed(&run) => return Ok(run),
+                Some(run) => follower.count(run.counts().0, run.counts().1),
+                None => {
+                    follower.tell(&format!("{id} waits for Temporal, or for `graphflow worker`"));
+                    std::thread::sleep(10 * POLL);
+                }
+            }
+        }
+    }
+}

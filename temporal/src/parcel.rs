@@ -1,0 +1,39 @@
+//! Values as they go into Temporal's history, which takes at most 2 MB for one.
+
+use std::marker::PhantomData;
+
+use anyhow::{Result, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::read::{GzDecoder, GzEncoder};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+const MAX_BYTES: usize = 1_900_000;
+
+/// JSON, gzipped, in base64.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent, bound = "")]
+pub struct Parcel<T>(String, #[serde(skip)] PhantomData<T>);
+
+impl<T: Serialize + DeserializeOwned> Parcel<T> {
+    pub fn of(value: &T) -> Result<Parcel<T>> {
+        let mut bytes = Vec::new();
+        std::io::copy(
+            &mut GzEncoder::new(&serde_json::to_vec(value)?[..], Compression::fast()),
+            &mut bytes,
+        )?;
+        let text = BASE64_STANDARD.encode(bytes);
+        ensure!(
+            text.len() <= MAX_BYTES,
+            "it is over the 2 MB that Temporal takes, even compressed; keep large outputs in files"
+        );
+        Ok(Parcel(text, PhantomData))
+    }
+
+    pub fn open(&self) -> Result<T> {
+        Ok(serde_json::from_reader(std::io::BufReader::new(GzDecoder::new(
+            &BASE64_STANDARD.decode(&self.0)?[..],
+        )))?)
+    }
+}

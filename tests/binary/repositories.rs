@@ -1,0 +1,129 @@
+//! Several repositories as one project.
+
+use serde_json::{Value, json};
+
+use crate::support::server::Server;
+use crate::support::{Project, assert_has, assert_lacks, list, string};
+
+const REPOS: [&str; 4] = ["--repo", "libs/money", "--repo", "the app"];
+
+fn two_repositories() -> Project {
+    let project = Project::new(
+        r#"
+        //- libs/money/package.json
+        {"name": "@acme/money", "main": "dist/index.js"}
+        //- libs/money/src/index.ts
+        export function roundCents(n: number) { return Math.round(n); }
+        //- libs/money/pyproject.toml
+        [project]
+        name = "acme-money"
+        //- libs/money/src/money/__init__.py
+        def round_cents(n): return round(n)
+        //- libs/money/Cargo.toml
+        [package]
+        name = "acme-money"
+        //- libs/money/src/lib.rs
+        pub fn to_cents(n: f64) -> i64 { n as i64 }
+        //- libs/money/go.mod
+        module example.com/money
+        //- libs/money/money.go
+        package money
+        func Cents(n int) int { return n }
+        //- libs/money/graphflow.config.json
+        {"graphPolicy": {"exclude": ["/private.py"]}}
+        //- libs/money/private.py
+        def shut_out(): pass
+        //- libs/other/beside.py
+        def shut_out(): pass
+        //- the app/.gitignore
+        built.py
+        //- the app/built.py
+        def shut_out(): pass
+        //- the app/web.ts
+        import { roundCents } from "@acme/money";
+        export function show() { return roundCents(1); }
+        //- the app/bill.py
+        from money import round_cents
+        def bill(): return round_cents(1)
+        //- the app/Cargo.toml
+        [package]
+        name = "app"
+        [dependencies]
+        acme-money = "1"
+        //- the app/src/main.rs
+        fn main() { acme_money::to_cents(1.0); }
+        //- the app/go.mod
+        module example.com/app
+        //- the app/main.go
+        package main
+        import "example.com/money"
+        func main() { money.Cents(1) }"#,
+    );
+    for folder in ["libs/money", "the app"] {
+        for args in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "Start"]] {
+            project.git(&[&["-C", folder], args].concat());
+        }
+    }
+    project
+}
+
+#[test]
+fn edges_impact_and_plans_cross_repositories_and_nothing_beside_them_is_read() {
+    let project = two_repositories();
+    let ask = |args: &[&str]| project.text(&[&REPOS, args].concat());
+    let calls = ask(&["graph", "export", "--format", "calls"]);
+    let ends = |line: &str| {
+        serde_json::from_str::<Value>(line)
+            .map(|call| format!("{} > {}", string(&call["path"]), string(&call["targetPath"])))
+            .unwrap()
+    };
+    assert_eq!(
+        Vec::from_iter(calls.lines().map(ends)),
+        [
+            "the app/bill.py > libs/money/src/money/__init__.py",
+            "the app/main.go > libs/money/money.go",
+            "the app/src/main.rs > libs/money/src/lib.rs",
+            "the app/web.ts > libs/money/src/index.ts",
+        ]
+    );
+    assert_has(
+        &ask(&["plan", "Rename `roundCents` to `toCents`"]),
+        "writes libs/money/src/index.ts, the app/web.ts",
+    );
+    project.edit("libs/money/src/money/__init__.py", "round(n)", "round(n, 2)");
+    assert_has(&ask(&["graph", "impact", "--diff", "HEAD"]), "the app/bill.py");
+    assert_lacks(&ask(&["search", "shut_out"]), ".py");
+    assert_lacks(&ask(&["graph", "inspect", "--json"]), "other");
+    project.write("steps.json", r#"[{"task": "Fix it", "writes": ["libs/other/beside.py"]}]"#);
+    project
+        .run(&[&REPOS[..], &["plan", "--steps", "steps.json"]].concat())
+        .fails(2, "not a path inside");
+    project.run(&["--repo", "libs", "--repo", "libs/money", "index"]).fails(2, "is inside");
+    assert!(!project.root.join(".graphflow").exists());
+}
+
+#[test]
+fn a_server_answers_for_all_or_one_and_stays_fresh_when_it_unloads() {
+    for memory in ["1", "9999"] {
+        let project = two_repositories();
+        let mut server = Server::start(
+            project.command(&[&REPOS[..], &["mcp", "--max-memory", memory]].concat()),
+        );
+        let tools = server.request("tools/list", json!({}));
+        assert_eq!(
+            list(&tools["result"]["tools"])[0]["inputSchema"]["properties"]["repo"]["enum"],
+            json!(["libs/money", "the app"])
+        );
+        for round in 0..2 {
+            let name = format!("added_in_round_{round}");
+            project.write("the app/new.py", format!("def {name}(): pass\n"));
+            assert_has(&server.preview(&name), &format!("## the app/new.py#{name}"));
+            let mut within =
+                |repo: &str| server.call("preview_context", json!({ "query": name, "repo": repo }));
+            assert_has(&within("the app").unwrap(), &format!("## new.py#{name}"));
+            assert_lacks(&within("libs/money").unwrap(), "new.py");
+            assert_has(&within("libs/other").unwrap_err(), "must be one of");
+        }
+        assert!(project.root.join("the app/.graphflow/index.db").exists());
+    }
+}

@@ -1,0 +1,185 @@
+//! Runs on a real Temporal server. They need `temporal` on PATH.
+
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::run::steps_of;
+use crate::support::{Project, Ran, assert_has, assert_lacks, eventually, list, string};
+
+struct Program(Child);
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+fn start(mut command: Command) -> Program {
+    Program(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+}
+
+struct Cluster {
+    project: Project,
+    port: String,
+}
+
+impl Cluster {
+    fn new(project: Project) -> Cluster {
+        Cluster {
+            project,
+            port: std::net::TcpListener::bind("127.0.0.1:0")
+                .unwrap()
+                .local_addr()
+                .unwrap()
+                .port()
+                .to_string(),
+        }
+    }
+
+    fn program(&self, name: &str, args: &[&str]) -> Command {
+        let mut command = self.project.program(name);
+        command.args(args).env("TEMPORAL_ADDRESS", format!("127.0.0.1:{}", self.port));
+        command
+    }
+
+    fn graphflow(&self, args: &[&str]) -> Command {
+        self.program(env!("CARGO_BIN_EXE_graphflow"), &[&["--json"], args].concat())
+    }
+
+    fn json(&self, args: &[&str]) -> Value {
+        serde_json::from_str(&Ran::of(&mut self.graphflow(args)).ok()).unwrap()
+    }
+
+    fn temporal(&self, args: &[&str]) -> Ran {
+        Ran::of(&mut self.program("temporal", args))
+    }
+
+    fn server(&self) -> Program {
+        let file = self.project.outside("temporal.db");
+        let server = start(self.program(
+            "temporal",
+            &[
+                "server",
+                "start-dev",
+                "--headless",
+                "--ip",
+                "127.0.0.1",
+                "--port",
+                &self.port,
+                "--db-filename",
+                file.to_str().unwrap(),
+            ],
+        ));
+        eventually(|| self.temporal(&["workflow", "count"]).code == Some(0));
+        server
+    }
+
+    fn worker(&self) -> Program {
+        let mut command = self.graphflow(&["worker"]);
+        command.env("ON_TEMPORAL", "1");
+        start(command)
+    }
+}
+
+#[test]
+fn a_run_outlasts_its_worker_and_its_server_and_ends_as_an_embedded_one() {
+    let cluster = Cluster::new(Project::shop());
+    let project = &cluster.project;
+    let embedded = project.flow(r#"
+        state: {all: {reducer: append}}
+        nodes:
+          - {id: first, kind: tool, shell: "echo first >> log", set: {all: round}}
+          - {id: held, kind: tool, dependsOn: [first], set: {all: output}, shell: '[ -z "$ON_TEMPORAL" ] || { echo $PPID > worker; until [ -e go ]; do sleep 0.1; done; }; echo held'}
+          - {id: each, kind: flow, flow: one, each: "['tax_for', 'Cart.total']", dependsOn: [held], set: {all: output}}
+          - {id: explain, prompt: Explain tax_for, executor: "grep -c 'no rate is known'", dependsOn: [each], schedule: after:100ms, set: {all: output}}
+          - {id: flaky, kind: tool, command: [test, "{{ round }}", -gt, "2"], dependsOn: [explain], onError: continue, set: {all: round}}
+        edges: [{from: flaky, to: flaky, when: error, maxIterations: 5}]
+        workflows:
+          one: {nodes: [{id: ask, kind: tool, query: callers, arguments: {target: "{{ item }}"}}], output: "nodes.ask.output.definitions[0].total"}
+        output: all
+        "#, &[]);
+    assert_eq!(embedded["output"], json!([1, "held", 1, 1, "1", 3]));
+
+    let (server, mut workers) = (cluster.server(), vec![cluster.worker(), cluster.worker()]);
+    let client = cluster
+        .graphflow(&["run", "--workflow", "flow.yaml", "--engine", "temporal"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    eventually(|| {
+        std::fs::read_to_string(project.root.join("worker")).is_ok_and(|pid| pid.ends_with('\n'))
+    });
+    workers.retain(|worker| worker.0.id().to_string() != project.read("worker").trim());
+    assert_eq!(workers.len(), 1);
+    drop(server);
+    let _server = cluster.server();
+    project.write("go", "");
+    let run: Value = serde_json::from_slice(&client.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(
+        (&run["state"], &run["channels"], steps_of(&run)),
+        (&json!("completed"), &embedded["channels"], steps_of(&embedded))
+    );
+    assert_eq!(
+        (project.read("log"), project.read("worker").trim()),
+        ("first\nfirst\n".to_owned(), &*workers[0].0.id().to_string())
+    );
+    drop(workers);
+    assert_eq!(
+        cluster.json(&["runs", "status", &string(&run["runId"])])["output"],
+        embedded["output"]
+    );
+}
+
+#[test]
+fn a_long_run_goes_on_as_new_and_takes_answers_edits_and_reports() {
+    let cluster = Cluster::new(Project::shop());
+    cluster.project.write("w.yaml", "
+schedule: daily@09:00
+state: {count: {reducer: sum}}
+nodes:
+- {id: again, kind: tool, command: ['true'], set: {count: 1}}
+- {id: ask, kind: wait, question: 'More than {{ count }}?', schema: {type: integer}, dependsOn: [again], set: {count: output}}
+- {id: explain, prompt: Explain tax_for, dependsOn: [ask]}
+edges: [{from: again, to: again, when: round < 180, maxIterations: 180}]
+");
+    let _running = (cluster.server(), cluster.worker());
+    let asking = cluster.json(&["run", "--workflow", "w.yaml", "--engine", "temporal"]);
+    let run = &string(&asking["runId"]);
+    assert_eq!(asking["steps"][1]["question"], "More than 180?");
+    eventually(|| cluster.temporal(&["workflow", "list"]).stdout.contains("ContinuedAsNew"));
+    Ran::of(&mut cluster.graphflow(&["runs", "answer", run, "lots"])).fails(1, "does not fit");
+    cluster.json(&["runs", "edit", run, "--edits", r#"{"edit": "add", "node": {"id": "last", "kind": "tool", "command": ["echo", "{{ count }} {{ nodes.explain.output }}"], "dependsOn": ["explain"]}}"#]);
+    assert_eq!(cluster.json(&["runs", "pause", run])["state"], "paused");
+    cluster.json(&["runs", "resume", run]);
+    cluster.json(&["runs", "answer", run, "20"]);
+    let claim = cluster.json(&["runs", "claim", run]);
+    assert_has(&string(&claim["step"]["context"]), "no rate is known");
+    cluster.json(&[
+        "runs",
+        "report",
+        run,
+        "explain",
+        "--lease",
+        &string(&claim["lease"]),
+        "--ok",
+        "--output",
+        "taxed",
+    ]);
+    let done = cluster.json(&["runs", "resume", run]);
+    assert_eq!(done["output"], "200 taxed");
+    assert_lacks(&done.to_string(), "no rate is known");
+
+    let schedule = string(
+        &cluster.json(&["workflow", "schedule", "w.yaml", "--engine", "temporal"])["scheduleId"],
+    );
+    let described: Value = serde_json::from_str(
+        &cluster.temporal(&["schedule", "describe", "-s", &schedule, "-o", "json"]).ok(),
+    )
+    .unwrap();
+    assert_eq!(
+        list(&described["schedule"]["spec"]["structuredCalendar"])[0]["hour"][0]["start"],
+        9
+    );
+}
