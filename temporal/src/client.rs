@@ -6,13 +6,19 @@ use anyhow::{Context, Result, anyhow, bail};
 use graphflow_flow::{Fields, Run, Schedule, Workflow};
 use graphflow_service::{Crew, Follower, UsageError, Workspace};
 use temporalio_client::envconfig::LoadClientConfigProfileOptions;
-use temporalio_client::schedules::{CreateScheduleOptions, ScheduleAction, ScheduleSpec};
+use temporalio_client::errors::{WorkflowGetResultError, WorkflowUpdateError};
+use temporalio_client::schedules::{
+    CreateScheduleOptions, ScheduleAction, ScheduleError, ScheduleSpec,
+};
+use temporalio_client::tonic::Code;
 use temporalio_client::{Client, ClientOptions, Connection, WorkflowHandle, WorkflowStartOptions};
+use temporalio_common::error::IncomingError;
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
 
+use crate::Request;
 use crate::parcel::Parcel;
-use crate::workflow::{Flow, Request, Start};
+use crate::workflow::{Flow, Sight, Start};
 
 const QUEUE_VARIABLE: &str = "GRAPHFLOW_TASK_QUEUE";
 const POLL: Duration = Duration::from_millis(300);
@@ -76,13 +82,19 @@ impl Engine {
                 "the workflow needs a `schedule` that recurs, such as daily@09:00".to_owned()
             )),
         };
-        let (id, start) = (new_id(), Parcel::of(&Start::New(Box::new(workflow), input))?);
+        let plain = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "-");
+        let id = format!("temporal-{}-{}", plain(&self.queue), plain(&workflow.name));
+        let start = Parcel::of(&Start::New(Box::new(workflow), input))?;
         let options = CreateScheduleOptions::builder()
             .action(ScheduleAction::start_workflow(Flow::run, start, &self.queue, &id))
             .spec(spec)
             .build();
-        self.runtime.block_on(self.client.create_schedule(&id, options))?;
-        Ok(id)
+        match self.runtime.block_on(self.client.create_schedule(&id, options)) {
+            Err(ScheduleError::Rpc(status)) if status.code() == Code::AlreadyExists => {
+                bail!("it is scheduled already; `temporal schedule delete -s {id}` ends that")
+            }
+            made => Ok(made.map(|_| id)?),
+        }
     }
 
     fn handle(
@@ -99,11 +111,14 @@ impl Engine {
             timeout(PATIENCE, handle.execute_update(Flow::change, request, Default::default()))
                 .await
         });
-        let refusal = changed
-            .ok()
-            .context("no worker has answered; start `graphflow worker`")?
-            .with_context(|| format!("cannot change {id}, which may be over"))?;
-        refusal.map_or(Ok(()), |refusal| bail!(refusal))
+        match changed {
+            Ok(Ok(refusal)) => refusal.map_or(Ok(()), |refusal| bail!(refusal)),
+            Ok(Err(WorkflowUpdateError::NotFound(_))) => bail!("{id} is {}", self.run(id)?.state()),
+            Ok(Err(error)) => bail!("cannot change {id}: {error}"),
+            Err(_) => bail!(
+                "no worker has answered; start `graphflow worker`, which may still make this change"
+            ),
+        }
     }
 
     /// One that is over needs no worker.
@@ -114,18 +129,36 @@ impl Engine {
     /// `None` if nobody answers.
     fn look(&self, id: &str) -> Result<Option<Run>> {
         let handle = self.handle(id);
-        let snapshot = self.runtime.block_on(async {
-            let asked = async {
+        let asked = async {
+            loop {
                 tokio::time::sleep(POLL).await;
-                timeout(PATIENCE, handle.query(Flow::snapshot, (), Default::default())).await.ok().and_then(Result::ok).flatten()
-            };
-            tokio::select! {
-                ended = handle.get_result(Default::default()) => match ended {
-                    Err(temporalio_client::errors::WorkflowGetResultError::Rpc(_)) => Ok(None),
-                    ended => ended.map(Some).with_context(|| format!("Temporal has no result of {id}")),
-                },
-                snapshot = asked => Ok(snapshot),
+                match timeout(PATIENCE, handle.query(Flow::snapshot, (), Default::default())).await
+                {
+                    Ok(Ok(Sight::Run(snapshot))) => return Ok(Some(snapshot)),
+                    Ok(Ok(Sight::Broken(cause))) => bail!(cause),
+                    Ok(Ok(Sight::Unsettled)) => {}
+                    _ => return Ok(None),
+                }
             }
+        };
+        let ended = async {
+            match handle.get_result(Default::default()).await {
+                Ok(snapshot) => Ok(Some(snapshot)),
+                Err(WorkflowGetResultError::Rpc(_)) => Ok(None),
+                Err(WorkflowGetResultError::NotFound(_)) => bail!("Temporal has no run `{id}`"),
+                Err(error) => {
+                    if let WorkflowGetResultError::Failed(failure) = &error
+                        && let IncomingError::Application(failure) = &**failure
+                        && let Ok(Some(snapshot)) = failure.details()
+                    {
+                        return Ok(Some(snapshot));
+                    }
+                    bail!("Temporal has no result of {id}: {error}")
+                }
+            }
+        };
+        let snapshot = self.runtime.block_on(async {
+            tokio::select! { snapshot = ended => snapshot, snapshot = asked => snapshot }
         })?;
         snapshot.map(|snapshot| Ok(Run::restore(snapshot.open()?)?)).transpose()
     }

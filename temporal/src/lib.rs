@@ -2,9 +2,11 @@
 //! as an activity. Internal to GraphFlow: no stable API.
 
 mod client;
+mod conductor;
 mod parcel;
+mod request;
 mod worker;
 mod workflow;
 
 pub use client::Engine;
-pub use workflow::Request;
+pub use request::Request;

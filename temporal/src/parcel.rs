@@ -9,7 +9,7 @@ use flate2::read::{GzDecoder, GzEncoder};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-const MAX_BYTES: usize = 1_900_000;
+pub(crate) const MAX_BYTES: usize = 1_900_000;
 
 /// JSON, gzipped, in base64.
 #[derive(Serialize, Deserialize)]
@@ -29,6 +29,10 @@ impl<T: Serialize + DeserializeOwned> Parcel<T> {
             "it is over the 2 MB that Temporal takes, even compressed; keep large outputs in files"
         );
         Ok(Parcel(text, PhantomData))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.len()
     }
 
     pub fn open(&self) -> Result<T> {

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use graphflow_service::{Errand, Performed, Workspace};
+use graphflow_flow::Workflow;
+use graphflow_service::{Errand, Fields, Others, Performed, Workspace};
 use temporalio_client::Client;
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
@@ -14,7 +15,7 @@ use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 use crate::parcel::Parcel;
 use crate::workflow::Flow;
 
-const HEARTBEAT: Duration = Duration::from_secs(1);
+const HEARTBEAT: Duration = Duration::from_millis(500);
 
 pub struct Activities(Workspace);
 
@@ -25,12 +26,12 @@ impl Activities {
     pub async fn perform(
         self: Arc<Self>,
         context: ActivityContext,
-        errand: Parcel<Errand>,
+        errand: Parcel<(Errand, Others)>,
     ) -> Result<Parcel<Performed>, ActivityError> {
-        let (errand, stop) = (errand.open()?, Arc::new(AtomicBool::new(false)));
+        let ((errand, others), stop) = (errand.open()?, Arc::new(AtomicBool::new(false)));
         let is_stopped = stop.clone();
         let mut work = tokio::task::spawn_blocking(move || {
-            self.0.perform(&errand, &|| is_stopped.load(Ordering::Relaxed))
+            self.0.perform(&errand, &others, &|| is_stopped.load(Ordering::Relaxed))
         });
         let performed = loop {
             tokio::select! {
@@ -42,17 +43,46 @@ impl Activities {
         if stop.load(Ordering::Relaxed) {
             return Err(ActivityError::cancelled());
         }
-        Ok(Parcel::of(&performed).or_else(|error| {
-            Parcel::of(&Performed {
-                result: Err(format!("its output is too large: {error}")),
-                remarks: Vec::new(),
-            })
-        })?)
+        let too_large =
+            |error| Parcel::of(&Performed::failure(format!("its output is too large: {error}")));
+        Ok(Parcel::of(&performed).or_else(too_large)?)
     }
+
+    #[activity]
+    pub async fn begin(
+        self: Arc<Self>,
+        _: ActivityContext,
+        run: Parcel<(String, Workflow)>,
+    ) -> Result<Parcel<Fields>, ActivityError> {
+        let (id, workflow) = run.open()?;
+        Ok(Parcel::of(&chore(move || self.0.begin_elsewhere(&id, &workflow)).await)?)
+    }
+
+    /// It gets the run's id and name, and what it leaves for the next.
+    #[activity]
+    pub async fn end(
+        self: Arc<Self>,
+        _: ActivityContext,
+        run: Parcel<(String, String, Fields)>,
+    ) -> Result<(), ActivityError> {
+        let (id, name, kept) = run.open()?;
+        chore(move || self.0.end_elsewhere(&id, &name, &kept)).await;
+        Ok(())
+    }
+}
+
+/// A run can do without its result, and Temporal would try a failure again for ever.
+async fn chore<T: Default + Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> T {
+    let done = tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| Err(error.into()));
+    done.inspect_err(|error| tracing::warn!("{error:#}")).unwrap_or_default()
 }
 
 pub(crate) async fn serve(client: Client, queue: &str, workspace: Workspace) -> Result<()> {
     let options = WorkerOptions::new(queue)
+        // A cancellation comes with the reply to a heartbeat.
+        .max_heartbeat_throttle_interval(HEARTBEAT)
         .register_activities(Activities(workspace))
         .register_workflow::<Flow>()?
         .build();

@@ -2,30 +2,32 @@
 
 use std::pin::Pin;
 use std::task::Poll;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, UNIX_EPOCH};
 
-use graphflow_flow::{
-    Actor, Edit, Event, Fields, Lease, Milliseconds, Run, Snapshot, State, Workflow, check_edits,
-};
-use graphflow_service::{Crew, Errand, Performed};
+use graphflow_flow::{Event, Fields, Milliseconds, Run, Snapshot, State, Workflow};
+use graphflow_service::{Crew, Errand, Others, Performed};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::{
-    ActivityOptions, ApplicationFailure, ContinueAsNewOptions, SyncWorkflowContext,
+    ActivityCancellationType, ActivityOptions, ApplicationFailure, ContinueAsNewOptions,
     WorkflowCancellationToken, WorkflowContext, WorkflowContextView, WorkflowResult,
 };
 
+use crate::Request;
+use crate::conductor::{Conductor, advance};
 use crate::parcel::Parcel;
 use crate::worker::Activities;
 
-/// After so many events, it goes on as a new workflow with an empty history.
-const MAX_HISTORY: u32 = 1_000;
+/// After so many events, it goes on as a new workflow when nothing is under way.
+const LONG_HISTORY: u32 = 1_000;
+/// Past these it starts nothing until then. They are about half of what Temporal allows.
+const MAX_HISTORY: u32 = 25_000;
+const MAX_HISTORY_BYTES: usize = 20 << 20;
 /// A worker that is silent for this long is taken for dead, and another gets its node.
 const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(10);
 const ACTIVITY_MARGIN: Duration = Duration::from_secs(60);
-/// Temporal, not a lease, sees to a worker that dies.
-const NEVER: Milliseconds = 1 << 52;
+/// A chore may have to build the index.
+const CHORE_TIMEOUT: Duration = Duration::from_secs(900);
 
 #[derive(Serialize, Deserialize)]
 pub enum Start {
@@ -33,266 +35,221 @@ pub enum Start {
     Continued(Box<Snapshot>),
 }
 
-/// A change from outside, which comes as an update.
 #[derive(Serialize, Deserialize)]
-pub enum Request {
-    Pause,
-    Resume,
-    Cancel,
-    Answer { step: Option<String>, answer: Value },
-    Edit(Vec<Edit>),
-    Claim { token: String, agent: String, length: Milliseconds },
-    Renew { token: String, length: Milliseconds },
-    Report { step: String, token: String, result: Result<Value, String> },
+pub enum Sight {
+    Run(Parcel<Snapshot>),
+    /// It is about to begin, or to give its result.
+    Unsettled,
+    Broken(String),
 }
 
 #[workflow]
+#[derive(Default)]
 pub struct Flow {
-    run: Result<Run, String>,
+    run: Run,
+    has_begun: bool,
     updates: u64,
 }
 
+type Context = WorkflowContext<Flow>;
 type Pending<'c, T> = Pin<Box<dyn Future<Output = T> + 'c>>;
 
 struct Activity<'c> {
     node: String,
     token: String,
     cancellation: WorkflowCancellationToken,
-    result: Pending<'c, Performed>,
+    /// With its size in the history.
+    result: Pending<'c, (Performed, usize)>,
 }
 
-fn milliseconds(time: Option<SystemTime>) -> Milliseconds {
-    time.and_then(|time| time.duration_since(UNIX_EPOCH).ok())
-        .map_or(0, |since| since.as_millis() as Milliseconds)
+fn now(context: &Context) -> Milliseconds {
+    let since = context.workflow_time().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    since.map_or(0, |since| since.as_millis() as Milliseconds)
 }
 
-fn failure(cause: impl std::fmt::Display) -> ApplicationFailure {
-    ApplicationFailure::new(format!("{cause:#}"))
+fn or_fail<T>(result: Result<T, impl std::fmt::Display>) -> WorkflowResult<T> {
+    result.map_err(|cause| ApplicationFailure::new(format!("{cause:#}")).into())
 }
 
-/// Applies the events that `decide` gives, and all that follows from them by itself.
-fn advance(
-    run: &mut Run,
-    now: Milliseconds,
-    decide: impl FnOnce(&Run) -> graphflow_flow::Result<Vec<Event>>,
-) -> graphflow_flow::Result<()> {
-    run.releases(|lease| lease.expires <= now)
-        .iter()
-        .try_for_each(|event| run.apply(event, now))?;
-    decide(run)?.iter().try_for_each(|event| run.apply(event, now))?;
-    while let Some(event) = run.next(now) {
-        run.apply(&event, now)?;
-    }
-    Ok(())
+fn with_run<T>(
+    context: &Context,
+    work: impl FnOnce(&mut Run, Milliseconds) -> graphflow_flow::Result<T>,
+) -> WorkflowResult<T> {
+    let now = now(context);
+    or_fail(context.state_mut(|flow| work(&mut flow.run, now)))
 }
 
-impl Request {
-    fn events(self, run: &Run, now: Milliseconds) -> graphflow_flow::Result<Vec<Event>> {
-        Ok(Vec::from_iter(match self {
-            Request::Pause => Some(Event::Paused),
-            Request::Resume => (run.state() == State::Paused).then_some(Event::Resumed),
-            Request::Cancel => Some(Event::Cancelled),
-            Request::Answer { step, answer } => Some(run.answer(step.as_deref(), answer)?),
-            Request::Edit(edits) => {
-                Some(check_edits(run, &edits).map(|()| Event::Edited { edits })?)
-            }
-            Request::Claim { token, agent, length } => {
-                run.ready(&[Actor::Agent]).map(|node| Event::Claimed {
-                    node: node.id.clone(),
-                    lease: Lease { token, agent, expires: now + length },
-                })
-            }
-            Request::Renew { token, length } => {
-                run.leases().find(|(_, lease)| lease.token == token).map(|(node, _)| {
-                    Event::Renewed { node: node.id.clone(), token, expires: now + length }
-                })
-            }
-            Request::Report { step, token, result: Ok(output) } => {
-                Some(run.finish(&step, &token, output, Value::Null)?)
-            }
-            Request::Report { step, token, result: Err(error) } => {
-                Some(run.fail(&step, &token, vec![error])?)
-            }
-        }))
-    }
+/// It is done even if Temporal's own tools cancel the workflow.
+fn chore() -> ActivityOptions {
+    ActivityOptions::with_start_to_close_timeout(CHORE_TIMEOUT)
+        .cancellation_token(WorkflowCancellationToken::new())
+        .build()
 }
 
-impl Flow {
-    /// Claims what can start, beside the `busy` tokens. Each comes with its node and its token.
-    fn errands(
-        run: &mut Run,
-        id: &str,
-        busy: &[&str],
-        count: &mut u64,
-        now: Milliseconds,
-    ) -> graphflow_flow::Result<Vec<(String, Errand)>> {
-        let (crew, mut errands) = (Crew::of(run), Vec::new());
-        while let Some(node) = run
-            .ready(crew.actors())
-            .filter(|_| busy.len() + errands.len() < crew.jobs)
-            .map(|node| node.id.clone())
-        {
-            *count += 1;
-            let token = format!("activity-{count}");
-            let lease =
-                Lease { token: token.clone(), agent: Crew::NAME.to_owned(), expires: NEVER };
-            run.apply(&Event::Claimed { node: node.clone(), lease }, now)?;
-            match run.work(&node) {
-                Ok(work) => errands.push((token, crew.errand(id, run, work))),
-                Err(error) => {
-                    advance(run, now, |run| Ok(vec![run.fail(&node, &token, vec![error])?]))?
+fn start_activity<'c>(
+    context: &'c Context,
+    (token, errand, others): (String, Errand, Others),
+    history_bytes: &mut usize,
+) -> Activity<'c> {
+    let (cancellation, node) = (WorkflowCancellationToken::new(), errand.work.node.clone());
+    let options = ActivityOptions::with_start_to_close_timeout(errand.timeout + ACTIVITY_MARGIN)
+        .heartbeat_timeout(HEARTBEAT_TIMEOUT)
+        .cancellation_token(cancellation.clone())
+        .cancellation_type(ActivityCancellationType::WaitCancellationCompleted)
+        .summary(node.clone())
+        .build();
+    let parcel = Parcel::of(&(errand, others)).inspect(|parcel| *history_bytes += parcel.bytes());
+    let started =
+        parcel.map(|parcel| context.execute_activity(Activities::perform, parcel, options));
+    let result = async move {
+        let done = async {
+            let parcel = started?.await.map_err(|error| anyhow::anyhow!("{error}"))?;
+            anyhow::Ok((parcel.open()?, parcel.bytes()))
+        };
+        done.await.unwrap_or_else(|error| (Performed::failure(format!("{error:#}")), 0))
+    };
+    Activity { node, token, cancellation, result: Box::pin(result) }
+}
+
+async fn begin(context: &Context, start: Start) -> WorkflowResult<Run> {
+    let (workflow, input) = match start {
+        Start::Continued(snapshot) => return or_fail(Run::restore(*snapshot)),
+        Start::New(workflow, input) => (workflow, input),
+    };
+    let parcel = or_fail(Parcel::of(&(context.workflow_id().to_owned(), (*workflow).clone())))?;
+    let mut remembered = or_fail(
+        or_fail(context.execute_activity(Activities::begin, parcel, chore()).await)?.open(),
+    )?;
+    remembered.extend(input);
+    let mut run = Run::default();
+    or_fail(run.apply(&Event::Started { workflow, input: remembered }, now(context)))?;
+    Ok(run)
+}
+
+/// Returns when nothing is under way, and the run is over or its history is long.
+async fn conduct(context: &Context) -> WorkflowResult<()> {
+    let (mut conductor, mut activities, mut bytes) =
+        (Conductor::default(), Vec::<Activity>::new(), 0);
+    let mut timer: Option<(Milliseconds, Pending<()>)> = None;
+    loop {
+        let is_long =
+            context.history_length() > LONG_HISTORY || context.continue_as_new_suggested();
+        let must_rest = (is_long && activities.is_empty())
+            || context.history_length() > MAX_HISTORY
+            || bytes > MAX_HISTORY_BYTES;
+        let (errands, is_over, due) = with_run(context, |run, now| {
+            advance(run, now, |_| Ok(Vec::new()))?;
+            let void =
+                Vec::from_iter(activities.iter().filter(|one| Crew::is_void(run, &one.token)));
+            void.iter().for_each(|activity| activity.cancellation.cancel());
+            let busy = Vec::from_iter(activities.iter().map(|activity| activity.token.as_str()));
+            // A program that is still dying must not meet its replacement.
+            let can_start = !must_rest && void.is_empty();
+            let errands =
+                can_start.then(|| conductor.errands(run, context.workflow_id(), &busy, now));
+            Ok((errands.transpose()?.unwrap_or_default(), run.state().is_over(), run.due()))
+        })?;
+        activities
+            .extend(errands.into_iter().map(|errand| start_activity(context, errand, &mut bytes)));
+        if activities.is_empty() && (is_over || must_rest) {
+            return Ok(());
+        }
+        // One that comes early does no harm, and cancelling it would lengthen the history.
+        if let Some(due) = due.filter(|due| timer.as_ref().is_none_or(|(set, _)| due < set)) {
+            let rung =
+                context.timer(Duration::from_millis(due.saturating_sub(now(context)).max(1)));
+            timer = Some((due, Box::pin(async move { _ = rung.await })));
+        }
+        let seen = context.state(|flow| flow.updates);
+        let mut updated =
+            std::pin::pin!(context.wait_condition(move |flow: &Flow| flow.updates != seen));
+        let ended = std::future::poll_fn(|waker| {
+            for at in 0..activities.len() {
+                if let Poll::Ready(performed) = activities[at].result.as_mut().poll(waker) {
+                    return Poll::Ready(Ok(Some((activities.remove(at), performed))));
                 }
             }
-        }
-        errands.extend(
-            run.hook_work()
-                .filter(|_| !busy.contains(&Crew::HOOK))
-                .map(|work| (Crew::HOOK.to_owned(), crew.errand(id, run, work))),
-        );
-        Ok(errands)
-    }
-
-    fn start_activity(
-        context: &WorkflowContext<Self>,
-        token: String,
-        errand: Errand,
-    ) -> Activity<'_> {
-        let (cancellation, node) = (WorkflowCancellationToken::new(), errand.work.node.clone());
-        let options =
-            ActivityOptions::with_start_to_close_timeout(errand.timeout + ACTIVITY_MARGIN)
-                .heartbeat_timeout(HEARTBEAT_TIMEOUT)
-                .cancellation_token(cancellation.clone())
-                .summary(node.clone())
-                .build();
-        let started = Parcel::of(&errand)
-            .map(|errand| context.execute_activity(Activities::perform, errand, options));
-        let result = async move {
-            let done = async { started?.await.map_err(|error| anyhow::anyhow!("{error}"))?.open() };
-            done.await.unwrap_or_else(|error: anyhow::Error| Performed {
-                result: Err(format!("{error:#}")),
-                remarks: Vec::new(),
-            })
-        };
-        Activity { node, token, cancellation, result: Box::pin(result) }
-    }
-
-    fn with_run<T>(
-        context: &WorkflowContext<Self>,
-        work: impl FnOnce(&mut Run, Milliseconds) -> graphflow_flow::Result<T>,
-    ) -> WorkflowResult<T> {
-        let now = milliseconds(context.workflow_time());
-        let done = context.state_mut(|flow| {
-            work(flow.run.as_mut().map_err(|error| error.clone())?, now)
-                .map_err(|error| error.to_string())
+            if is_over {
+                return Poll::Pending;
+            }
+            match updated.as_mut().poll(waker) {
+                Poll::Pending
+                    if timer
+                        .take_if(|(_, rung)| rung.as_mut().poll(waker).is_ready())
+                        .is_some() =>
+                {
+                    Poll::Ready(Ok(None))
+                }
+                updated => updated.map_ok(|()| None),
+            }
         });
-        Ok(done.map_err(failure)?)
+        match ended.await {
+            Ok(None) => {}
+            Ok(Some((Activity { node, token, .. }, performed))) => {
+                bytes += performed.1;
+                with_run(context, |run, now| conductor.take(run, &node, &token, performed, now))?;
+            }
+            // Temporal's own tools cancelled it.
+            Err(_) => with_run(context, |run, now| run.apply(&Event::Cancelled, now))?,
+        }
     }
 }
 
 #[workflow_methods]
 impl Flow {
-    #[init]
-    fn new(context: &WorkflowContextView, start: Parcel<Start>) -> Self {
-        let open = || match start.open()? {
-            Start::Continued(snapshot) => Ok(Run::restore(*snapshot)?),
-            Start::New(workflow, input) => {
-                let mut run = Run::default();
-                run.apply(&Event::Started { workflow, input }, milliseconds(context.start_time()))?;
-                anyhow::Ok(run)
-            }
-        };
-        Flow { run: open().map_err(|error| format!("{error:#}")), updates: 0 }
-    }
-
+    /// A run that fails gives its state as the failure's details.
     #[run(name = "GraphFlow")]
-    pub async fn run(context: &mut WorkflowContext<Self>) -> WorkflowResult<Parcel<Snapshot>> {
-        let (context, mut activities, mut count) = (&*context, Vec::<Activity>::new(), 0);
-        let mut timer: Option<(Milliseconds, Pending<()>)> = None;
-        loop {
-            let is_tired =
-                context.history_length() > MAX_HISTORY || context.continue_as_new_suggested();
-            let busy = Vec::from_iter(activities.iter().map(|activity| activity.token.as_str()));
-            let (errands, is_over, due) = Self::with_run(context, |run, now| {
-                advance(run, now, |_| Ok(Vec::new()))?;
-                let errands = if is_tired {
-                    Vec::new()
-                } else {
-                    Self::errands(run, context.workflow_id(), &busy, &mut count, now)?
-                };
-                activities
-                    .iter()
-                    .filter(|activity| Crew::is_void(run, &activity.token))
-                    .for_each(|activity| activity.cancellation.cancel());
-                Ok((errands, run.state().is_over(), run.due()))
-            })?;
-            activities.extend(
-                errands
-                    .into_iter()
-                    .map(|(token, errand)| Self::start_activity(context, token, errand)),
-            );
-            if activities.is_empty() && (is_over || is_tired) {
-                let snapshot = Self::with_run(context, |run, _| Ok(run.snapshot()))?;
-                if is_over {
-                    return Ok(Parcel::of(&snapshot).map_err(failure)?);
-                }
-                context.continue_as_new(
-                    Parcel::of(&Start::Continued(Box::new(snapshot))).map_err(failure)?,
-                    ContinueAsNewOptions::default(),
-                )?;
-            }
-            // One that comes early does no harm, and cancelling it would lengthen the history.
-            if let Some(due) = due.filter(|due| timer.as_ref().is_none_or(|(set, _)| due < set)) {
-                let rung = context.timer(Duration::from_millis(
-                    due.saturating_sub(milliseconds(context.workflow_time())).max(1),
-                ));
-                timer = Some((due, Box::pin(async move { _ = rung.await })));
-            }
-            let seen = context.state(|flow| flow.updates);
-            let mut updated =
-                std::pin::pin!(context.wait_condition(move |flow: &Self| flow.updates != seen));
-            let ended = std::future::poll_fn(|waker| {
-                for at in 0..activities.len() {
-                    if let Poll::Ready(performed) = activities[at].result.as_mut().poll(waker) {
-                        return Poll::Ready(Ok(Some((activities.remove(at), performed))));
-                    }
-                }
-                match timer.take_if(|(_, rung)| rung.as_mut().poll(waker).is_ready()) {
-                    Some(_) => Poll::Ready(Ok(None)),
-                    None => updated.as_mut().poll(waker).map_ok(|()| None),
-                }
-            });
-            if let Some((Activity { node, token, .. }, Performed { result, remarks })) =
-                ended.await?
-            {
-                Self::with_run(context, |run, now| {
-                    remarks.iter().try_for_each(|remark| run.apply(remark, now))?;
-                    advance(run, now, |run| {
-                        Ok(Vec::from_iter(Crew::event_of(run, &node, &token, result)))
-                    })
-                })?;
-            }
+    pub async fn run(
+        context: &mut WorkflowContext<Self>,
+        start: Parcel<Start>,
+    ) -> WorkflowResult<Parcel<Snapshot>> {
+        let run = begin(context, or_fail(start.open())?).await?;
+        context.state_mut(|flow| (flow.run, flow.has_begun) = (run, true));
+        conduct(context).await?;
+        let run = context.state(|flow| flow.run.clone());
+        if !run.state().is_over() {
+            let start = or_fail(Parcel::of(&Start::Continued(Box::new(run.snapshot()))))?;
+            context.continue_as_new(start, ContinueAsNewOptions::default())?;
         }
+        let kept = if run.state() == State::Completed { run.remembered() } else { Fields::new() };
+        let left = or_fail(Parcel::of(&(
+            context.workflow_id().to_owned(),
+            run.workflow().name.clone(),
+            kept,
+        )))?;
+        or_fail(context.execute_activity(Activities::end, left, chore()).await)?;
+        let state = or_fail(Parcel::of(&run.snapshot()))?;
+        if run.state() == State::Failed {
+            let cause = format!("`graphflow runs status {}` says why", context.workflow_id());
+            return Err(ApplicationFailure::builder(cause).details(state).build().into());
+        }
+        Ok(state)
     }
 
     /// Gives why it was refused, if it was.
     #[update]
-    pub fn change(
-        &mut self,
-        context: &mut SyncWorkflowContext<Self>,
-        request: Request,
-    ) -> Option<String> {
-        let now = milliseconds(context.workflow_time());
-        self.updates += 1;
-        match &mut self.run {
-            Ok(run) => advance(run, now, |run| request.events(run, now))
+    pub async fn change(context: &mut WorkflowContext<Self>, request: Request) -> Option<String> {
+        _ = context.wait_condition(|flow: &Self| flow.has_begun).await;
+        let now = now(context);
+        context.state_mut(|flow| {
+            flow.updates += 1;
+            if flow.run.state().is_over() {
+                return Some("the run is over".to_owned());
+            }
+            advance(&mut flow.run, now, |run| request.events(run, now))
                 .err()
-                .map(|error| error.to_string()),
-            Err(error) => Some(error.clone()),
-        }
+                .map(|error| error.to_string())
+        })
     }
 
     #[query]
-    pub fn snapshot(&self, _: &WorkflowContextView) -> Option<Parcel<Snapshot>> {
-        Parcel::of(&self.run.as_ref().ok()?.snapshot()).ok()
+    pub fn snapshot(&self, _: &WorkflowContextView) -> Sight {
+        if !self.has_begun || self.run.state().is_over() {
+            return Sight::Unsettled;
+        }
+        Parcel::of(&self.run.snapshot()).map_or_else(
+            |error| Sight::Broken(format!("the run's state cannot be shown: {error}")),
+            Sight::Run,
+        )
     }
 }

@@ -21,6 +21,7 @@ mod navigation;
 mod offline;
 mod packing;
 mod planning;
+mod prompting;
 mod ranking;
 mod recovery;
 mod repositories;

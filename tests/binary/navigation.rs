@@ -383,3 +383,15 @@ fn a_test_is_found_behind_thousands_of_callers() {
         .write("test_one.py", "from callers.c7 import caller_7_7\ndef test_one(): caller_7_7()\n");
     assert_has(&project.text(&["graph", "impact", "normalize"]), "Tests: test_one.py");
 }
+
+#[test]
+fn a_diff_runs_no_filter() {
+    let project = Project::shop();
+    project.write(".gitattributes", "*.py filter=a=b\n");
+    project.commit_all();
+    project.git(&["config", "filter.a=b.clean", "touch ran; cat"]);
+    project.git(&["config", "filter.a=b.required", "true"]);
+    project.edit("shop/tax.py", "no rate is known", "unknown");
+    assert_has(&project.text(&["graph", "impact", "--diff", "HEAD"]), "tax_for");
+    assert!(!project.root.join("ran").exists());
+}

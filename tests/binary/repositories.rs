@@ -127,3 +127,124 @@ fn a_server_answers_for_all_or_one_and_stays_fresh_when_it_unloads() {
         assert!(project.root.join("the app/.graphflow/index.db").exists());
     }
 }
+
+#[test]
+fn only_a_dependency_crosses_and_a_namesake_never_does() {
+    let project = Project::new(
+        r#"
+        //- a/package.json
+        {"name": "lib"}
+        //- a/index.js
+        export function aliased() {}
+        export function linked() {}
+        //- a/utils/package.json
+        {"name": "utils"}
+        //- a/utils/index.js
+        export function twin() {}
+        //- a/test/fixtures/lodash/package.json
+        {"name": "lodash"}
+        //- a/test/fixtures/lodash/index.js
+        export function debounce() {}
+        //- a/pyproject.toml
+        [project]
+        name = "service-a"
+        //- a/redis/__init__.py
+        def from_url(): pass
+        //- a/user.rb
+        class User
+          def self.find; end
+        end
+        //- a/User.java
+        public class User { static void find() {} }
+        //- b/package.json
+        {"dependencies": {"mine": "npm:lib@1", "near": "file:../a", "lodash": "4"}}
+        //- b/deep/er/package.json
+        {"name": "utils"}
+        //- b/deep/er/index.js
+        export function twin() {}
+        //- b/m.js
+        import { aliased } from "mine"; import { linked } from "near";
+        import { twin } from "utils"; import { debounce } from "lodash";
+        aliased(); linked(); twin(); debounce();
+        //- b/requirements.txt
+        redis==5.0
+        Acme_Tools>=1
+        //- b/m.py
+        import redis, logging, single, a.redis
+        from acme.space.x import spaced
+        redis.from_url(); a.redis.from_url(); logging.getLogger(); single.alone(); spaced()
+        //- b/m.rb
+        User.find
+        //- b/M.java
+        class M { void m() { User.find(); } }
+        //- c/setup.py
+        setup(name="acme.tools")
+        //- c/single.py
+        def alone(): pass
+        //- c/src/acme/space/x.py
+        def spaced(): pass
+        //- c/logging/__init__.py
+        def getLogger(): pass"#,
+    );
+    let targets = || {
+        let calls = project.text(&[
+            "--repo", "a", "--repo", "b", "--repo", "c", "graph", "export", "--format", "calls",
+        ]);
+        let calls = calls.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let mut targets = Vec::from_iter(
+            calls.map(|call| format!("{}#{}", string(&call["targetPath"]), string(&call["name"]))),
+        );
+        targets.sort();
+        targets
+    };
+    let scripts = ["a/index.js#aliased", "a/index.js#linked", "b/deep/er/index.js#twin"];
+    assert_eq!(
+        targets(),
+        [&scripts[..], &["c/single.py#alone", "c/src/acme/space/x.py#spaced"]].concat()
+    );
+    project.write("b/requirements.txt", "redis\n");
+    assert_eq!(targets(), scripts);
+}
+
+#[test]
+fn each_repository_keeps_its_own_patterns_lessons_and_runs() {
+    let project = two_repositories();
+    let all = |args: &[&str]| project.text(&[&REPOS, args].concat());
+    let app = |args: &[&str]| project.text(&[&["--root", "the app"], args].concat());
+    project
+        .write("the app/graphflow.config.json", r#"{"graphPolicy": {"include": ["/built.py"]}}"#);
+    assert_has(&all(&["search", "shut_out"]), "the app/built.py");
+
+    app(&["lessons", "add", "Bills are final", "--about", "bill.py#bill"]);
+    app(&["lessons", "add", "Format before a commit", "--about", "."]);
+    assert_has(&all(&["context", "preview", "bill"]), "Bills are final");
+    assert_has(&all(&["lessons", "list", "--about", "the app/"]), "Format before");
+    assert_lacks(
+        &all(&["context", "preview", "to_cents", "--path", "libs/money"]),
+        "Format before",
+    );
+    all(&["lessons", "add", "Round once", "--about", "roundCents", "--about", "show"]);
+    assert_has(&app(&["context", "preview", "show"]), "Round once");
+    let more =
+        |args: &[&str]| project.json(&[&REPOS[..], &["--repo", "libs/other"], args].concat());
+    let newest = &more(&["lessons", "list"])["lessons"][0];
+    assert_eq!(
+        Vec::from_iter(list(&newest["about"]).iter().map(|subject| string(&subject["id"]))),
+        ["libs/money/src/index.ts#roundCents", "the app/web.ts#show"]
+    );
+    more(&["lessons", "delete", &string(&newest["id"])]);
+    assert_lacks(&(all(&["lessons", "list"]) + &app(&["lessons", "list"])), "Round once");
+
+    let mut server = Server::start(project.command(&[&REPOS[..], &["mcp"]].concat()));
+    let claim =
+        server.call("run", json!({ "task": "Fix `bill`", "repo": "the app", "format": "json" }));
+    let claim: Value = serde_json::from_str(&claim.unwrap()).unwrap();
+    let report = json!({ "runId": claim["runId"], "step": claim["step"]["id"], "lease": claim["lease"], "success": true, "lessons": ["`bill` has no test"] });
+    assert_has(&server.call("report_outcome", report).unwrap(), "Accepted");
+    assert_has(&server.preview("bill"), "has no test");
+    std::fs::rename(project.root.join("the app"), project.root.join("moved")).unwrap();
+    assert_has(
+        &server.call("preview_context", json!({ "query": "bill" })).unwrap_err(),
+        "the app is gone",
+    );
+}

@@ -182,4 +182,74 @@ edges: [{from: again, to: again, when: round < 180, maxIterations: 180}]
         list(&described["schedule"]["spec"]["structuredCalendar"])[0]["hour"][0]["start"],
         9
     );
+    Ran::of(&mut cluster.graphflow(&["workflow", "schedule", "w.yaml", "--engine", "temporal"]))
+        .fails(1, "scheduled already");
+}
+
+#[test]
+fn work_is_checked_against_how_the_run_began_and_a_failure_stays_readable() {
+    let cluster = Cluster::new(Project::shop());
+    let (project, _running) = (&cluster.project, (cluster.server(), cluster.worker()));
+    let failure = |task: &str, executor: &str| {
+        let ran = Ran::of(&mut cluster.graphflow(&[
+            "run",
+            task,
+            "--engine",
+            "temporal",
+            "--executor",
+            executor,
+        ]));
+        assert_has(&ran.stderr, "on Temporal is final");
+        let id = string(&serde_json::from_str::<Value>(&ran.stdout).unwrap()["runId"]);
+        cluster.json(&["runs", "status", &id]).to_string()
+    };
+    assert_has(
+        &failure("Rename `tax_for` to `levy`", "sed -i.old s/tax_for/levy/ shop/tax.py"),
+        "still refers to `tax_for`",
+    );
+    project.write("once.sh", "grep -q broken shop/tax.py || echo 'def broken(:' >> shop/tax.py");
+    assert_has(&failure("Fix `levy` in shop/tax.py", "sh once.sh"), "a new syntax error");
+    eventually(|| cluster.temporal(&["workflow", "list"]).stdout.matches("Failed").count() == 2);
+    Ran::of(&mut cluster.graphflow(&["runs", "cancel", "temporal-none"])).fails(1, "has no run");
+
+    project.write(
+        "big.yaml",
+        "
+nodes:
+- {id: each, kind: flow, flow: one, each: 'range(4) | list'}
+workflows:
+  one: {nodes: [{id: noise, kind: tool, shell: 'head -c 300000 /dev/urandom | od -An -v -tx8'}]}
+",
+    );
+    let ran =
+        Ran::of(&mut cluster.graphflow(&["run", "--workflow", "big.yaml", "--engine", "temporal"]));
+    assert!(ran.stdout.contains("state over the 2 MB"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_run_remembers_masks_answers_and_can_be_cancelled_by_temporal() {
+    let cluster = Cluster::new(Project::shop());
+    cluster.project.write(
+        "w.yaml",
+        "
+state: {count: {reducer: sum, remember: true}}
+nodes: [{id: ask, kind: wait, question: 'Key?', set: {count: 1}}]
+",
+    );
+    let _running = (cluster.server(), cluster.worker());
+    let ask =
+        || string(&cluster.json(&["run", "--workflow", "w.yaml", "--engine", "temporal"])["runId"]);
+    for count in [1, 2] {
+        let done =
+            cluster.json(&["runs", "answer", &ask(), &format!("ghp_{}", "aB3dE5gH7".repeat(4))]);
+        assert_eq!(
+            (&done["channels"]["count"], &done["output"]),
+            (&json!(count), &json!("REDACTED"))
+        );
+    }
+    let run = &ask();
+    Ran::of(&mut cluster.graphflow(&["runs", "renew", run, "--lease", "none"]))
+        .fails(1, "holds no step");
+    cluster.temporal(&["workflow", "cancel", "-w", run]).ok();
+    eventually(|| cluster.json(&["runs", "status", run])["state"] == "cancelled");
 }

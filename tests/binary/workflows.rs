@@ -312,3 +312,15 @@ fn no_secret_is_logged_and_a_schedule_repeats() {
     eventually(|| list(&project.json(&["runs", "list"])["runs"]).len() > 2);
     scheduler.kill().and_then(|()| scheduler.wait()).unwrap();
 }
+
+#[test]
+fn a_hook_has_more_time_than_the_node_that_ran_out_of_it() {
+    let run = Project::shop().flow(
+        r#"
+        nodes: [{id: slow, kind: tool, command: [sleep, "60"], timeout: 50ms}]
+        hooks: [{on: failed, command: [sh, -c, 'sleep 0.3; echo "$0"', '[{"edit": "skip"}]']}]
+        "#,
+        &[],
+    );
+    assert_eq!(run["state"], "completed");
+}

@@ -49,11 +49,19 @@ test("callers at once get fresh answers, and can start no program", async (t) =>
 });
 
 test("a read-only server keeps nothing", async (t) => {
-  const url = await start(t, shop(), "--read-only");
+  const root = shop();
+  graphflow(root, "lessons", "add", "Rates are per country");
+  const url = await start(t, root, "--read-only");
   const { call, names } = await connect(t, url);
   assert.deepEqual(names, ["preview_context", "navigate", "plan", "index", "inspect_graph"]);
   assert.match(await call("report_outcome", { lessons: ["Planted"] }), /read-only/);
   assert.match((await rpc(url, "graph.upsert_nodes", { nodes: [] })).error.message, /read-only/);
+
+  const reader = shop(`//- graphflow.config.json\n${JSON.stringify({ graphPolicy: { transport: "mcp-http", mcpEndpoint: url, mcpApiKey: TOKEN } })}\n`);
+  graphflow(reader, "lessons", "add", "Mine alone");
+  await cli(reader, "trust");
+  await assert.rejects(cli(reader, "lessons", "sync"), /this server is read-only/);
+  assert.equal(graphflow(reader, "lessons", "list").total, 2);
 });
 
 test("strangers, large requests and overload are refused", async (t) => {
@@ -101,7 +109,7 @@ test("a team shares lessons and a graph, and loses nothing while the store is do
   for (const root of [first, second]) await cli(root, "trust").then(() => commitAll(root));
 
   const added = await cli(first, "lessons", "add", "Rates are per country", "--about", "tax_for");
-  assert.match(added.stderr, /sent when it is back/);
+  assert.match(added.stderr, /sent when it takes them/);
   assert.ok(!added.stderr.includes(TOKEN));
   assert.match((await cli(first, "context", "preview", "tax_for")).stdout, /Rates are per country/);
   isDown = false;

@@ -149,7 +149,7 @@ test("another origin or Host can neither read nor change anything", BROWSER, asy
   assert.equal(await status({ ...own, Host: `example.com:${port}` }), 403);
   for (const Origin of ["http://example.com", "null", "http://127.0.0.1:1"]) assert.equal(await status({ ...own, Origin }), 403);
   assert.equal(await status(own, "{"), 400);
-  assert.equal(await status(own, " ".repeat(2_200_000)), 413);
+  assert.equal(await status({ ...own, "Content-Length": 2_200_000, Connection: "close" }), 413);
   assert.equal(await status(own, JSON.stringify({ op: "source", id: "../outside.py" })), 422);
   assert.equal(await status(own, JSON.stringify({ op: "saveSetting", key: "providers.openai.baseUrl", value: "http://example.com" })), 422);
 

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod compat;
+mod gate;
 mod mcp;
 mod terminal;
 mod ui;

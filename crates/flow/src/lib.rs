@@ -17,7 +17,7 @@ mod show;
 mod structured;
 mod work;
 
-pub use check::{QUERIES, ROLE_TOOLS, check, check_edits};
+pub use check::{ROLE_TOOLS, check, check_edits};
 pub use event::{Edit, Event, Lease, Milliseconds, Usage};
 pub use expression::{literal, unliteral};
 pub use load::{MAX_FILE_BYTES, Source, load, parse_edits, to_yaml};

@@ -81,8 +81,21 @@ pub struct Options {
 /// A repository inside the root, with its own patterns.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Member {
-    pub root: PathBuf,
+    /// Its path from the root, ending in `/`.
+    pub prefix: String,
+    pub include: Vec<String>,
     pub exclude: Vec<String>,
+}
+
+impl Options {
+    /// The prefix of the member that holds `path`. Empty if there are none.
+    fn repository_of(&self, path: &str) -> &str {
+        self.members
+            .iter()
+            .map(|member| member.prefix.as_str())
+            .find(|prefix| path.starts_with(prefix))
+            .unwrap_or_default()
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]

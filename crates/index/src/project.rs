@@ -8,8 +8,11 @@ use graphflow_store::{Catalog, Error, Result, Store};
 use graphflow_syntax::Facts;
 use rustc_hash::FxHashMap;
 
+use crate::Options;
+
 pub(crate) struct StoredProject<'s> {
     catalog: &'s Catalog,
+    options: &'s Options,
     ids: FxHashMap<&'s str, FileId>,
     store: Mutex<&'s mut Store>,
     facts: Vec<OnceLock<Facts>>,
@@ -19,9 +22,10 @@ pub(crate) struct StoredProject<'s> {
 }
 
 impl<'s> StoredProject<'s> {
-    pub fn new(catalog: &'s Catalog, store: &'s mut Store) -> Self {
+    pub fn new(catalog: &'s Catalog, options: &'s Options, store: &'s mut Store) -> Self {
         StoredProject {
             catalog,
+            options,
             ids: catalog.files.iter().map(|file| (file.path.as_str(), file.id)).collect(),
             store: Mutex::new(store),
             facts: catalog.files.iter().map(|_| OnceLock::new()).collect(),
@@ -64,6 +68,10 @@ impl Project for StoredProject<'_> {
             let encoded = self.store().encoded_facts(file);
             self.or_default(encoded.and_then(|encoded| Store::decode(&encoded)))
         })
+    }
+
+    fn repository(&self, path: &str) -> &str {
+        self.options.repository_of(path)
     }
 
     fn publishers(&self, key: Key) -> Vec<FileId> {

@@ -36,12 +36,12 @@ pub(crate) struct Content {
 /// `earlier` finds a version by its path and hash. An index that is new has none, and nothing in it
 /// depends on this file's surface.
 pub(crate) fn read(
-    root: &Path,
+    options: &crate::Options,
     suspect: &Suspect,
     earlier: Option<impl Fn(&str, i64) -> Option<Reading>>,
 ) -> Outcome {
     let path = &suspect.entry.path;
-    let Some(bytes) = read_regular(&root.join(path)) else {
+    let Some(bytes) = read_regular(&options.root.join(path)) else {
         return Outcome::Rejected(Reason::Unreadable);
     };
     let (hash, text) = (content_hash(&bytes), decode(&bytes));
@@ -63,7 +63,7 @@ pub(crate) fn read(
     let (sequence, counts) = TermSequence::of(&text);
     let file = NewFile {
         language: Language::of(path).map_or("text", |language| language.name),
-        role: role::role(path, &text),
+        role: role::role(&path[options.repository_of(path).len()..], &text),
         hash,
         lines: text.lines().count() as u32,
         problem: parsed.problem,

@@ -15,7 +15,7 @@ use crate::changes::{Changes, Suspect};
 use crate::project::StoredProject;
 use crate::read::{Outcome, read};
 use crate::reading::Reading;
-use crate::{Job, Monitor, Phase, Reason, Result, contained, report};
+use crate::{Job, Phase, Reason, Result, contained, report};
 
 /// How many files' results may be in memory before they are written.
 const MAX_WAITING: usize = 128;
@@ -47,7 +47,7 @@ pub(crate) fn run(changes: Changes, store: &mut Store, is_fresh: bool, job: &Job
     update.work.files.clone_from(&update.added);
     let reading = started.elapsed();
     if update.work.read + update.work.removed > 0 {
-        update.resolve(store, job.monitor)?;
+        update.resolve(store, job)?;
         store.trim_retired()?;
         store.next_generation()?;
     }
@@ -78,7 +78,7 @@ impl Update {
         let revive = |path: &str, hash| Reading::revive(&store.lock(), path, hash);
         let prepare = |suspect: &Suspect| {
             let stamp = suspect.entry.stamp.if_settled();
-            (stamp, read(&job.options.root, suspect, (!is_fresh).then_some(&revive)))
+            (stamp, read(job.options, suspect, (!is_fresh).then_some(&revive)))
         };
         pipeline(&suspects, prepare, |suspect, (stamp, outcome)| {
             if let Outcome::Read(content) = &outcome
@@ -167,7 +167,8 @@ impl Update {
         Ok(())
     }
 
-    fn resolve(&mut self, store: &mut Store, monitor: &dyn Monitor) -> Result<()> {
+    fn resolve(&mut self, store: &mut Store, job: &Job) -> Result<()> {
+        let Job { options, monitor, .. } = *job;
         self.changed_keys.extend((!self.changed_keys.is_empty()).then_some(ANY_KEY));
         let dependents = store.dependents(&self.changed_keys)?;
         for &file in &dependents {
@@ -187,7 +188,7 @@ impl Update {
             ..Resolution::default()
         };
         for some in files.chunks(RESOLVED_TOGETHER) {
-            let project = StoredProject::new(&catalog, store);
+            let project = StoredProject::new(&catalog, options, store);
             let resolve = |&file: &FileId| {
                 contained(|| graphflow_resolve::resolve(&project, file)).unwrap_or_else(failed)
             };

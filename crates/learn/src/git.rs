@@ -15,7 +15,8 @@ const GUARDED: [&str; 6] = [
     "core.fsmonitor=false",
 ];
 /// A partial clone would otherwise fetch what it lacks.
-const OFFLINE: [(&str, &str); 2] = [("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")];
+const VARIABLES: [(&str, &str); 3] =
+    [("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GRAPHFLOW_NOTHING", "")];
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Copy)]
@@ -25,6 +26,14 @@ pub struct Git<'g> {
 }
 
 impl Git<'_> {
+    /// The options to put before a command that reads the work tree, which would run its clean filters.
+    pub fn filters_off(&self) -> Result<Vec<String>> {
+        let keys = self.run(&["config", "--list", "--name-only", "-z"], "")?;
+        let filters = keys.split('\0').filter(|key| key.starts_with("filter."));
+        // Unlike `-c`, this takes a name with `=` in it.
+        Ok(filters.map(|key| format!("--config-env={key}=GRAPHFLOW_NOTHING")).collect())
+    }
+
     pub fn run(&self, args: &[&str], input: &str) -> Result<String> {
         let words: Vec<String> =
             GUARDED.iter().chain(args).map(|word| (*word).to_owned()).collect();
@@ -32,7 +41,7 @@ impl Git<'_> {
             words: &words,
             folder: self.root,
             input,
-            variables: &OFFLINE,
+            variables: &VARIABLES,
             timeout: self.timeout,
             max_output_bytes: MAX_OUTPUT_BYTES,
             ..Launch::default()

@@ -97,21 +97,20 @@ impl Memory {
         if run.state().is_over() {
             self.record_episode(id, run, now())?;
         }
-        if matches!(run.state(), State::Completed | State::Cancelled) {
-            self.db.execute("DELETE FROM baselines WHERE run = ?", [id])?;
+        match run.state() {
+            State::Completed => self.close(id, &run.workflow().name, &run.remembered()),
+            State::Cancelled => self.close(id, "", &Fields::new()),
+            _ => Ok(()),
         }
-        self.remember(run)
     }
 
-    /// Keeps what a completed run leaves for the next of its name.
-    pub fn remember(&self, run: &Run) -> Result<()> {
-        if let Some(kept) = (run.state() == State::Completed)
-            .then(|| run.remembered())
-            .filter(|kept| !kept.is_empty())
-        {
+    /// For a run that cannot go on. What is `kept` is for the next of that `name`.
+    pub fn close(&self, id: &str, name: &str, kept: &Fields) -> Result<()> {
+        self.db.execute("DELETE FROM baselines WHERE run = ?", [id])?;
+        if !kept.is_empty() {
             self.db.execute(
                 "INSERT OR REPLACE INTO remembered VALUES (?, ?, ?)",
-                [self.scope(), &run.workflow().name, &json!(kept).to_string()],
+                [self.scope(), name, &json!(kept).to_string()],
             )?;
         }
         Ok(())

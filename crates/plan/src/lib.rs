@@ -17,6 +17,7 @@ mod verify;
 pub mod workflow;
 
 use graphflow_context::View;
+use graphflow_text::counted;
 use serde::Serialize;
 
 pub use descriptor::{Descriptor, Recollection, schema};
@@ -96,10 +97,6 @@ impl From<graphflow_store::Error> for Error {
 
 pub fn kind_of(task: &str) -> task::Kind {
     task::Goal::of(task).kind
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The first few of `items`, and how many more there are.

@@ -30,6 +30,8 @@ pub trait Project: Sync {
     fn file_at(&self, path: &str) -> Option<FileId>;
     fn path(&self, file: FileId) -> &str;
     fn facts(&self, file: FileId) -> &Facts;
+    /// The folder of the repository that holds `path`, ending in `/`. Empty if there is only one.
+    fn repository(&self, path: &str) -> &str;
     /// The files whose [`published_keys`] hold `key`, ordered by path.
     fn publishers(&self, key: Key) -> Vec<FileId>;
 }

@@ -25,6 +25,20 @@ const MAX_DEPTH: u32 = 80;
 /// Bounds the time that one use can take.
 const STEPS_PER_USE: u32 = 4_000;
 
+/// Folders whose packages only borrow their names.
+const UNSHIPPED: [&str; 10] = [
+    "test",
+    "tests",
+    "testdata",
+    "fixtures",
+    "mocks",
+    "example",
+    "examples",
+    "vendor",
+    "third_party",
+    "node_modules",
+];
+
 pub(crate) struct Resolver<'p> {
     pub file: FileId,
     pub family: Family,
@@ -123,7 +137,8 @@ impl<'p> Resolver<'p> {
 
     /// The module at `relative` in one of the `layouts` of the closest folder around `from` that has it.
     pub fn module_near(&mut self, from: FileId, layouts: &[&str], relative: &str) -> Ty<'p> {
-        let found = ancestors(self.path(from))
+        let found = self
+            .folders_around(from)
             .flat_map(|folder| {
                 layouts.iter().filter_map(move |layout| join(&join(folder, layout)?, relative))
             })
@@ -137,7 +152,37 @@ impl<'p> Resolver<'p> {
 
     pub fn publishers_of(&mut self, key: Key) -> Vec<FileId> {
         self.lookups.insert(key.short());
-        self.project.publishers(key)
+        let mut files = self.project.publishers(key);
+        // Elsewhere a name is global to a program, and another repository's is only a namesake.
+        if !matches!(self.family, Family::Python | Family::Script | Family::Rust | Family::Go) {
+            files.retain(|&file| self.repository(file) == self.repository(self.file));
+        }
+        files
+    }
+
+    pub fn repository(&self, file: FileId) -> &'p str {
+        self.project.repository(self.path(file))
+    }
+
+    /// The folders around `from`, nearest first, as far as its repository's.
+    pub fn folders_around(&self, from: FileId) -> impl Iterator<Item = &'p str> + use<'p> {
+        let outermost = self.repository(from).len();
+        ancestors(self.path(from)).take_while(move |folder| folder.len() + 1 >= outermost)
+    }
+
+    /// The manifests that publish `name`: in the repository of `from`, or else those that others ship.
+    pub fn libraries(&mut self, from: FileId, name: &str) -> Vec<FileId> {
+        let (own, mut others): (Vec<_>, Vec<_>) = self
+            .publishers(Topic::Library, name)
+            .into_iter()
+            .partition(|&manifest| self.repository(manifest) == self.repository(from));
+        others.retain(|&manifest| self.is_shipped(manifest));
+        if own.is_empty() { others } else { own }
+    }
+
+    pub fn is_shipped(&self, manifest: FileId) -> bool {
+        let inside = &self.path(manifest)[self.repository(manifest).len()..];
+        !inside.split('/').any(|folder| UNSHIPPED.contains(&folder.trim_matches('_')))
     }
 
     pub fn def(&mut self, def: DefRef) -> &'p Def {

@@ -20,6 +20,7 @@ pub fn published_keys(path: &str, facts: &Facts) -> Vec<Key> {
             vec![library(Family::Rust, package), library(Family::Rust, &format!("lib:{name}"))]
         }
         Some(Manifest::Go { module }) => vec![library(Family::Go, module)],
+        Some(Manifest::Python { .. }) => vec![library(Family::Python, "")],
         _ => Vec::new(),
     };
     if let Some(family) = Language::of(path).and_then(|language| language.family) {

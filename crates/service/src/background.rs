@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use graphflow_index::{Mode, Monitor, Progress, Watching};
 
-use crate::workspace::Purpose;
+use crate::current::Purpose;
 use crate::{IndexReport, Workspace, notice};
 
 /// A burst of changes is over after this long without one. A question never waits for that.

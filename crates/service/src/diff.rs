@@ -22,7 +22,9 @@ pub(crate) fn since(root: &Path, revision: &str) -> Result<Vec<Change>> {
         format!("cannot compare with `{revision}`; give a commit or a branch of this repository")
     })?;
     let base = base.trim();
-    let tracked = git(root, &[&DIFF[..], &["--name-only", "-z", base]].concat())?;
+    let guards = Git { root, timeout: Duration::MAX }.filters_off()?;
+    let diff = Vec::from_iter(guards.iter().map(String::as_str).chain(DIFF));
+    let tracked = git(root, &[&diff[..], &["--name-only", "-z", base]].concat())?;
     let untracked = git(root, &["ls-files", "--others", "--exclude-standard", "-z"])?;
     let count = tracked.matches('\0').count();
     ensure!(
@@ -34,7 +36,7 @@ pub(crate) fn since(root: &Path, revision: &str) -> Result<Vec<Change>> {
         let patch = git(
             root,
             &[
-                &DIFF[..],
+                &diff[..],
                 &["--no-color", "--unified=0", "--inter-hunk-context=0", base, "--", path],
             ]
             .concat(),

@@ -16,8 +16,8 @@ use graphflow_store::Location;
 use graphflow_text::content_hash;
 
 use crate::config::Config;
+use crate::current::{Current, Purpose};
 use crate::learning::lessons::{check_lessons, tie};
-use crate::workspace::{Current, Purpose};
 use crate::{Report, RunRequest, Verdict, Workspace, notice};
 
 const MAX_GRAPH_BYTES: u64 = 1 << 30;

@@ -3,6 +3,7 @@
 
 mod background;
 pub mod config;
+mod current;
 mod diff;
 mod joint;
 mod learning;
@@ -13,11 +14,14 @@ mod questions;
 mod reports;
 pub mod root;
 mod runs;
+mod search;
 mod stores;
 mod team;
 mod vectors;
 mod viewing;
 mod workspace;
+
+use graphflow_text::counted;
 
 pub use background::Silent;
 pub use graphflow_context::{
@@ -30,12 +34,14 @@ pub use graphflow_plan::{Descriptor, Draft, Plan, StepId, Style, schema as descr
 pub use models::{
     Asker, Diagnosis, DownloadRequest, EnrichReport, EnrichRequest, Planner, Replace,
 };
-pub use questions::{NavigateRequest, PreviewRequest, SearchResult};
+pub use questions::{NavigateRequest, PreviewRequest};
 pub use reports::{IndexReport, Inspection};
 pub use runs::{
-    Claim, Crew, Errand, Executor, Follower, Performed, Report, RunRequest, RunStatus, Verdict,
-    WorkflowRequest, check_workflow, lease_token, read_edits, read_workflow,
+    Claim, Crew, Errand, Executor, Follower, Others, Performed, Report, RunRequest, RunStatus,
+    Verdict, WorkflowRequest, check_workflow, lease_token, read_edits, read_workflow,
+    without_secrets,
 };
+pub use search::SearchResult;
 pub use team::Synced;
 pub use viewing::SceneLayer;
 pub use workspace::{Settings, Workspace};
@@ -51,13 +57,6 @@ pub fn is_usage_error(error: &anyhow::Error) -> bool {
     error.is::<UsageError>()
         || matches!(error.downcast_ref(), Some(graphflow_plan::Error::Invalid(_)))
         || matches!(error.downcast_ref(), Some(EmptyQuestion | QuestionTooLong))
-}
-
-fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    match count.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        count => format!("{count} {noun}s"),
-    }
 }
 
 /// Warns once for each message, however many questions a server answers.

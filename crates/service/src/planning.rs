@@ -4,7 +4,7 @@ use anyhow::Result;
 use graphflow_index::Monitor;
 use graphflow_plan::{Descriptor, Draft, Plan, Project, Request, Step};
 
-use crate::workspace::{Current, Purpose};
+use crate::current::{Current, Purpose};
 use crate::{Planner, UsageError, Workspace, root};
 
 /// A plan, as one of its steps needs to know it.

@@ -11,8 +11,8 @@ use graphflow_index::{Mode, Watching};
 use serde::Serialize;
 
 use crate::counted;
+use crate::current::Current;
 use crate::learning::HistoryReport;
-use crate::workspace::Current;
 
 /// How many paths for each reason, and how many problems, a summary names.
 const SUMMARY_LIMIT: usize = 3;

@@ -14,7 +14,7 @@ use graphflow_store::Location;
 use parking_lot::Mutex;
 
 use crate::config::Config;
-use crate::workspace::{Current, Purpose};
+use crate::current::{Current, Purpose};
 use crate::{Workspace, notice};
 
 const MAX_NEAREST: usize = 1_000;

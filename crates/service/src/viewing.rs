@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::Workspace;
-use crate::workspace::{Current, Purpose};
+use crate::current::{Current, Purpose};
 
 const MAX_SOURCE_LINES: usize = 2_000;
 

@@ -50,16 +50,12 @@ pub enum Problem {
 
 /// Reads `text`, the content of the file at the root-relative `path`.
 pub fn parse(path: &str, text: &str) -> Parsed {
-    if let Some(manifest) = Manifest::parse(path, text) {
-        let mut parsed = Parsed::default();
-        match manifest {
-            Ok(manifest) => parsed.facts.manifest = Some(manifest),
-            Err(cause) => parsed.problem = Some(Problem::Manifest(cause)),
-        }
-        return parsed;
+    let mut parsed =
+        Language::of(path).map_or_else(Parsed::default, |language| (language.read)(path, text));
+    match Manifest::parse(path, text) {
+        Some(Ok(manifest)) => parsed.facts.manifest = Some(manifest),
+        Some(Err(cause)) => parsed.problem = Some(Problem::Manifest(cause)),
+        None => {}
     }
-    match Language::of(path) {
-        Some(language) => (language.read)(path, text),
-        None => Parsed::default(),
-    }
+    parsed
 }

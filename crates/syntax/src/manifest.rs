@@ -1,5 +1,9 @@
 //! The files that say where modules live.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -13,8 +17,9 @@ pub enum Manifest {
         base_url: Option<String>,
         paths: Option<Patterns>,
     },
-    /// `package.json`. `entries` maps `.`, `./subpath` and `#import` patterns to files.
-    Npm { name: Option<String>, entries: Patterns },
+    /// `package.json`. `entries` maps `.`, `./subpath` and `#import` patterns to files, and `aliases` the
+    /// names that code uses to versions such as `npm:other@1` and `file:../other`.
+    Npm { name: Option<String>, entries: Patterns, aliases: Vec<(String, String)> },
     /// `Cargo.toml`. `dependencies` maps the name that code uses to the package's.
     Cargo {
         package: Option<String>,
@@ -24,6 +29,9 @@ pub enum Manifest {
     },
     /// `go.mod`
     Go { module: String },
+    /// A Python project's, or a list of requirements. There are too many formats to read each, so
+    /// whatever it depends on is somewhere among its `words`. Names are as pip compares them.
+    Python { name: Option<String>, words: Vec<String> },
 }
 
 /// Patterns with at most one `*`, each with the places to try in order.
@@ -43,6 +51,12 @@ impl Manifest {
                 format!("{} on line {}", error.message(), line + 1)
             }),
             "go.mod" => go(text).ok_or_else(|| "it names no module".to_owned()),
+            "pyproject.toml" | "setup.py" | "setup.cfg" => Ok(python(text, true)),
+            name if name == "Pipfile"
+                || (name.ends_with(".txt") && path.contains("requirements")) =>
+            {
+                Ok(python(text, false))
+            }
             name if name.ends_with(".json") && is_tsconfig(name, text) => {
                 json().map(|json| tsconfig(&json))
             }
@@ -102,7 +116,17 @@ fn npm(json: &Value) -> Manifest {
     let main = [&json["source"], exported, &json["module"], &json["main"], &json["types"]];
     entries.insert(0, (".".to_owned(), main.into_iter().flat_map(strings).collect()));
     entries.extend(patterns(&json["imports"]).unwrap_or_default());
-    Manifest::Npm { name: string(&json["name"]), entries }
+    let tables = ["dependencies", "devDependencies", "optionalDependencies"]
+        .map(|kind| patterns(&json[kind]));
+    let versions = tables
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|(name, mut version)| Some((name, version.pop()?)));
+    let aliases = versions.filter(|(_, version)| {
+        ["npm:", "file:", "link:"].iter().any(|kind| version.starts_with(kind))
+    });
+    Manifest::Npm { name: string(&json["name"]), entries, aliases: aliases.collect() }
 }
 
 fn cargo(toml: &Value) -> Manifest {
@@ -121,6 +145,21 @@ fn cargo(toml: &Value) -> Manifest {
         package,
         root: string(&toml["lib"]["path"]).unwrap_or("src/lib.rs".to_owned()),
         dependencies: dependencies.collect(),
+    }
+}
+
+fn python(text: &str, is_project: bool) -> Manifest {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?m)(?:^\s*|setup\(\s*)name\s*=\s*["']?([a-z0-9-]+)"#).expect("it is valid")
+    });
+    let text = text.to_lowercase().replace(".git", " ").replace(['_', '.'], "-");
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+        .filter(|word| word.starts_with(char::is_alphabetic));
+    Manifest::Python {
+        name: is_project
+            .then(|| NAME.captures(&text).map_or(String::new(), |found| found[1].to_owned())),
+        words: BTreeSet::from_iter(words).into_iter().map(str::to_owned).collect(),
     }
 }
 

@@ -35,6 +35,13 @@ pub fn one_line(text: &str, limit: usize) -> String {
     shorten(&words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "), limit)
 }
 
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
 /// Text that stays text inside the quotes of a Mermaid label.
 pub fn mermaid_text(text: &str) -> String {
     let escape = |c: char| {

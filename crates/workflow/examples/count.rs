@@ -34,6 +34,9 @@ fn it_counts_callers() {
     .unwrap();
     let run = workflow().run(project.path(), json!({ "names": ["a", "b"] })).unwrap();
     assert_eq!(run["output"], json!({ "each": [2, 1], "total": 3 }));
+    let again = graphflow_workflow::Edge::new("n", "n").when("round < 3").with("maxIterations", 9);
+    let looped = Workflow::new("loop").node(Node::compute("n").set("last", "round")).edge(again);
+    assert_eq!(looped.run(project.path(), json!({})).unwrap()["channels"]["last"], 3);
     let wrong = workflow().node(Node::compute("late").depends_on("eahc")).check();
     assert!(wrong.unwrap_err().to_string().contains("did you mean `each`?"));
 }

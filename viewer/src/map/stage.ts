@@ -44,12 +44,13 @@ export class Stage {
     this.pens = layers.flatMap((canvas) => canvas.getContext("2d") ?? []);
     this.sigma.on("afterRender", () => this.letter());
     const mouse = this.sigma.getMouseCaptor();
-    mouse.on("click", (event) => onSelect(this.at(event)));
-    mouse.on("doubleClick", (event) => {
-      event.preventSigmaDefault();
-      const bubble = this.at(event);
-      if (bubble) onToggle(bubble);
+    let clicked: Bubble | undefined;
+    mouse.on("click", (event) => {
+      if (event.original.detail < 2) onSelect((clicked = this.at(event)));
     });
+    // The system times a double click better than sigma does, and the first click may have moved things.
+    mouse.on("doubleClick", (event) => event.preventSigmaDefault());
+    element.addEventListener("dblclick", () => clicked && onToggle(clicked));
     mouse.on("mousemove", (event) => this.hover(this.at(event)));
     mouse.on("mouseleave", () => this.hover(undefined));
     new ResizeObserver(() => element.offsetWidth && this.sigma.resize().refresh()).observe(element);

@@ -27,7 +27,6 @@ use crate::args::{Args, Change, Command, Config, Context, Global, Graph, Index, 
 use crate::compat::lines::{self, Line};
 use crate::mcp;
 use crate::terminal::Bar;
-use crate::ui::Viewer;
 
 pub const ROOT_VARIABLE: &str = "GRAPHFLOW_WORKSPACE_ROOT";
 const LISTED_PATHS: usize = 10;
@@ -148,6 +147,12 @@ impl Invocation {
 
     /// Where the project's config is, whatever root that names.
     fn config_root(&self) -> Result<PathBuf> {
+        anyhow::ensure!(
+            self.global.repos.is_empty(),
+            graphflow_service::UsageError(
+                "each repository has its own config; name one with --root".to_owned()
+            )
+        );
         self.named_root().map_or_else(root::discover, |path| root::explicit(&path))
     }
 
@@ -209,12 +214,10 @@ impl Invocation {
             workspace => workspace
                 .inspect_err(|error| tracing::warn!("{error:#}; only settings can be shown")),
         };
-        let viewer = Viewer::bind(port, workspace, self.settings())?;
-        let url = viewer.url();
-        self.answer(&json!({ "url": url, "port": viewer.port, "token": viewer.token }), &url)?;
-        viewer.serve();
+        let address = crate::ui::serve(port, workspace, self.settings())?;
+        self.answer(&address, &address.url)?;
         preload_tokenizer();
-        if opens && open::that_detached(&url).is_err() {
+        if opens && open::that_detached(&address.url).is_err() {
             tracing::warn!("no browser could be opened; open that link yourself");
         }
         if is_attached {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use graphflow_service::{
-    Asker, Draft, Executor, MAX_QUESTION_BYTES, Report, RunRequest, RunStatus, UsageError,
+    Asker, Draft, Executor, MAX_QUESTION_BYTES, Report, RunRequest, RunStatus, UsageError, Verdict,
     WorkflowRequest, descriptor_schema, preload_tokenizer,
 };
 
@@ -118,6 +118,12 @@ impl Invocation {
         Ok(())
     }
 
+    pub(super) fn pronounce(&self, verdict: &Verdict) -> Result<()> {
+        self.answer(verdict, verdict)?;
+        ensure!(verdict.accepted, "the report was refused; claim the step again to go on");
+        Ok(())
+    }
+
     pub(super) fn runs(&self, command: Runs) -> Result<()> {
         if let Some(id) = command.run().filter(|id| id.starts_with("temporal-")).cloned() {
             return self.steer_on_temporal(&id, command);
@@ -150,9 +156,7 @@ impl Invocation {
                 };
                 let mut verdict = workspace.report(&report, bar)?;
                 verdict.state = workspace.carry_on(&report.run, bar)?.summary.state;
-                self.answer(&verdict, &verdict)?;
-                ensure!(verdict.accepted, "the report was refused; claim the step again to go on");
-                return Ok(());
+                return self.pronounce(&verdict);
             }
             Runs::Resume { run, executor: given } => {
                 bar.stop_gently_on_signals()?;

@@ -1,11 +1,13 @@
 //! The commands for runs that are on Temporal.
 
 use anyhow::{Result, bail, ensure};
-use graphflow_service::{RunStatus, UsageError, WorkflowRequest, lease_token, read_edits};
+use graphflow_service::{
+    Report, RunStatus, UsageError, WorkflowRequest, lease_token, read_edits, without_secrets,
+};
 use graphflow_temporal::{Engine, Request};
 use serde_json::json;
 
-use super::runs::edits_text;
+use super::runs::{edits_text, executor};
 use super::{Invocation, read_query};
 use crate::args::runs::Runs;
 
@@ -19,8 +21,7 @@ impl Invocation {
         request: WorkflowRequest,
         is_scheduled: bool,
     ) -> Result<()> {
-        let ((workflow, input), engine) =
-            (self.workspace()?.prepared(request)?, Engine::connect()?);
+        let ((workflow, input), engine) = (request.prepared()?, Engine::connect()?);
         if is_scheduled {
             let id = engine.schedule(workflow, input)?;
             return self.answer(
@@ -37,18 +38,15 @@ impl Invocation {
     }
 
     fn wait_on_temporal(&self, engine: &Engine, id: &str) -> Result<()> {
-        let run = engine.wait(id, &self.bar)?;
-        self.workspace()?.remember(&run)?;
-        self.conclude(&RunStatus::of(id, &run))
+        let status = RunStatus::of(id, &engine.wait(id, &self.bar)?);
+        self.answer(&status, &status)?;
+        ensure!(!status.has_failed(), "{id} failed, which on Temporal is final; start a new run");
+        Ok(())
     }
 
     pub(super) fn steer_on_temporal(&self, id: &str, command: Runs) -> Result<()> {
         let (engine, workspace) = (Engine::connect()?, self.workspace()?);
-        let hand_over = |token: &str| {
-            workspace
-                .claim_in(id, &engine.run(id)?, token, &self.bar)
-                .and_then(|claim| self.answer(&claim, &claim))
-        };
+        let claim_of = |token: &str| workspace.claim_in(id, &engine.run(id)?, token, &self.bar);
         match command {
             Runs::Status { .. } => {}
             Runs::Pause { .. } => engine.change(id, Request::Pause)?,
@@ -56,8 +54,13 @@ impl Invocation {
             Runs::Edit { edits: Some(edits), .. } => {
                 engine.change(id, Request::Edit(read_edits(&edits_text(edits)?)?))?
             }
-            Runs::Resume { executor, .. } if executor.executor.is_none() => {
-                if !engine.run(id)?.state().is_over() {
+            Runs::Resume { executor: given, .. } => {
+                let run = engine.run(id)?;
+                if !run.state().is_over() {
+                    if let Some(executor) = executor(given) {
+                        executor.check()?;
+                        engine.change(id, Request::Edit(vec![executor.taking_over(&run)]))?;
+                    }
                     engine.change(id, Request::Resume)?;
                 }
                 return self.wait_on_temporal(&engine, id);
@@ -67,7 +70,7 @@ impl Invocation {
                     id,
                     Request::Answer {
                         step,
-                        answer: read_query(answer)?.trim_end_matches('\n').into(),
+                        answer: without_secrets(read_query(answer)?.trim_end_matches('\n').into()),
                     },
                 )?;
                 return self.wait_on_temporal(&engine, id);
@@ -84,7 +87,7 @@ impl Invocation {
                         },
                     )?;
                 }
-                return hand_over(&token);
+                return claim_of(&token).and_then(|claim| self.answer(&claim, &claim));
             }
             Runs::Renew { lease, lease_seconds, .. } => {
                 engine.change(
@@ -94,41 +97,28 @@ impl Invocation {
                         length: workspace.lease_length(lease_seconds)?,
                     },
                 )?;
-                return hand_over(&lease);
+                return claim_of(&lease)?.renewed().and_then(|claim| self.answer(&claim, &claim));
             }
             Runs::Report { step, lease, ok, error, output, lesson, .. } => {
-                (!lesson.is_empty())
-                    .then(|| workspace.add_lessons(&lesson, &[], &self.bar))
-                    .transpose()?;
-                let masked = |text: String| {
-                    graphflow_text::mask_secrets(&text, graphflow_text::Syntax::Loose).into_owned()
+                let output = output.map(read_query).transpose()?.into();
+                let report = Report {
+                    run: id.to_owned(),
+                    step: step.clone(),
+                    success: ok,
+                    error,
+                    output,
+                    lessons: lesson,
+                    ..Report::default()
                 };
-                let result = if ok {
-                    Ok(output.map(read_query).transpose()?.map(masked).into())
-                } else {
-                    Err(error.map_or("it did not say why".to_owned(), masked))
-                };
-                let mut problems = Vec::from_iter(
-                    engine
-                        .change(id, Request::Report { step: step.clone(), token: lease, result })
-                        .err()
-                        .map(|error| format!("{error:#}")),
-                );
-                let run = engine.run(id)?;
-                let refused = run
-                    .node(&step)
-                    .ok()
-                    .filter(|(_, progress)| ok && problems.is_empty() && !progress.is_done());
-                problems.extend(refused.and_then(|(_, progress)| progress.errors.last().cloned()));
-                let text = problems
-                    .first()
-                    .map_or("Accepted.".to_owned(), |problem| format!("Refused: {problem}"));
-                self.answer(&json!({ "accepted": problems.is_empty(), "problems": problems, "warnings": [], "state": run.state() }), text)?;
-                ensure!(
-                    problems.is_empty(),
-                    "the report was refused; claim the step again to go on"
-                );
-                return Ok(());
+                return self.pronounce(&workspace.report_in(
+                    &engine.run(id)?,
+                    report,
+                    &self.bar,
+                    |result| {
+                        engine.change(id, Request::Report { step, token: lease, result })?;
+                        engine.run(id)
+                    },
+                )?);
             }
             _ => bail!(UsageError(format!(
                 "on Temporal, change a run with `runs edit {id} --edits`, and read its log with `temporal workflow show -w {id}`"

@@ -10,8 +10,8 @@ use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
 
+use super::call::Call;
 use super::project::Project;
-use super::tools::Call;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// A question waits this long for indexing. The least patient clients give a call 30 seconds.

@@ -1,5 +1,6 @@
 //! The MCP server. Async stops here: each call runs the service on a thread of its own.
 
+mod call;
 mod compat;
 mod http;
 mod job;
@@ -27,9 +28,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 use tokio::sync::Semaphore;
 
+use call::Call;
 use project::Projects;
 use shelf::Shelf;
-use tools::Call;
 
 const INSTRUCTIONS: &str = "GraphFlow knows this repository's code and is always up to date, edits included. \
 Before grepping or opening files, call graphflow_preview_context with the task, a bug report or a name: it returns the \
@@ -86,9 +87,7 @@ pub fn serve(
     let (root, shelf) = match served {
         Served::Wherever(root) => (root, None),
         Served::Fixed(one) if one.repositories().is_empty() => (Some(one.root().to_owned()), None),
-        Served::Fixed(all) => {
-            (None, Some(Shelf::new(&all, settings.clone(), (flags.max_memory as usize) << 20)))
-        }
+        Served::Fixed(all) => (None, Some(Shelf::new(all, (flags.max_memory as usize) << 20))),
     };
     let server = Server {
         dialect: Dialect { all_tools: flags.all_tools, is_compat: settings.is_compat, access },
@@ -222,10 +221,13 @@ impl Server {
         context: &RequestContext<RoleServer>,
     ) -> Result<String> {
         let call = call?;
-        let project = self
-            .projects
-            .find(Some(&context.peer), call.root_dir.as_deref(), call.repo.as_deref())
-            .await?;
+        let run = self.projects.shelf.as_ref().zip(call.run_id.as_ref());
+        let repo = call
+            .repo
+            .as_deref()
+            .or_else(|| run.and_then(|(shelf, id)| shelf.whole.repository_of_run(id)));
+        let project =
+            self.projects.find(Some(&context.peer), call.root_dir.as_deref(), repo).await?;
         let must_queue = project.workspace.settings().is_remote && !call.waits_for_index();
         let _turn = if must_queue { Some(self.turns.acquire().await?) } else { None };
         job::run(project, call, context).await

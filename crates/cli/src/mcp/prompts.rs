@@ -5,7 +5,8 @@ use anyhow::{Context, Result};
 use rmcp::model::{JsonObject, Prompt, PromptArgument};
 use serde_json::json;
 
-use super::tools::{self, Call, given};
+use super::call::Call;
+use super::tools::{self, given};
 
 pub(super) fn list() -> Vec<Prompt> {
     let prompt = |name, about, argument, meaning, is_required| {

@@ -1,18 +1,16 @@
 //! The repositories of a workspace. Each is loaded when it is asked about, and unloaded when
 //! memory is short.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
-use graphflow_service::{Settings, Workspace};
+use graphflow_service::Workspace;
 
 use super::project::Project;
 
 pub(super) struct Shelf {
-    /// Each one's name and folder.
-    repositories: Vec<(String, PathBuf)>,
-    settings: Settings,
+    /// It is never asked anything, so it holds no index.
+    pub whole: Workspace,
     max_bytes: usize,
     /// The one that was used last comes last. All of them together have no name.
     loaded: Mutex<Vec<(Option<String>, Arc<Project>)>>,
@@ -23,12 +21,12 @@ pub(super) fn resident_bytes() -> usize {
 }
 
 impl Shelf {
-    pub fn new(whole: &Workspace, settings: Settings, max_bytes: usize) -> Shelf {
-        Shelf { repositories: whole.repositories(), settings, max_bytes, loaded: Mutex::default() }
+    pub fn new(whole: Workspace, max_bytes: usize) -> Shelf {
+        Shelf { whole, max_bytes, loaded: Mutex::default() }
     }
 
     pub fn names(&self) -> Vec<&str> {
-        self.repositories.iter().map(|(name, _)| name.as_str()).collect()
+        self.whole.repositories().iter().map(|(name, _)| name.as_str()).collect()
     }
 
     fn loaded(&self) -> MutexGuard<'_, Vec<(Option<String>, Arc<Project>)>> {
@@ -56,28 +54,11 @@ impl Shelf {
     }
 
     fn workspace(&self, name: Option<&str>) -> Result<Workspace> {
-        let Some(name) = name else {
-            return Workspace::joint(
-                self.repositories.iter().map(|(_, root)| root.clone()).collect(),
-                self.settings.clone(),
-            );
-        };
-        let at = self
-            .repositories
-            .iter()
-            .position(|(own, _)| own == name)
-            .with_context(|| format!("`repo` must be one of: {}", self.names().join(", ")))?;
-        let root = self.repositories[at].1.clone();
-        let own_name = format!(
-            "{:016x}.db",
-            graphflow_text::content_hash(root.as_os_str().as_encoded_bytes())
-        );
-        Ok(Workspace::new(
-            root,
-            Settings {
-                store: self.settings.store.as_ref().map(|store| store.with_file_name(own_name)),
-                ..self.settings.clone()
-            },
-        ))
+        let Some(name) = name else { return Ok(self.whole.reopened()) };
+        let found = self.whole.repositories().iter().find(|(own, _)| own == name);
+        Ok(found
+            .with_context(|| format!("`repo` must be one of: {}", self.names().join(", ")))?
+            .1
+            .reopened())
     }
 }

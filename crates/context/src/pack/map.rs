@@ -87,7 +87,7 @@ fn heading(view: &View, folder: &str, remark: &str) -> Block {
     let anchor = Anchor::folder(folder);
     let count = view.catalog.under(folder).len();
     Block::new(
-        format!("{} ({count} file{}){remark}\n", anchor.id, if count == 1 { "" } else { "s" }),
+        format!("{} ({}){remark}\n", anchor.id, graphflow_text::counted(count, "file")),
         vec![anchor],
     )
 }

@@ -37,11 +37,17 @@ pub(super) enum Verdict {
 
 pub(super) struct Judge {
     options: Options,
+    /// The root's, or else each member's.
+    patterns: Vec<Patterns>,
+    own_files: Vec<PathBuf>,
+}
+
+struct Patterns {
+    /// As a folder's.
+    prefix: String,
     include: Gitignore,
     exclude: Gitignore,
-    /// Each member's root, and what it excludes.
-    members: Vec<(PathBuf, Gitignore)>,
-    own_files: Vec<PathBuf>,
+    spelled_includes: Vec<String>,
 }
 
 impl Default for Judge {
@@ -52,25 +58,29 @@ impl Default for Judge {
 
 impl Judge {
     pub fn new(options: &Options, mut own_files: Vec<PathBuf>, notes: &mut Notes) -> Judge {
-        let [include, exclude] = [&options.include, &options.exclude].map(|patterns| {
-            git::compile(&options.root, patterns.iter().cloned(), |_, error| {
-                notes.warnings.push(format!("config pattern ignored: {error}"))
-            })
-        });
+        let mut compile = |prefix: &str, include: &[String], exclude: &[String]| {
+            let spelled_includes = include.to_vec();
+            let [include, exclude] = [include, exclude].map(|patterns| {
+                git::compile(&options.root.join(prefix), patterns.iter().cloned(), |_, error| {
+                    notes.warnings.push(format!("config pattern ignored: {error}"))
+                })
+            });
+            Patterns { prefix: prefix.to_owned(), include, exclude, spelled_includes }
+        };
+        let patterns = match &options.members[..] {
+            [] => vec![compile("", &options.include, &options.exclude)],
+            members => members
+                .iter()
+                .map(|member| compile(&member.prefix, &member.include, &member.exclude))
+                .collect(),
+        };
         own_files.retain(|file| file.starts_with(&options.root));
-        let members = options.members.iter().map(|member| {
-            (
-                member.root.clone(),
-                git::compile(&member.root, member.exclude.iter().cloned(), |_, _| {}),
-            )
-        });
-        Judge { options: options.clone(), include, exclude, members: members.collect(), own_files }
+        Judge { options: options.clone(), patterns, own_files }
     }
 
-    /// The patterns that exclude what is at `place`. `None` if it is in no member.
-    fn excluder(&self, place: &Path) -> Option<&Gitignore> {
-        let member = self.members.iter().find(|(root, _)| place.starts_with(root));
-        member.map(|(_, exclude)| exclude).or(self.members.is_empty().then_some(&self.exclude))
+    /// `None` if it is in no member.
+    fn patterns_in(&self, folder: &Folder) -> Option<&Patterns> {
+        self.patterns.iter().find(|patterns| folder.prefix.starts_with(&patterns.prefix))
     }
 
     /// Judges a folder by the names in it, and takes on its rules.
@@ -83,14 +93,13 @@ impl Judge {
         let [has_git, has_gitignore, is_environment, is_cache] =
             TELLING_NAMES.map(|name| names.iter().any(|own| own == name));
         let place = &folder.place;
-        if self.excluder(place).is_none() {
-            return Ok(());
-        } else if self.members.iter().any(|(root, _)| root == place) {
+        let Some(patterns) = self.patterns_in(folder) else { return Ok(()) };
+        if folder.prefix == patterns.prefix && !folder.prefix.is_empty() {
             folder.rules = Rules::above(place, notes);
         } else if !folder.prefix.is_empty() {
             let is_wanted = || {
                 folder.is_forced
-                    || self.leads_to_include(&folder.prefix)
+                    || patterns.lead_into(&folder.prefix)
                     || folder.rules.is_tracked(place)
             };
             if let Some(repository) = has_git.then(|| Repository::at(place)).flatten() {
@@ -132,9 +141,9 @@ impl Judge {
         }
         let path =
             [&*folder.prefix, &*name.to_string_lossy(), if is_folder { "/" } else { "" }].concat();
-        let Some(exclude) = self.excluder(&folder.place) else {
+        let Some(patterns) = self.patterns_in(folder) else {
             let is_on_the_way =
-                is_folder && self.members.iter().any(|(root, _)| root.starts_with(&place));
+                is_folder && self.patterns.iter().any(|member| member.prefix.starts_with(&path));
             return is_on_the_way.then(|| {
                 Verdict::Folder(Folder {
                     place,
@@ -144,17 +153,15 @@ impl Judge {
                 })
             });
         };
-        let included = self.include.matched(&place, is_folder);
+        let included = patterns.include.matched(&place, is_folder);
         let is_forced = included.is_ignore() || (folder.is_forced && included.is_none());
         let is_ignored = folder.rules.ignores(&place, is_folder);
         let is_wanted = || {
-            is_forced
-                || folder.rules.is_tracked(&place)
-                || (is_folder && self.leads_to_include(&path))
+            is_forced || folder.rules.is_tracked(&place) || (is_folder && patterns.lead_into(&path))
         };
         let reason = if name.to_str().is_none_or(|name| name.contains(char::is_control)) {
             Reason::BadName
-        } else if exclude.matched(&place, is_folder).is_ignore() {
+        } else if patterns.exclude.matched(&place, is_folder).is_ignore() {
             Reason::Excluded
         } else if is_ignored && !is_wanted() {
             Reason::Ignored
@@ -191,10 +198,13 @@ impl Judge {
         let limit = if is_forced { MAX_FILE_BYTES } else { self.options.max_file_bytes };
         (metadata.len() <= limit).then(|| Stamp::of(&metadata, is_forced)).ok_or(Reason::TooLarge)
     }
+}
 
+impl Patterns {
     /// Whether an include pattern spells out a path through this folder. `*.ts` alone does not.
-    fn leads_to_include(&self, prefix: &str) -> bool {
-        self.options.include.iter().any(|pattern| {
+    fn lead_into(&self, prefix: &str) -> bool {
+        let prefix = &prefix[self.prefix.len()..];
+        self.spelled_includes.iter().any(|pattern| {
             let pattern = pattern.trim_start_matches('/');
             let literal = pattern.split(['*', '?', '[', '{']).next().unwrap_or(pattern);
             literal.starts_with(prefix) || (literal.ends_with('/') && prefix.starts_with(literal))

@@ -101,7 +101,7 @@ impl AddAssign for Usage {
 impl std::fmt::Display for Usage {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         let (calls, tokens, cost) = (self.calls, self.tokens(), self.cost.max(0.0));
-        write!(out, "{calls} call{}, {tokens} tokens, ", if calls == 1 { "" } else { "s" })?;
+        write!(out, "{}, {tokens} tokens, ", graphflow_text::counted(calls, "call"))?;
         match self.unpriced_tokens {
             0 => write!(out, "${cost:.4}"),
             unpriced if unpriced as u64 == tokens => write!(out, "at an unknown price"),

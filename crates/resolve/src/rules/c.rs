@@ -30,9 +30,8 @@ impl Rules for C {
     fn locate<'p>(&self, r: &mut Resolver<'p>, from: FileId, specifier: &'p str) -> Ty<'p> {
         let (header, is_quoted) = (specifier.trim_matches(['<', '>']), !specifier.starts_with('<'));
         let mut files = r.publishers(Topic::FileName, file_name(header));
-        let own = r.path(from);
         let layouts: &[&str] = if is_quoted { &["", "include", "src"] } else { &["include"] };
-        let places = ancestors(own).flat_map(|folder| {
+        let places = r.folders_around(from).flat_map(|folder| {
             layouts.iter().filter_map(move |layout| join(&join(folder, layout)?, header))
         });
         let usual = places

@@ -21,7 +21,7 @@ impl Rules for Go {
     fn locate<'p>(&self, r: &mut Resolver<'p>, from: FileId, specifier: &'p str) -> Ty<'p> {
         let ends = specifier.match_indices('/').map(|(at, _)| at).chain([specifier.len()]);
         for end in ends.rev() {
-            let Some(&manifest) = r.publishers(Topic::Library, &specifier[..end]).first() else {
+            let Some(&manifest) = r.libraries(from, &specifier[..end]).first() else {
                 continue;
             };
             let folder =

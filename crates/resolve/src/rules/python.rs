@@ -1,6 +1,10 @@
 //! Python: packages, relative imports and `src` layouts.
 
+use std::sync::LazyLock;
+
+use graphflow_syntax::Manifest;
 use graphflow_syntax::facts::{LISTED, ScopeId};
+use rustc_hash::FxHashSet;
 
 use super::kit::*;
 
@@ -42,16 +46,12 @@ impl Rules for Python {
             return Ty::Standard;
         }
         let top = dotted.split('.').next().unwrap_or(dotted);
-        let roots = roots(r, path, top);
-        let holds = |r: &mut Resolver<'p>, root: &str, place: &str| {
-            join(root, place).map_or(Ty::Missing, |place| module_at(r, from, &place))
-        };
-        // As in Python, a real package anywhere wins over a bare folder of that name.
-        if let Some(root) = roots.iter().find(|root| matches!(holds(r, root, top), Ty::Scope(..))) {
-            return holds(r, root, &relative);
-        }
-        let mut in_bare_folders = roots.iter().map(|root| holds(r, root, &relative));
-        in_bare_folders.find(Ty::is_known).unwrap_or(Ty::Foreign(""))
+        let own = roots(r, from, top);
+        let found = search(r, from, &own, top, &relative).or_else(|| {
+            let others = roots_in_other_repositories(r, from, top);
+            search(r, from, &others, top, &relative)
+        });
+        found.unwrap_or(Ty::Foreign(""))
     }
 
     fn submodule<'p>(&self, r: &mut Resolver<'p>, module: &Ty<'p>, name: &'p str) -> Ty<'p> {
@@ -78,6 +78,24 @@ impl Rules for Python {
     }
 }
 
+/// The module at `relative`, whose first part is `top`.
+fn search<'p>(
+    r: &mut Resolver<'p>,
+    from: FileId,
+    roots: &[String],
+    top: &str,
+    relative: &str,
+) -> Option<Ty<'p>> {
+    let holds = |r: &mut Resolver<'p>, root: &str, place: &str| {
+        join(root, place).map_or(Ty::Missing, |place| module_at(r, from, &place))
+    };
+    // As in Python, a real package anywhere wins over a bare folder of that name.
+    match roots.iter().find(|root| matches!(holds(r, root, top), Ty::Scope(..))) {
+        Some(root) => Some(holds(r, root, relative)),
+        None => roots.iter().map(|root| holds(r, root, relative)).find(Ty::is_known),
+    }
+}
+
 fn module_at<'p>(r: &mut Resolver<'p>, from: FileId, place: &str) -> Ty<'p> {
     let endings = ["/__init__.py", ".py", "/__init__.pyi", ".pyi"];
     match endings
@@ -94,11 +112,29 @@ fn is_package(r: &mut Resolver, folder: &str) -> bool {
     join(folder, "__init__.py").is_some_and(|init| r.file_at(&init).is_some())
 }
 
-/// The folders that can be on the module path of the file at `path`, nearest first.
-fn roots(r: &mut Resolver, path: &str, top: &str) -> Vec<String> {
+fn layouts(folder: &str) -> impl Iterator<Item = String> {
+    ["", "src", "lib"].into_iter().filter_map(move |layout| join(folder, layout))
+}
+
+/// Python looks there before it looks at anything that is installed.
+fn is_in_standard_library(top: &str) -> bool {
+    static NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        include_str!("../preludes/python-modules.txt").split_whitespace().collect()
+    });
+    NAMES.contains(top)
+}
+
+/// The folders that can be on the module path of `from`, nearest first.
+fn roots(r: &mut Resolver, from: FileId, top: &str) -> Vec<String> {
     let mut roots = Vec::new();
-    for folder in ancestors(path).filter(|folder| folder.is_empty() || !is_package(r, folder)) {
-        roots.extend(["", "src", "lib"].iter().filter_map(|layout| join(folder, layout)));
+    let outermost = r.repository(from).trim_end_matches('/');
+    for folder in
+        r.folders_around(from).filter(|folder| *folder == outermost || !is_package(r, folder))
+    {
+        roots.extend(layouts(folder));
+    }
+    if is_in_standard_library(top) {
+        return roots;
     }
     // Another project of a monorepo, which its manifest shows to be installable.
     let mut projects = r.publishers(Topic::Library, top);
@@ -108,10 +144,37 @@ fn roots(r: &mut Resolver, path: &str, top: &str) -> Vec<String> {
         let mut manifests = ["pyproject.toml", "setup.py", "setup.cfg"]
             .iter()
             .filter_map(|name| join(project, name));
-        manifests.any(|manifest| r.file_at(&manifest).is_some())
+        r.repository(init) == r.repository(from)
+            && manifests.any(|manifest| r.file_at(&manifest).is_some())
     });
     if let [init] = projects[..] {
         roots.push(folder_of(folder_of(r.path(init))).to_owned());
     }
     roots
+}
+
+/// Those of the projects that the repository of `from` depends on, or that are named after `top`.
+fn roots_in_other_repositories(r: &mut Resolver, from: FileId, top: &str) -> Vec<String> {
+    if r.repository(from).is_empty() || is_in_standard_library(top) {
+        return Vec::new();
+    }
+    let (mut dependencies, mut projects) = (Vec::new(), Vec::new());
+    for file in r.publishers(Topic::Library, "") {
+        match r.manifest(file) {
+            Some(Manifest::Python { words, .. }) if r.repository(file) == r.repository(from) => {
+                dependencies.push(words)
+            }
+            Some(Manifest::Python { name: Some(name), .. }) if r.is_shipped(file) => {
+                projects.push((name, folder_of(r.path(file))))
+            }
+            _ => {}
+        }
+    }
+    let for_pip = |name: &str| name.to_lowercase().replace(['_', '.'], "-");
+    // A dependency by path or by URL gives the folder's name.
+    let is_used = |name: &String| {
+        *name == for_pip(top) || dependencies.iter().any(|words| words.binary_search(name).is_ok())
+    };
+    projects.retain(|(name, folder)| is_used(name) || is_used(&for_pip(file_name(folder))));
+    projects.into_iter().flat_map(|(_, folder)| layouts(folder)).collect()
 }

@@ -137,12 +137,11 @@ fn library_root(r: &mut Resolver, from: FileId, name: &str) -> Option<FileId> {
     let Manifest::Cargo { library, dependencies, .. } = r.manifest(own)? else { return None };
     let mut candidates = if library.as_deref() == Some(name) { vec![own] } else { Vec::new() };
     if let Some((_, package)) = dependencies.iter().find(|(used_as, _)| used_as == name) {
-        candidates.extend(
-            r.publishers(Topic::Library, package).into_iter().filter(|&manifest| manifest != own),
-        );
+        candidates
+            .extend(r.libraries(from, package).into_iter().filter(|&manifest| manifest != own));
     }
     // A library can be named apart from its package.
-    let renamed = r.publishers(Topic::Library, &format!("lib:{name}")).into_iter().filter(|&manifest| {
+    let renamed = r.libraries(from, &format!("lib:{name}")).into_iter().filter(|&manifest| {
         matches!(r.manifest(manifest), Some(Manifest::Cargo { package: Some(package), .. }) if dependencies.contains(&(package.replace('-', "_"), package.clone())))
     });
     let manifest = candidates.into_iter().chain(renamed).next()?;

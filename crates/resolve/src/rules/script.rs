@@ -134,7 +134,7 @@ fn mapping<'p>(r: &mut Resolver<'p>, config: FileId) -> Mapping<'p> {
         mapping.paths = mapping.paths.or(paths.as_ref().map(|paths| (paths, folder)));
         mapping.base = mapping.base.or_else(|| join(folder, base_url.as_ref()?));
         for base in extends {
-            match extended(r, folder, base) {
+            match extended(r, file, base) {
                 Some(base) if base == config => {
                     r.warnings.push(format!("{} extends itself", r.path(config)))
                 }
@@ -146,26 +146,43 @@ fn mapping<'p>(r: &mut Resolver<'p>, config: FileId) -> Mapping<'p> {
     mapping
 }
 
-fn extended(r: &mut Resolver, folder: &str, specifier: &str) -> Option<FileId> {
+fn extended(r: &mut Resolver, config: FileId, specifier: &str) -> Option<FileId> {
     let place = if specifier.starts_with('.') {
-        join(folder, specifier)?
+        join(folder_of(r.path(config)), specifier)?
     } else {
-        let (manifest, subpath) = workspace_package(r, specifier)?;
+        let (manifest, subpath) = workspace_package(r, config, specifier)?;
         join(folder_of(r.path(manifest)), &subpath)?
     };
     ["", ".json", "/tsconfig.json"].iter().find_map(|ending| r.file_at(&format!("{place}{ending}")))
 }
 
 /// The `package.json` that `specifier` starts with the name of, and the rest as a subpath.
-fn workspace_package(r: &mut Resolver, specifier: &str) -> Option<(FileId, String)> {
+fn workspace_package(r: &mut Resolver, from: FileId, specifier: &str) -> Option<(FileId, String)> {
     let name_parts = if specifier.starts_with('@') { 2 } else { 1 };
     let end =
         specifier.match_indices('/').nth(name_parts - 1).map_or(specifier.len(), |(at, _)| at);
-    // Fixtures and examples repeat names, and lie deeper than the real package.
-    let manifests = r.publishers(Topic::Library, &specifier[..end]);
-    let manifest =
-        manifests.into_iter().min_by_key(|&manifest| r.path(manifest).matches('/').count())?;
-    Some((manifest, format!(".{}", &specifier[end..])))
+    let (name, subpath) = specifier.split_at(end);
+    let alias = r.nearest_manifest(from, &["package.json"]).and_then(|own| {
+        let Manifest::Npm { aliases, .. } = r.manifest(own)? else { return None };
+        Some((own, aliases.iter().find(|(alias, _)| alias == name)?.1.split_once(':')?))
+    });
+    let (name, at_path) = match alias {
+        Some((_, ("npm", package))) => {
+            (package.rfind('@').filter(|at| *at > 0).map_or(package, |at| &package[..at]), None)
+        }
+        Some((own, (_, folder))) => {
+            (name, join(folder_of(r.path(own)), &format!("{folder}/package.json")))
+        }
+        None => (name, None),
+    };
+    let manifest = at_path.and_then(|path| r.file_at(&path)).or_else(|| {
+        // Fixtures and examples repeat names, and lie deeper than the real package.
+        let depth = |r: &Resolver, manifest| {
+            r.path(manifest)[r.repository(manifest).len()..].matches('/').count()
+        };
+        r.libraries(from, name).into_iter().min_by_key(|&manifest| depth(r, manifest))
+    })?;
+    Some((manifest, format!(".{subpath}")))
 }
 
 fn through_package(r: &mut Resolver, from: FileId, specifier: &str) -> Option<FileId> {
@@ -178,7 +195,7 @@ fn through_package(r: &mut Resolver, from: FileId, specifier: &str) -> Option<Fi
         let own = r.nearest_manifest(from, &["package.json"])?;
         return probe(r, folder_of(r.path(own)), &format!("src/lib{rest}"));
     }
-    let (manifest, subpath) = workspace_package(r, specifier)?;
+    let (manifest, subpath) = workspace_package(r, from, specifier)?;
     entry(r, manifest, &subpath)
 }
 

@@ -12,7 +12,7 @@ use graphflow_plan::{Snapshot, Step};
 use graphflow_text::one_line;
 use serde::Serialize;
 
-use crate::workspace::Current;
+use crate::current::Current;
 use crate::{Workspace, counted};
 
 const RANKED_FILES: usize = 20;

@@ -9,7 +9,7 @@ use graphflow_navigate::{Found, Node, find};
 use graphflow_text::one_line;
 
 use super::listing::{LessonList, group};
-use crate::workspace::Purpose;
+use crate::current::Purpose;
 use crate::{UsageError, Workspace};
 
 const MAX_LESSONS: usize = 20;

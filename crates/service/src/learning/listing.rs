@@ -13,7 +13,7 @@ use graphflow_text::one_line;
 use serde::Serialize;
 
 use crate::Workspace;
-use crate::workspace::Purpose;
+use crate::current::Purpose;
 
 #[derive(Default, Serialize)]
 pub struct LessonList {

@@ -17,7 +17,7 @@ use serde_json::json;
 use super::episodes::{ABANDONED_AFTER, Told};
 use super::past::MAX_EPISODES;
 use crate::config::{Cadence, Config};
-use crate::workspace::{Current, Purpose};
+use crate::current::{Current, Purpose};
 use crate::{Workspace, counted, root};
 
 /// Less an hour, so that a job at a fixed time is never a moment early.

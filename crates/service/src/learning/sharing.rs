@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::nightly::follow_lessons;
 use crate::Workspace;
-use crate::workspace::Purpose;
+use crate::current::Purpose;
 
 const USUAL_FILE: &str = "graphflow.lessons.jsonl";
 const MAX_BYTES: u64 = 64 << 20;
@@ -34,6 +34,7 @@ fn read(path: &Path) -> Result<Shared> {
 
 impl Workspace {
     fn lessons_file(&self, named: Option<&Path>) -> Result<PathBuf> {
+        ensure!(named.is_some() || !self.is_joint(), "name the file, or give only one repository");
         let usual = self.root().join(USUAL_FILE);
         ensure!(
             named.is_some() || !usual.is_symlink(),
@@ -55,8 +56,7 @@ impl Workspace {
             .then(|| read(&path))
             .transpose()
             .with_context(|| format!("cannot add to {}", path.display()))?;
-        let own = self.existing_memory()?.map(|memory| memory.lessons()).transpose()?;
-        let (text, count) = exchange::exported(own.unwrap_or_default(), shared.unwrap_or_default());
+        let (text, count) = exchange::exported(self.all_lessons()?, shared.unwrap_or_default());
         cache::replace(&path, text.as_bytes())?;
         Ok(Exchange { path, count })
     }
@@ -76,8 +76,15 @@ impl Workspace {
         Ok(Exchange { path, count })
     }
 
+    pub(crate) fn all_lessons(&self) -> Result<Vec<Lesson>> {
+        Ok(self.existing_memory()?.map(|memory| memory.lessons()).transpose()?.unwrap_or_default())
+    }
+
     /// Keeps those that are new or newer, and returns them.
     pub(crate) fn take_lessons(&self, shared: Shared) -> Result<Vec<Lesson>> {
+        if shared.is_empty() {
+            return Ok(Vec::new());
+        }
         let memory = self.memory()?;
         memory.atomically(|| {
             let own = memory.lessons()?;

@@ -8,7 +8,7 @@ use graphflow_text::one_line;
 
 use super::Terms;
 use super::routes::Use;
-use crate::workspace::Purpose;
+use crate::current::Purpose;
 use crate::{Workspace, notice};
 
 const REPLY_TOKENS: u32 = 1_200;

@@ -12,8 +12,8 @@ use graphflow_plan::{Descriptor, Snapshot, Step};
 use serde::Serialize;
 
 use super::{RunStatus, storage};
+use crate::current::Purpose;
 use crate::planning::Outline;
-use crate::workspace::Purpose;
 use crate::{UsageError, Workspace, is_usage_error};
 
 #[derive(Debug, Serialize)]
@@ -90,12 +90,7 @@ impl Workspace {
             };
             Vec::from_iter(held.map(|(node, _)| renew(node.id.clone())))
         })?;
-        let claim = self.hand_over(&memory, id, &run, token, monitor)?;
-        anyhow::ensure!(
-            claim.step.is_some(),
-            "that lease holds no step: it ran out, or was ended; claim a step again"
-        );
-        Ok(claim)
+        self.hand_over(&memory, id, &run, token, monitor)?.renewed()
     }
 
     fn hand_over(
@@ -117,9 +112,7 @@ impl Workspace {
         token: &str,
         monitor: &dyn Monitor,
     ) -> Result<Claim> {
-        Claim::of(id, run, token, |task| {
-            Ok(self.descriptor(task, Outline { task: "", steps: &[] }, monitor)?.0)
-        })
+        Claim::of(id, run, token, |task| self.brief_elsewhere(id, task, monitor))
     }
 
     /// Quotes a task's source, and notes how its files are before it begins.
@@ -187,6 +180,14 @@ impl Workspace {
 }
 
 impl Claim {
+    pub fn renewed(self) -> Result<Claim> {
+        anyhow::ensure!(
+            self.step.is_some(),
+            "that lease holds no step: it ran out, or was ended; claim a step again"
+        );
+        Ok(self)
+    }
+
     fn of(
         id: &str,
         run: &Run,

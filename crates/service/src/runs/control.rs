@@ -20,11 +20,16 @@ const CALLERS_PATIENCE: Duration = Duration::from_secs(15);
 
 /// `text` is one edit or a list, in JSON or YAML.
 pub fn read_edits(text: &str) -> Result<Vec<Edit>> {
-    let edits = parse_edits(text).map_err(|problem| UsageError(problem.to_string()))?;
+    let mut edits = parse_edits(text).map_err(|problem| UsageError(problem.to_string()))?;
     ensure!(
         !edits.iter().any(|edit| matches!(edit, Edit::Describe { .. })),
         UsageError("`describe` is no edit".to_owned())
     );
+    for edit in &mut edits {
+        if let Edit::Force { output, .. } = edit {
+            *output = without_secrets(output.take());
+        }
+    }
     Ok(edits)
 }
 
@@ -35,6 +40,14 @@ pub(super) fn editing_key(id: &str) -> String {
 
 pub(super) fn reaches_out(run: &Run) -> bool {
     run.workflow().reaches_out() || Terms::of(run).executor.is_some()
+}
+
+impl Executor {
+    /// The edit that gives it the run's tasks.
+    pub fn taking_over(self, run: &Run) -> Edit {
+        let metadata = json!(Terms { executor: Some(self), ..Terms::of(run) });
+        Edit::Describe { name: run.workflow().name.clone(), metadata }
+    }
 }
 
 impl Workspace {
@@ -135,10 +148,7 @@ impl Workspace {
             }
             if let Some(executor) = executor.take() {
                 memory.advance(log, |run, _| {
-                    let metadata = json!(Terms { executor: Some(executor), ..Terms::of(run) });
-                    Ok(vec![Event::Edited {
-                        edits: vec![Edit::Describe { name: run.workflow().name.clone(), metadata }],
-                    }])
+                    Ok(vec![Event::Edited { edits: vec![executor.taking_over(run)] }])
                 })?;
             }
             if let Some(executor) = Terms::of(&log.run).executor {

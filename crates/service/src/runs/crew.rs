@@ -1,23 +1,15 @@
 //! What every engine needs to carry a run out, wherever its log is.
 
-use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
-use graphflow_flow::{Action, Actor, Assignment, BRIDGE, Event, Milliseconds, Run, State, Work};
+use graphflow_flow::{Action, Actor, BRIDGE, Event, Milliseconds, Node, Run, State, Work};
 use graphflow_memory::now;
-use graphflow_plan::Step;
-use graphflow_plan::check::{Surroundings, check};
 use graphflow_text::{Syntax, mask_secrets, shorten};
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Terms;
-use super::work::{Executor, Kit, Worker};
-use crate::Workspace;
-use crate::planning::Outline;
-use crate::workspace::Purpose;
+use super::work::Executor;
 
 const USUAL_JOBS: usize = 3;
 const MAX_JOBS: usize = 256;
@@ -38,13 +30,6 @@ pub struct Errand {
     /// For a task.
     pub(super) executor: String,
     pub timeout: Duration,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Performed {
-    pub result: Result<Value, String>,
-    /// What was used, and warned of.
-    pub remarks: Vec<Event>,
 }
 
 pub(super) fn explain(error: &anyhow::Error) -> String {
@@ -87,12 +72,9 @@ impl Crew {
                 || run.next(now()).is_some())
     }
 
-    pub(super) fn timeout(&self, run: &Run, node: &str) -> Milliseconds {
-        let own = run
-            .node(node)
-            .ok()
-            .filter(|(_, progress)| !progress.is_done())
-            .and_then(|(node, _)| Some(node.timeout.as_ref()?.milliseconds()));
+    /// `own` is a node's. A hook has none.
+    pub(super) fn timeout(&self, own: Option<&Node>) -> Milliseconds {
+        let own = own.and_then(|node| Some(node.timeout.as_ref()?.milliseconds()));
         own.unwrap_or(
             1_000
                 * Milliseconds::from(
@@ -113,10 +95,11 @@ impl Crew {
             .or(self.executor.as_ref().map(|executor| &executor.command))
             .cloned()
             .unwrap_or_default();
+        let held = run.node(&work.node).ok().filter(|(_, progress)| progress.lease().is_some());
         Errand {
             run: id.to_owned(),
             executor,
-            timeout: Duration::from_millis(self.timeout(run, &work.node)),
+            timeout: Duration::from_millis(self.timeout(held.map(|(node, _)| node))),
             work,
         }
     }
@@ -142,53 +125,5 @@ impl Crew {
             Ok(output) => run.finish(node, token, output, Value::Null).ok(),
             Err(error) => run.fail(node, token, vec![error]).ok(),
         }
-    }
-}
-
-impl Workspace {
-    /// For a run whose log is elsewhere. A task's code is quoted here, so no log holds it.
-    pub fn perform(&self, errand: &Errand, must_stop: &(dyn Fn() -> bool + Sync)) -> Performed {
-        let remarks = Mutex::new(Vec::new());
-        let remark = |event: Event| {
-            remarks
-                .lock()
-                .extend(matches!(event, Event::Used { .. } | Event::Warned { .. }).then_some(event))
-        };
-        let worker = Worker {
-            workspace: self,
-            errand,
-            kit: &Kit::default(),
-            started: Instant::now(),
-            must_stop,
-            remark: &remark,
-        };
-        let result = if let Action::Task(task) = &errand.work.action {
-            self.perform_task(&worker, task)
-        } else {
-            worker.use_tool()
-        };
-        Performed { result: result.map_err(|error| explain(&error)), remarks: remarks.into_inner() }
-    }
-
-    fn perform_task(&self, worker: &Worker, task: &Assignment) -> Result<Value> {
-        let (descriptor, before) =
-            self.descriptor(task, Outline { task: "", steps: &[] }, worker)?;
-        let answer = worker.do_task(task, &descriptor)?;
-        let alone = Surroundings {
-            reliances: &[],
-            others_begun: BTreeSet::new(),
-            others_to_come: BTreeSet::new(),
-        };
-        let findings = self.with_project(Purpose::Inspection, worker, |project| {
-            Ok(check(project.view, &Step::of(&task.node), &before, &alone)?)
-        })?;
-        if let Some(problem) = findings.problems.first() {
-            bail!("{problem}");
-        }
-        ensure!(
-            findings.has_changed || !Executor::hides_failure(&worker.errand.executor, task),
-            "it changed none of its files"
-        );
-        Ok(super::work::without_secrets(answer.into()))
     }
 }

@@ -8,7 +8,7 @@ use graphflow_plan::{Draft, Request, Step};
 use serde_json::json;
 
 use super::{RunStatus, Terms, answered};
-use crate::workspace::Purpose;
+use crate::current::Purpose;
 use crate::{UsageError, Workspace};
 
 /// Why a step was skipped, when others took its place.

@@ -4,6 +4,7 @@ mod claims;
 mod control;
 mod crew;
 mod edits;
+mod elsewhere;
 mod reports;
 mod runner;
 mod status;
@@ -22,17 +23,18 @@ use graphflow_plan::{Draft, OWN_PLANNER, Plan, Request, Step, check, workflow};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::current::Purpose;
 use crate::learning::episodes;
-use crate::workspace::Purpose;
 use crate::{Planner, Workspace};
 pub use claims::{Claim, lease_token};
 pub use control::read_edits;
-pub use crew::{Crew, Errand, Performed};
-pub use reports::{Report, Verdict};
+pub use crew::{Crew, Errand};
+pub use elsewhere::Performed;
+pub use reports::{Others, Report, Verdict};
 pub use runner::Follower;
 pub use status::{RunList, RunStatus};
 pub(crate) use storage::Connections;
-pub use work::Executor;
+pub use work::{Executor, without_secrets};
 pub use workflows::{WorkflowRequest, check_workflow, read_workflow};
 
 #[derive(Debug, Default)]
@@ -156,6 +158,20 @@ impl Workspace {
         steps: &[Step],
         monitor: &dyn Monitor,
     ) -> Result<()> {
+        self.note_reliances(memory, id, steps, monitor)?;
+        match self.verifier(memory, id, terms, monitor)? {
+            Some(verifier) => verifier.take_baseline(steps),
+            None => Ok(()),
+        }
+    }
+
+    fn note_reliances(
+        &self,
+        memory: &Memory,
+        id: &str,
+        steps: &[Step],
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
         let paths: BTreeSet<String> = steps.iter().flat_map(|step| step.writes.clone()).collect();
         let found = self.with_project(Purpose::Run, monitor, |project| {
             Ok(check::reliances(project.view, &paths)?)
@@ -163,10 +179,7 @@ impl Workspace {
         let keyed =
             found.into_iter().map(|(path, reliances)| (storage::reliances_key(&path), reliances));
         memory.keep_baselines(id, &Vec::from_iter(keyed))?;
-        match self.verifier(memory, id, terms, monitor)? {
-            Some(verifier) => verifier.take_baseline(steps),
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     pub fn runs(&self) -> Result<RunList> {

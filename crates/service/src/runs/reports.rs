@@ -4,20 +4,20 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use anyhow::Result;
-use graphflow_flow::{Error, Event, Milliseconds, Node, Progress, Run, State};
+use graphflow_flow::{Error, Event, Milliseconds, Progress, Run, State};
 use graphflow_index::Monitor;
 use graphflow_learn::lessons::of_work;
 use graphflow_memory::{Lesson, Log, Memory};
 use graphflow_plan::check::{Findings, Reliance, Surroundings, check};
 use graphflow_plan::{Snapshot, Step};
 use graphflow_text::{Syntax, mask_secrets, shorten};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Terms, storage};
+use crate::current::Purpose;
 use crate::learning::episodes::Work;
 use crate::learning::lessons;
-use crate::workspace::Purpose;
 use crate::{Workspace, notice};
 
 pub(super) const MAX_ERROR_CHARS: usize = 4_000;
@@ -62,14 +62,25 @@ fn is_refusal(error: &anyhow::Error) -> bool {
         || matches!(error.downcast_ref(), Some(graphflow_memory::Error::Flow(Error::Refused(_))))
 }
 
-fn files_of_others<'r>(
-    run: &'r Run,
-    step: &Step,
-    is_wanted: fn(&Progress) -> bool,
-) -> BTreeSet<&'r String> {
-    let is_other =
-        |(node, progress): &(&Node, &Progress)| node.id != step.id && is_wanted(progress);
-    run.nodes().filter(is_other).flat_map(|(node, _)| &node.writes).collect()
+/// The files of a run's other steps.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Others {
+    begun: BTreeSet<String>,
+    to_come: BTreeSet<String>,
+}
+
+impl Others {
+    pub fn of(run: &Run, step: &str) -> Others {
+        let files = |is_wanted: fn(&Progress) -> bool| {
+            let others =
+                run.nodes().filter(|(node, progress)| node.id != step && is_wanted(progress));
+            others.flat_map(|(node, _)| node.writes.clone()).collect()
+        };
+        Others {
+            begun: files(|progress| progress.was_claimed),
+            to_come: files(|progress| !progress.is_settled()),
+        }
+    }
 }
 
 impl Workspace {
@@ -120,7 +131,8 @@ impl Workspace {
         monitor: &dyn Monitor,
     ) -> Result<Work> {
         let before: Option<Snapshot> = memory.baseline(id, &storage::snapshot_key(&step.id))?;
-        let others_begun = files_of_others(run, step, |progress| progress.was_claimed);
+        let others = Others::of(run, &step.id);
+        let others_begun = others.begun.iter().collect();
         self.with_current(Purpose::Inspection, monitor, |current| {
             let work =
                 before.as_ref().map(|before| self.work(current, step, before, &others_begun));
@@ -161,15 +173,18 @@ impl Workspace {
         let (mut findings, mut verified) = (Findings::default(), Vec::new());
         if report.success {
             let run = memory.run(id)?;
-            findings = self.findings(memory, id, &run, &step, monitor)?;
-            if report.needs_change && !findings.has_changed {
-                findings.problems.append(&mut findings.warnings);
-            }
-            if step.is_advisory() {
-                findings.warnings.clear();
-            } else if let Some(verifier) = self
-                .verifier(memory, id, &Terms::of(&run), monitor)?
-                .filter(|_| findings.problems.is_empty())
+            findings = self.findings(
+                memory,
+                id,
+                &step,
+                &Others::of(&run, &node),
+                report.needs_change,
+                monitor,
+            )?;
+            if !step.is_advisory()
+                && let Some(verifier) = self
+                    .verifier(memory, id, &Terms::of(&run), monitor)?
+                    .filter(|_| findings.problems.is_empty())
             {
                 verified = verifier.close(&run, &step, &mut findings)?;
             }
@@ -209,34 +224,43 @@ impl Workspace {
         })
     }
 
-    fn findings(
+    pub(super) fn findings(
         &self,
         memory: &Memory,
         id: &str,
-        run: &Run,
         step: &Step,
+        others: &Others,
+        needs_change: bool,
         monitor: &dyn Monitor,
     ) -> Result<Findings> {
-        let (others_begun, others_to_come) = (
-            files_of_others(run, step, |progress| progress.was_claimed),
-            files_of_others(run, step, |progress| !progress.is_settled()),
-        );
         let mut reliances: Vec<Reliance> = Vec::new();
-        for path in others_begun.iter().copied().chain(&step.writes).collect::<BTreeSet<_>>() {
+        for path in others.begun.iter().chain(&step.writes).collect::<BTreeSet<_>>() {
             reliances.extend(
                 memory.baseline::<Vec<_>>(id, &storage::reliances_key(path))?.unwrap_or_default(),
             );
         }
         let before: Option<Snapshot> = memory.baseline(id, &storage::snapshot_key(&step.id))?;
-        let around = Surroundings { reliances: &reliances, others_begun, others_to_come };
-        self.with_project(Purpose::Inspection, monitor, |project| match &before {
-            Some(before) => Ok(check(project.view, step, before, &around)?),
-            None => Err(Error::Refused(format!(
-                "the run has ended, or step {} was never handed over",
-                step.id
-            ))
-            .into()),
-        })
+        let around = Surroundings {
+            reliances: &reliances,
+            others_begun: others.begun.iter().collect(),
+            others_to_come: others.to_come.iter().collect(),
+        };
+        let mut findings =
+            self.with_project(Purpose::Inspection, monitor, |project| match &before {
+                Some(before) => Ok(check(project.view, step, before, &around)?),
+                None => Err(Error::Refused(format!(
+                    "the run has ended, or step {} was never handed over",
+                    step.id
+                ))
+                .into()),
+            })?;
+        if needs_change && !findings.has_changed {
+            findings.problems.append(&mut findings.warnings);
+        }
+        if step.is_advisory() {
+            findings.warnings.clear();
+        }
+        Ok(findings)
     }
 }
 

@@ -166,17 +166,14 @@ impl<'r> Runner<'r> {
             }
             while claimed.len() < room && log.run.ready(self.crew.actors()).is_some() {
                 memory.advance(log, |run, now| {
-                    let Some(node) = run.ready(self.crew.actors()).map(|node| node.id.clone())
-                    else {
-                        return Ok(Vec::new());
-                    };
+                    let Some(node) = run.ready(self.crew.actors()) else { return Ok(Vec::new()) };
                     let lease = Lease {
                         token: lease_token(),
                         agent: Crew::NAME.to_owned(),
-                        expires: now + self.crew.timeout(run, &node) + LEASE_MARGIN,
+                        expires: now + self.crew.timeout(Some(node)) + LEASE_MARGIN,
                     };
-                    claimed.push(Ticket { node: node.clone(), token: lease.token.clone() });
-                    Ok(vec![Event::Claimed { node, lease }])
+                    claimed.push(Ticket { node: node.id.clone(), token: lease.token.clone() });
+                    Ok(vec![Event::Claimed { node: node.id.clone(), lease }])
                 })?;
             }
             claimed.retain(|ticket| !Crew::is_void(&log.run, &ticket.token));

@@ -99,6 +99,11 @@ impl Workspace {
         Ok(file.metadata().ok().map(|metadata| (file, metadata.modified().ok())))
     }
 
+    /// When the file last changed.
+    pub(crate) fn memory_time(&self, config: &Config) -> Result<Option<SystemTime>> {
+        Ok(self.memory_version(config)?.and_then(|(_, time)| time))
+    }
+
     /// Makes no file where there is none.
     pub(crate) fn existing_memory(&self) -> Result<Option<Memory>> {
         self.memory_version(&self.config()?)?.map(|_| self.memory()).transpose()

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use graphflow_flow::{
-    Fields, Kind, MAX_FILE_BYTES, Run, Schedule, Source, Workflow, check, load, system_zone,
+    Fields, Kind, MAX_FILE_BYTES, Schedule, Source, Workflow, check, load, system_zone,
 };
 use graphflow_memory::{Log, now};
 use graphflow_plan::Step;
@@ -22,6 +22,32 @@ pub struct WorkflowRequest {
     pub input: Fields,
     pub verify: bool,
     pub executor: Option<Executor>,
+}
+
+impl WorkflowRequest {
+    /// The workflow and the input as a run has them.
+    pub fn prepared(self) -> Result<(Workflow, Fields)> {
+        let WorkflowRequest { mut workflow, input, verify, executor } = self;
+        executor.iter().try_for_each(Executor::check)?;
+        let own = std::mem::take(&mut workflow.metadata);
+        workflow.metadata = json!(Terms { verify, executor, model: None, is_workflow: true, own });
+        if workflow.time_zone.is_empty() {
+            workflow.time_zone = system_zone();
+        }
+        Ok((
+            workflow,
+            input.into_iter().map(|(name, value)| (name, super::without_secrets(value))).collect(),
+        ))
+    }
+}
+
+pub(super) fn writing_steps(workflow: &Workflow) -> Vec<Step> {
+    workflow
+        .nodes
+        .iter()
+        .filter(|node| node.kind == Kind::Task && !node.writes.is_empty())
+        .map(Step::of)
+        .collect()
 }
 
 fn source(path: &Path, shown: String) -> Result<Source> {
@@ -129,47 +155,14 @@ impl Workspace {
         Ok(())
     }
 
-    /// The workflow and the input as a run has them.
-    pub fn prepared(&self, request: WorkflowRequest) -> Result<(Workflow, Fields)> {
-        let WorkflowRequest { mut workflow, input, verify, executor } = request;
-        executor.iter().try_for_each(Executor::check)?;
-        let own = std::mem::take(&mut workflow.metadata);
-        workflow.metadata = json!(Terms { verify, executor, model: None, is_workflow: true, own });
-        if workflow.time_zone.is_empty() {
-            workflow.time_zone = system_zone();
-        }
-        let mut start = self
-            .existing_memory()?
-            .map(|memory| memory.remembered(&workflow))
-            .transpose()?
-            .unwrap_or_default();
-        start.extend(
-            input.into_iter().map(|(name, value)| (name, super::work::without_secrets(value))),
-        );
-        Ok((workflow, start))
-    }
-
-    /// Keeps what a run whose log is elsewhere leaves for the next of its name.
-    pub fn remember(&self, run: &Run) -> Result<()> {
-        if !run.remembered().is_empty() {
-            self.memory()?.remember(run)?;
-        }
-        Ok(())
-    }
-
     fn open_run(&self, request: WorkflowRequest, follower: &dyn Follower) -> Result<Log> {
-        let ((workflow, input), memory, id) = (self.prepared(request)?, self.memory()?, new_id());
-        let steps = Vec::from_iter(
-            workflow
-                .nodes
-                .iter()
-                .filter(|node| node.kind == Kind::Task && !node.writes.is_empty())
-                .map(Step::of),
-        );
+        let ((workflow, input), memory, id) = (request.prepared()?, self.memory()?, new_id());
+        let (steps, mut start) = (writing_steps(&workflow), memory.remembered(&workflow)?);
         if !steps.is_empty() {
             self.take_baselines(&memory, &id, &Terms::within(&workflow), &steps, follower)?;
         }
-        let log = memory.start(&id, workflow, input)?;
+        start.extend(input);
+        let log = memory.start(&id, workflow, start)?;
         self.permit(&id, &log.run);
         Ok(log)
     }

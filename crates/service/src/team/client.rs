@@ -3,18 +3,19 @@
 
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use graphflow_flow::Milliseconds;
 use graphflow_index::{FORMAT, Monitor};
 use graphflow_learn::cache;
 use graphflow_legacy::{Graph, Node};
 use graphflow_memory::now;
+use graphflow_text::{Syntax, mask_secrets, one_line};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{HUB, HUB_RELATION, lessons_in, node_of};
 use crate::config::{Config, Transport};
-use crate::workspace::Purpose;
+use crate::current::Purpose;
 use crate::{Workspace, notice};
 
 /// Between two looks for others' lessons, and after a failure.
@@ -55,7 +56,17 @@ impl Remote<'_> {
             .context("graphPolicy.mcpEndpoint is wrong")?;
         let mut reply =
             graphflow_models::post_json(&url, &policy.mcp_api_key, &request, self.timeout)?;
-        ensure!(reply["error"].is_null(), "it refused graph.{method}");
+        if !reply["error"].is_null() {
+            let cause = reply["error"]["message"].as_str().unwrap_or_default();
+            let is_safe = policy.mcp_api_key.is_empty() || !cause.contains(&policy.mcp_api_key);
+            bail!(
+                "it refused graph.{method}: {}",
+                one_line(
+                    &mask_secrets(if is_safe { cause } else { "REDACTED" }, Syntax::Loose),
+                    200
+                )
+            );
+        }
         Ok(reply["result"].take())
     }
 
@@ -78,55 +89,76 @@ impl Remote<'_> {
 impl Workspace {
     pub(crate) fn has_team(&self, config: &Config) -> bool {
         config.graph_policy.transport() == Transport::McpHttp
-            && self.settings().members.is_empty()
+            && !self.is_joint()
             && !self.settings().is_remote
     }
 
-    /// Lessons both ways, and the graph if it has changed.
+    /// Lessons both ways, and the whole graph, with the store of each repository that has one.
     pub fn sync(&self, monitor: &dyn Monitor) -> Result<Synced> {
-        let config = self.config()?;
+        let (mut all, mut has_any) = (Synced::default(), false);
+        self.exchange_with_repositories();
+        for one in self.repositories().iter().map(|(_, member)| member).chain([self]) {
+            let config = one.config()?;
+            if one.has_team(&config) {
+                let Synced { sent, received } = one.sync_whole(&config, true, monitor)?;
+                (all, has_any) =
+                    (Synced { sent: all.sent + sent, received: all.received + received }, true);
+            }
+        }
         ensure!(
-            self.has_team(&config),
+            has_any,
             "there is no team's store; set graphPolicy.transport to mcp-http, with mcpEndpoint"
         );
-        let remote = Remote { config: &config, timeout: ASKED_TIMEOUT };
-        self.attempt(&config, |last| {
-            self.sync_lessons(&remote)
-                .and_then(|synced| self.send_graph(&remote, last, monitor).map(|()| synced))
+        Ok(all)
+    }
+
+    fn sync_whole(
+        &self,
+        config: &Config,
+        resends_graph: bool,
+        monitor: &dyn Monitor,
+    ) -> Result<Synced> {
+        let remote = Remote { config, timeout: ASKED_TIMEOUT };
+        self.attempt(config, |last| {
+            last.graph.take_if(|_| resends_graph);
+            let synced = self.sync_lessons(&remote)?;
+            self.send_graph(&remote, last, monitor).map(|()| synced)
         })
     }
 
     /// After the user has had the project indexed.
     pub(crate) fn sync_if_set(&self, monitor: &dyn Monitor) -> Result<()> {
-        self.sync_if_due();
         let config = self.config()?;
+        self.sync_if_due_with(&config);
         if self.has_team(&config) && !self.last_attempt(&config)?.has_failed {
-            _ = self.sync(monitor).inspect_err(mention);
+            _ = self.sync_whole(&config, false, monitor).inspect_err(mention);
         }
         Ok(())
     }
 
     /// Lessons alone, if any may be new on either side. A failure is only a notice.
     pub fn sync_if_due(&self) {
+        _ = self.config().map(|config| self.sync_if_due_with(&config));
+    }
+
+    pub(crate) fn sync_if_due_with(&self, config: &Config) {
+        self.exchange_with_repositories();
+        self.repositories().iter().for_each(|(_, member)| member.sync_if_due());
+        self.exchange_with_repositories();
         let sync = || {
-            let Some(config) = Some(self.config()?).filter(|config| self.has_team(config)) else {
-                return Ok(());
-            };
-            let last = self.last_attempt(&config)?;
+            let last = self.last_attempt(config)?;
             if now().abs_diff(last.time) > INTERVAL
-                || (!last.has_failed && last.memory != self.memory_time(&config)?)
+                || (!last.has_failed && last.memory != self.memory_time(config)?)
             {
-                self.attempt(&config, |_| {
-                    self.sync_lessons(&Remote { config: &config, timeout: UNASKED_TIMEOUT })
+                self.attempt(config, |_| {
+                    self.sync_lessons(&Remote { config, timeout: UNASKED_TIMEOUT })
                 })?;
             }
             anyhow::Ok(())
         };
-        _ = sync().inspect_err(mention);
-    }
-
-    fn memory_time(&self, config: &Config) -> Result<Option<SystemTime>> {
-        Ok(self.memory_place(config)?.0.metadata().and_then(|file| file.modified()).ok())
+        if self.has_team(config) {
+            _ = sync().inspect_err(mention);
+        }
     }
 
     fn last_attempt(&self, config: &Config) -> Result<Attempt> {
@@ -162,14 +194,15 @@ impl Workspace {
         let theirs = lessons_in(&Vec::from_iter(
             neighbours.iter().filter_map(|one| Node::deserialize(&one["node"]).ok()),
         ));
-        let own =
-            self.existing_memory()?.map(|memory| memory.lessons()).transpose()?.unwrap_or_default();
+        let own = self.all_lessons()?;
         let newer = own.iter().filter(|lesson| {
             theirs
                 .get(&lesson.id)
                 .map_or(!lesson.is_deleted(), |other| other.updated < lesson.updated)
         });
         let nodes = Vec::from_iter(newer.map(node_of));
+        // A store that takes nothing may still give.
+        let received = self.take_lessons(theirs)?.len();
         let hub =
             (!nodes.is_empty()).then(|| json!({ "id": HUB, "type": "Decision", "content": "" }));
         remote.upsert("nodes", hub.into_iter().chain(nodes.iter().map(|node| json!(node))))?;
@@ -179,10 +212,7 @@ impl Workspace {
                 .iter()
                 .map(|node| json!({ "from": HUB, "to": node.id, "relation": HUB_RELATION })),
         )?;
-        Ok(Synced {
-            sent: nodes.len(),
-            received: if theirs.is_empty() { 0 } else { self.take_lessons(theirs)?.len() },
-        })
+        Ok(Synced { sent: nodes.len(), received })
     }
 
     fn send_graph(
@@ -220,5 +250,5 @@ impl Workspace {
 }
 
 fn mention(error: &anyhow::Error) {
-    notice(format!("{error:#}. Lessons stay here, and are sent when it is back"));
+    notice(format!("{error:#}. Lessons stay here, and are sent when it takes them"));
 }

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{HUB, HUB_RELATION, LESSON_PREFIX, lessons_in, node_of};
-use crate::workspace::Purpose;
+use crate::current::Purpose;
 use crate::{Silent, UsageError, Workspace};
 
 const MAX_FOUND: usize = 200;

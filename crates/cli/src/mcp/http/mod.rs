@@ -1,6 +1,5 @@
 //! Serves MCP, and the team's store, over HTTP. It keeps no sessions, so callers cost no memory.
 
-mod gate;
 mod metrics;
 
 use std::net::ToSocketAddrs;
@@ -23,7 +22,7 @@ use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
 use super::{Access, Server, shelf};
-use gate::Gate;
+use crate::gate::Gate;
 use metrics::Metrics;
 
 const MAX_BODY_BYTES: usize = 4 << 20;

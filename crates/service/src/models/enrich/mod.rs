@@ -13,7 +13,7 @@ use graphflow_models::chat::Patience;
 
 use super::Terms;
 use super::routes::Use;
-use crate::workspace::Purpose;
+use crate::current::Purpose;
 use crate::{Workspace, notice};
 pub use report::EnrichReport;
 use writer::Writer;

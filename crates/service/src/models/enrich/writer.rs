@@ -12,9 +12,9 @@ use rustc_hash::FxHashSet;
 
 use super::{EnrichReport, INTERRUPTED, Replace};
 use crate::Workspace;
+use crate::current::Purpose;
 use crate::models::prose::Genre;
 use crate::models::routes::Use;
-use crate::workspace::Purpose;
 
 const SUMMARY: Genre = Genre {
     request: "In one sentence of at most 20 words, what is this for? Start with a verb.",

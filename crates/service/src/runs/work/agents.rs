@@ -44,7 +44,7 @@ pub struct Executor {
 }
 
 impl Executor {
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         words(&self.command).map(drop)
     }
 

@@ -47,7 +47,7 @@ impl Monitor for Worker<'_> {
 }
 
 /// JSON stays JSON, also inside a text.
-pub(super) fn without_secrets(value: Value) -> Value {
+pub fn without_secrets(value: Value) -> Value {
     let field = |(name, field): (String, Value)| {
         let line = json!({ &name: field.as_str() }).to_string();
         let masked = serde_json::from_str::<Value>(&mask_secrets(&line, Syntax::Loose))

@@ -1,15 +1,17 @@
 //! Works out what installing or uninstalling changes, and then changes it.
 
+mod target;
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use crate::client::NAME;
 use crate::edit::{HOOK_ARGUMENTS, Setting, Syntax};
 use crate::receipt::{Receipt, UserFile};
 use crate::{Client, Scope, Site, program};
+pub(crate) use target::Target;
 
 /// Codex reads no more of a rules file than this.
 const CODEX_RULES_BYTES: usize = 32 << 10;
@@ -61,117 +63,6 @@ enum Action {
 enum Work {
     Write(UserFile, String, Receipt),
     GiveBack(UserFile, Option<String>),
-}
-
-/// One setting, and the file that it belongs in.
-pub(crate) struct Target {
-    pub path: PathBuf,
-    pub setting: Setting,
-    within: Option<PathBuf>,
-}
-
-impl Target {
-    fn new(site: &Site, scope: Scope, path: PathBuf, setting: Setting) -> Target {
-        Target { path, setting, within: site.root.clone().filter(|_| scope == Scope::Project) }
-    }
-
-    pub fn server(site: &Site, client: Client, scope: Scope, command: &[String]) -> Option<Target> {
-        Some(Target::new(site, scope, client.config_file(site, scope)?, client.server(command)))
-    }
-
-    pub fn hook(site: &Site, client: Client, scope: Scope, command: String) -> Option<Target> {
-        Some(Target::new(site, scope, client.hook_file(site, scope)?, Setting::Hook { command }))
-    }
-
-    fn all_rules(site: &Site, client: Client, scope: Scope) -> Vec<Target> {
-        let files = client.rules_files(site, scope).into_iter();
-        files.map(|path| Target::new(site, scope, path, Setting::Rules)).collect()
-    }
-
-    /// Making the first choice of file would hide the second from the client.
-    pub fn rules(site: &Site, client: Client, scope: Scope) -> Option<Target> {
-        let all = Target::all_rules(site, client, scope);
-        let existing = all.iter().position(|target| target.path.exists());
-        all.into_iter().nth(existing.unwrap_or_default())
-    }
-
-    pub fn read(&self, site: &Site) -> Result<UserFile> {
-        UserFile::read(site, &self.path, self.within.as_deref())
-    }
-
-    pub fn find(&self, site: &Site) -> Result<Option<serde_json::Value>> {
-        self.setting.find(Syntax::of(&self.path), &self.read(site)?.text)
-    }
-
-    fn put(&self, site: &Site, command: &[String]) -> Result<(Action, Option<Work>)> {
-        let (file, syntax) = (self.read(site)?, Syntax::of(&self.path));
-        let (was_there, (text, undo)) = (
-            self.setting.find(syntax, &file.text)?.is_some(),
-            self.setting.put(syntax, &file.text)?,
-        );
-        if text == file.text {
-            return Ok((Action::Keep, None));
-        }
-        let mut receipt = file.receipt().filter(|_| was_there).unwrap_or_default();
-        receipt.undo.extend(undo);
-        receipt.command = command.to_vec();
-        Ok((
-            if was_there { Action::Update } else { Action::Add },
-            Some(Work::Write(file, text, receipt)),
-        ))
-    }
-
-    /// With no receipt: an entry from 1.0, or one with variables, is the user's own work.
-    fn seems_installed(&self, file: &UserFile) -> Result<bool> {
-        let found =
-            file.text.contains(NAME).then(|| self.setting.find(Syntax::of(&self.path), &file.text));
-        Ok(found.transpose()?.flatten().is_some_and(|entry| {
-            let is_plain = entry["env"].is_null() && entry["environment"].is_null();
-            !matches!(self.setting, Setting::Server { .. })
-                || (is_plain && Client::command_in(&entry).get(1).is_some_and(|word| word == "mcp"))
-        }))
-    }
-
-    fn take(&self, site: &Site) -> Result<(Action, Option<Work>)> {
-        let (file, syntax) = (self.read(site)?, Syntax::of(&self.path));
-        let receipt = file.receipt();
-        if receipt.is_none() && !self.seems_installed(&file)? {
-            return Ok((Action::Keep, None));
-        }
-        let text = self.setting.take(
-            syntax,
-            &file.text,
-            receipt.as_ref().map_or(&[], |receipt| &receipt.undo),
-        )?;
-        if text == file.text {
-            return Ok((Action::Keep, None));
-        }
-        let goes = syntax.is_blank(&text)
-            && receipt.is_none_or(|receipt| receipt.created.contains(&file.path));
-        Ok((Action::Remove, Some(Work::GiveBack(file, Some(text).filter(|_| !goes)))))
-    }
-}
-
-impl Client {
-    fn config_scope(self, asked: Scope) -> Scope {
-        if self.has_project_config() { asked } else { Scope::User }
-    }
-
-    /// Where its entry is. For a project, one in the user's config counts only if it names that project.
-    fn entry(self, site: &Site, scope: Scope) -> Option<Target> {
-        let target = Target::server(site, self, self.config_scope(scope), &[String::new()])?;
-        let names_it = || {
-            target.find(site).ok().flatten().is_some_and(|entry| {
-                Client::command_in(&entry).ends_with(&self.arguments(site, Scope::User))
-            })
-        };
-        (self.config_scope(scope) == scope || names_it()).then_some(target)
-    }
-
-    pub(crate) fn is_connected(self, site: &Site, scope: Scope) -> bool {
-        self.entry(site, scope)
-            .is_some_and(|target| target.find(site).is_ok_and(|entry| entry.is_some()))
-    }
 }
 
 fn real(path: &Path) -> PathBuf {

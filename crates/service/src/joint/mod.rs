@@ -1,13 +1,24 @@
 //! Several repositories as one project. Its root is the closest folder around them, of which only
 //! they are indexed, so one resolver links their packages and one ranking scores their files.
 
+mod lessons;
+
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use graphflow_index::Member;
 use graphflow_navigate::Change;
 
 use crate::{Settings, UsageError, Workspace, config, diff};
+
+/// What a workspace of several repositories has beside its index.
+#[derive(Default)]
+pub(crate) struct Joint {
+    /// Each with its path from the root.
+    pub members: Vec<(String, Workspace)>,
+    exchanged: lessons::Exchanged,
+}
 
 impl Workspace {
     /// `roots` come from the functions in [`crate::root`].
@@ -27,6 +38,17 @@ impl Workspace {
         let around =
             roots[0].ancestors().find(|folder| roots.iter().all(|root| root.starts_with(folder)));
         let around = around.context("the repositories must be on one drive")?.to_owned();
+        let member = |root: &PathBuf| {
+            let name = root
+                .strip_prefix(&around)
+                .unwrap_or(root)
+                .to_string_lossy()
+                .replace(std::path::MAIN_SEPARATOR, "/");
+            let own_name = format!("{:016x}.db", graphflow_text::content_hash(name.as_bytes()));
+            let store = settings.store.as_ref().map(|store| store.with_file_name(own_name));
+            (name, Workspace::new(root.clone(), Settings { store, ..settings.clone() }))
+        };
+        let joint = Joint { members: roots.iter().map(member).collect(), ..Joint::default() };
         if settings.store.is_none() {
             let names =
                 Vec::from_iter(roots.iter().map(|root| root.as_os_str().as_encoded_bytes()))
@@ -37,35 +59,48 @@ impl Workspace {
                 .with_context(|| format!("cannot write {}", folder.display()))?;
             settings.store = Some(folder.join("index.db"));
         }
-        Ok(Workspace::new(around, Settings { members: roots, ..settings }))
+        Ok(Workspace::at(around.clone(), around, settings, Arc::new(joint)))
     }
 
-    /// Each repository's path from the root, and its folder.
-    pub fn repositories(&self) -> Vec<(String, PathBuf)> {
-        let name = |member: &PathBuf| {
-            self.relative(&member.to_string_lossy()).trim_start_matches("./").to_owned()
-        };
-        self.settings().members.iter().map(|member| (name(member), member.clone())).collect()
+    /// Each with its path from the root. There are none unless it is [joint](Workspace::joint).
+    pub fn repositories(&self) -> &[(String, Workspace)] {
+        &self.shared.joint.members
+    }
+
+    pub(crate) fn is_joint(&self) -> bool {
+        !self.repositories().is_empty()
+    }
+
+    /// The repository in which that run was started alone.
+    pub fn repository_of_run(&self, id: &str) -> Option<&str> {
+        self.repositories()
+            .iter()
+            .find(|(_, member)| member.run_status(id).is_ok())
+            .map(|(name, _)| name.as_str())
     }
 
     /// Whether a path with no links in it belongs to the project.
     pub(crate) fn holds(&self, real: &Path) -> bool {
-        let members = &self.settings().members;
         real.starts_with(self.root())
-            && (members.is_empty() || members.iter().any(|member| real.starts_with(member)))
+            && (!self.is_joint()
+                || self.repositories().iter().any(|(_, member)| member.holds(real)))
     }
 
-    /// What each shuts out of its own index stays out of this one.
+    /// What each lets into its own index, or shuts out, goes for this one too.
     pub(crate) fn members(&self) -> Result<Vec<Member>> {
-        let member = |root: &PathBuf| {
+        let member = |(name, member): &(String, Workspace)| {
+            ensure!(
+                member.root().is_dir(),
+                "the repository {name} is gone; put it back, or leave its --repo out"
+            );
+            let policy = member.config()?.graph_policy;
             Ok(Member {
-                exclude: config::load(root, self.settings().config.as_deref(), None)?
-                    .graph_policy
-                    .exclude,
-                root: root.clone(),
+                prefix: format!("{name}/"),
+                include: policy.include,
+                exclude: policy.exclude,
             })
         };
-        self.settings().members.iter().map(member).collect()
+        self.repositories().iter().map(member).collect()
     }
 
     /// In every repository that has `revision`.
@@ -74,8 +109,8 @@ impl Workspace {
         if repositories.is_empty() {
             return diff::since(self.root(), revision);
         }
-        for (name, folder) in &repositories {
-            match diff::since(folder, revision) {
+        for (name, member) in repositories {
+            match diff::since(member.root(), revision) {
                 Ok(changes) => all.extend(
                     changes
                         .into_iter()

@@ -1,6 +1,6 @@
-//! Who may ask.
+//! Who may ask over HTTP.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use anyhow::{Result, ensure};
 use axum::http::uri::Authority;
@@ -9,7 +9,7 @@ use graphflow_service::UsageError;
 
 const TOKEN_VARIABLE: &str = "GRAPHFLOW_TOKEN";
 
-pub(super) struct Gate {
+pub struct Gate {
     token: Option<String>,
     address: IpAddr,
     names: Vec<String>,
@@ -36,6 +36,14 @@ impl Gate {
                 .chain(["localhost".to_owned()])
                 .collect(),
         })
+    }
+
+    pub fn on_loopback(token: String) -> Gate {
+        Gate {
+            token: Some(token),
+            address: Ipv4Addr::LOCALHOST.into(),
+            names: vec!["localhost".to_owned()],
+        }
     }
 
     /// A stranger's name can be pointed at this address, and a stranger's page can post to it.

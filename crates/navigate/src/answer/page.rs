@@ -1,202 +1,17 @@
-//! One page of an answer, as data and as the text that an agent reads.
+//! Fits results to a budget, as text.
 
-use std::fmt::Write;
-
-use graphflow_context::past::Companion;
-use graphflow_context::{Result, View, count_tokens, expand};
-use graphflow_graph::{FileId, Role};
-use graphflow_text::shorten;
-use serde::Serialize;
-
+use super::{Answer, Grade, Group, Item, Page, Status};
 use crate::Relation;
-use crate::node::{Node, Place};
+use graphflow_context::{Result, View, count_tokens};
+use graphflow_text::shorten;
+use std::fmt::Write;
 
 const MAX_CODE_CHARS: usize = 140;
 const MAX_TEST_FILES: usize = 6;
 /// Kept free for the line that says how to get the next page.
 const NEXT_TOKENS: usize = 24;
 
-#[derive(Debug, Clone, Copy)]
-pub struct Page {
-    pub max_tokens: usize,
-    /// The number of results to pass over.
-    pub offset: usize,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) enum Grade {
-    Asserted,
-    /// Only the name matches.
-    Possible,
-}
-
-#[derive(Debug, Clone, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Item {
-    #[serde(flatten)]
-    pub place: Place,
-    pub line: u32,
-    /// The line's source, or a signature. Source is read only for the page that is shown.
-    pub code: String,
-    pub grade: Grade,
-    /// How it relates, where the relation alone does not say.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub note: String,
-    /// The number of steps from the target.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub depth: Option<usize>,
-    #[serde(skip)]
-    pub quote_from: Option<FileId>,
-    #[serde(skip)]
-    pub role: Role,
-}
-
-impl Item {
-    /// A line inside `node`.
-    pub fn site(view: &View, node: &Node, line: u32) -> Result<Item> {
-        let quote_from = node.files(view).first().copied();
-        Ok(Item { line, code: String::new(), quote_from, ..Item::definition(view, node)? })
-    }
-
-    pub fn definition(view: &View, node: &Node) -> Result<Item> {
-        let (line, code) = if let Node::Symbol(symbol) = node {
-            (symbol.line, symbol.signature.clone())
-        } else {
-            (1, String::new())
-        };
-        let (place, role) = (node.place(view)?, node.role(view)?);
-        Ok(Item {
-            place,
-            line,
-            code,
-            grade: Grade::Asserted,
-            note: String::new(),
-            depth: None,
-            quote_from: None,
-            role,
-        })
-    }
-
-    pub fn noted(self, note: impl Into<String>) -> Item {
-        Item { note: note.into(), ..self }
-    }
-
-    pub fn possible(self) -> Item {
-        Item { grade: Grade::Possible, ..self }
-    }
-}
-
-/// The results for one definition.
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Group {
-    #[serde(flatten)]
-    pub place: Option<Place>,
-    #[serde(skip)]
-    pub title: String,
-    /// On all pages.
-    pub total: usize,
-    /// Whether the walk stopped before its last step, having reached too much.
-    pub is_cut: bool,
-    pub results: Vec<Item>,
-    /// For `impact`: the nearest test in each test file that reaches it.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub tests: Vec<Item>,
-    /// For `impact`: files that commits often changed along with it.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub co_changes: Vec<Companion>,
-}
-
-impl Group {
-    pub fn new(view: &View, node: &Node, results: Vec<Item>) -> Result<Group> {
-        let place = node.place(view)?;
-        let title = match node {
-            Node::Symbol(_) => format!("{} ({}-{})", place.id, place.start_line, place.end_line),
-            _ => place.id.clone(),
-        };
-        Ok(Group { place: Some(place), ..Group::titled(title, results) })
-    }
-
-    pub fn titled(title: String, results: Vec<Item>) -> Group {
-        Group {
-            place: None,
-            title,
-            total: 0,
-            is_cut: false,
-            results,
-            tests: Vec::new(),
-            co_changes: Vec::new(),
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-enum Status {
-    Found,
-    Ambiguous,
-    NotFound,
-}
-
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Answer {
-    relation: Relation,
-    target: String,
-    status: Status,
-    pub(crate) definitions: Vec<Group>,
-    suggestions: Vec<String>,
-    next_offset: Option<usize>,
-    pub text: String,
-    tokens: usize,
-}
-
 impl Answer {
-    pub(crate) fn new(relation: Relation, target: String) -> Answer {
-        let (definitions, suggestions, text) = Default::default();
-        Answer {
-            relation,
-            target: shorten(&target, 200),
-            status: Status::Found,
-            definitions,
-            suggestions,
-            next_offset: None,
-            text,
-            tokens: 0,
-        }
-    }
-
-    pub(crate) fn set_ambiguous(&mut self, is_ambiguous: bool) {
-        self.status = if is_ambiguous { Status::Ambiguous } else { Status::Found };
-    }
-
-    pub(crate) fn not_found(self, target: &str, suggestions: Vec<String>, page: Page) -> Answer {
-        let advice = match &suggestions[..] {
-            [] => "Give a name, `Owner.name`, a path or `path:line`.".to_owned(),
-            near => format!("Did you mean: {}?", near.join(", ")),
-        };
-        let text = format!("`{}` was not found. {advice}", shorten(target, 100));
-        Answer { status: Status::NotFound, suggestions, ..self }.with_text(text, page)
-    }
-
-    pub(crate) fn candidates(
-        mut self,
-        view: &View,
-        target: &str,
-        nodes: &[Node],
-        page: Page,
-    ) -> Result<Answer> {
-        self.status = Status::Ambiguous;
-        let items = nodes.iter().map(|node| Item::definition(view, node)).collect::<Result<_>>()?;
-        let title = format!("`{target}` is ambiguous; ask again with `path#name`");
-        self.page(view, vec![Group::titled(title, items)], page)
-    }
-
-    pub(crate) fn source(self, view: &View, anchors: &[String], page: Page) -> Result<Answer> {
-        Ok(self.with_text(expand(view, anchors, page.max_tokens)?.text, page))
-    }
-
     pub(crate) fn page(mut self, view: &View, groups: Vec<Group>, page: Page) -> Result<Answer> {
         let mut text = String::new();
         if self.status == Status::Ambiguous && groups.len() > 1 {
@@ -310,7 +125,7 @@ impl Answer {
                 row += "### Possible: only the name matches, so check each\n"
             }
             (_, Some(depth)) if starts_section => {
-                _ = writeln!(row, "### {depth} step{} away", if depth == 1 { "" } else { "s" })
+                _ = writeln!(row, "### {} away", graphflow_text::counted(depth, "step"))
             }
             _ => {}
         }
@@ -336,14 +151,6 @@ impl Answer {
             _ => writeln!(row, " {} {name}{note}{code}", item.line),
         };
         row
-    }
-
-    fn with_text(self, text: String, page: Page) -> Answer {
-        let mut text = text.trim_matches('\n');
-        while count_tokens(text) > page.max_tokens {
-            text = text.rsplit_once('\n').map_or("", |(kept, _)| kept);
-        }
-        Answer { tokens: count_tokens(text), text: text.to_owned(), ..self }
     }
 }
 

@@ -1,0 +1,157 @@
+//! Ranked files and symbols, and how they print.
+
+use crate::Workspace;
+use crate::current::Purpose;
+use crate::models::Helpers;
+use crate::questions::judge;
+use anyhow::Result;
+use graphflow_context::summary::Subject;
+use graphflow_context::{Explanation, Question, Scope, Share, rank};
+use graphflow_index::Monitor;
+use serde::Serialize;
+use std::fmt;
+
+#[derive(Debug, Serialize)]
+pub struct SearchResult {
+    files: Vec<FileResult>,
+    symbols: Vec<SymbolResult>,
+}
+
+#[derive(Debug, Serialize)]
+struct FileResult {
+    path: String,
+    score: f64,
+    /// A model's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    summary: Option<String>,
+    #[serde(flatten)]
+    why: Option<Explanation>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct SymbolResult {
+    path: String,
+    name: String,
+    kind: String,
+    start_line: u32,
+    end_line: u32,
+    score: f64,
+    signature: String,
+    doc: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    summary: Option<String>,
+    #[serde(flatten)]
+    why: Option<Explanation>,
+}
+
+fn rounded(score: f64) -> f64 {
+    (score * 1e6).round() / 1e6
+}
+
+impl Workspace {
+    pub fn search(
+        &self,
+        query: &str,
+        path: Option<&str>,
+        limit: usize,
+        explain: bool,
+        monitor: &dyn Monitor,
+    ) -> Result<SearchResult> {
+        let (question, path) = (Question::parse(query)?, path.map(|path| self.relative(path)));
+        self.with_current(Purpose::Question, monitor, |current| {
+            let (view, similar) = (&current.view, &self.similar(current, &question));
+            let helpers =
+                Helpers { workspace: self, config: current.config, question: &question, monitor };
+            let order = |cards: &[String]| helpers.order(cards);
+            let judge = judge(current.config, &order);
+            let ranking = rank(
+                view,
+                &question,
+                &Scope { path: path.as_deref(), focus: &[], similar, judge, limit },
+            )?;
+            let files = ranking.files.into_iter().map(|hit| {
+                Ok(FileResult {
+                    path: view.file(hit.file)?.path.clone(),
+                    score: rounded(hit.score),
+                    summary: Subject::File(view.file(hit.file)?).summary(view)?,
+                    why: explain.then_some(hit.explanation),
+                })
+            });
+            let symbols = ranking.symbols.into_iter().map(|hit| {
+                let summary = Subject::Symbol(&hit.symbol).summary(view)?;
+                let (path, symbol) = (view.file(hit.symbol.file)?.path.clone(), hit.symbol.symbol);
+                Ok(SymbolResult {
+                    path,
+                    name: symbol.qualified_name,
+                    kind: symbol.kind.to_string(),
+                    start_line: symbol.span.start,
+                    end_line: symbol.span.end,
+                    score: rounded(hit.score),
+                    signature: symbol.signature,
+                    doc: symbol.doc,
+                    summary,
+                    why: explain.then_some(hit.explanation),
+                })
+            });
+            Ok(SearchResult {
+                files: files.collect::<Result<_>>()?,
+                symbols: symbols.collect::<Result<_>>()?,
+            })
+        })
+    }
+}
+
+impl fmt::Display for SearchResult {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.files.is_empty() {
+            return write!(out, "No indexed code matches.");
+        }
+        write!(out, "Files")?;
+        for file in &self.files {
+            write!(
+                out,
+                "\n  {:.3}  {}{}{}",
+                file.score,
+                file.path,
+                remark(&file.summary),
+                explanation(&file.why, file.score)
+            )?;
+        }
+        if !self.symbols.is_empty() {
+            write!(out, "\n\nSymbols")?;
+        }
+        for SymbolResult { path, name, kind, start_line, end_line, score, summary, why, .. } in
+            &self.symbols
+        {
+            write!(
+                out,
+                "\n  {score:.3}  {path}:{start_line}-{end_line}  {kind} {name}{}{}",
+                remark(summary),
+                explanation(why, *score)
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn remark(summary: &Option<String>) -> String {
+    summary.as_ref().map_or(String::new(), |summary| format!("  ≈ {summary}"))
+}
+
+fn explanation(why: &Option<Explanation>, score: f64) -> String {
+    let Some(Explanation { role_factor, signals }) = why else { return String::new() };
+    let mut signals: Vec<&Share> =
+        signals.iter().filter(|one| one.share.abs() >= 0.005 * score).collect();
+    signals.sort_by(|a, b| b.share.total_cmp(&a.share));
+    let parts: Vec<String> = signals
+        .iter()
+        .map(|one| format!("{} {:.0}%", one.signal, 100.0 * one.share / score))
+        .collect();
+    let factor = if *role_factor < 1.0 {
+        format!("; times {role_factor} for the kind of file")
+    } else {
+        String::new()
+    };
+    format!("\n         {}{factor}", parts.join(", "))
+}

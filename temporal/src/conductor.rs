@@ -1,0 +1,101 @@
+//! Turns the scheduler's decisions into errands, and their results into events. It knows no Temporal.
+
+use graphflow_flow::{Action, Event, Lease, Milliseconds, Result, Run};
+use graphflow_service::{Crew, Errand, Others, Performed};
+
+use crate::parcel::{MAX_BYTES, Parcel};
+
+/// Temporal, not a lease, sees to a worker that dies.
+const NEVER: Milliseconds = 1 << 52;
+/// The state is weighed again after results of this size, and leaves room for twice as much.
+const UNWEIGHED_BYTES: usize = 100_000;
+
+/// Applies the events that `decide` gives, and all that follows from them by itself.
+pub(crate) fn advance(
+    run: &mut Run,
+    now: Milliseconds,
+    decide: impl FnOnce(&Run) -> Result<Vec<Event>>,
+) -> Result<()> {
+    run.releases(|lease| lease.expires <= now)
+        .iter()
+        .try_for_each(|event| run.apply(event, now))?;
+    decide(run)?.iter().try_for_each(|event| run.apply(event, now))?;
+    while let Some(event) = run.next(now) {
+        run.apply(&event, now)?;
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+pub(crate) struct Conductor {
+    claims: u64,
+    unweighed_bytes: usize,
+}
+
+impl Conductor {
+    /// Claims what can start, beside the `busy` tokens. Each comes with its token.
+    pub fn errands(
+        &mut self,
+        run: &mut Run,
+        id: &str,
+        busy: &[&str],
+        now: Milliseconds,
+    ) -> Result<Vec<(String, Errand, Others)>> {
+        let (crew, mut errands) = (Crew::of(run), Vec::new());
+        while let Some(node) = run
+            .ready(crew.actors())
+            .filter(|_| busy.len() + errands.len() < crew.jobs)
+            .map(|node| node.id.clone())
+        {
+            self.claims += 1;
+            let token = format!("activity-{}", self.claims);
+            let lease =
+                Lease { token: token.clone(), agent: Crew::NAME.to_owned(), expires: NEVER };
+            run.apply(&Event::Claimed { node: node.clone(), lease }, now)?;
+            match run.work(&node) {
+                Ok(work) => errands.push((token, work)),
+                Err(error) => {
+                    advance(run, now, |run| Ok(vec![run.fail(&node, &token, vec![error])?]))?
+                }
+            }
+        }
+        errands.extend(
+            run.hook_work()
+                .filter(|_| !busy.contains(&Crew::HOOK))
+                .map(|work| (Crew::HOOK.to_owned(), work)),
+        );
+        let described = errands.into_iter().map(|(token, work)| {
+            let others =
+                matches!(work.action, Action::Task(_)).then(|| Others::of(run, &work.node));
+            (token, crew.errand(id, run, work), others.unwrap_or_default())
+        });
+        Ok(described.collect())
+    }
+
+    /// `bytes` is the size of its parcel. A result that the state has no room for fails its node.
+    pub fn take(
+        &mut self,
+        run: &mut Run,
+        node: &str,
+        token: &str,
+        (performed, bytes): (Performed, usize),
+        now: Milliseconds,
+    ) -> Result<()> {
+        let settle = |run: &mut Run, result| {
+            advance(run, now, |run| Ok(Vec::from_iter(Crew::event_of(run, node, token, result))))
+        };
+        performed.remarks.iter().try_for_each(|remark| run.apply(remark, now))?;
+        self.unweighed_bytes += bytes;
+        let before = (self.unweighed_bytes > UNWEIGHED_BYTES).then(|| run.clone());
+        settle(run, performed.result)?;
+        let Some(before) = before else { return Ok(()) };
+        self.unweighed_bytes = 0;
+        if !Parcel::of(&run.snapshot())
+            .is_ok_and(|state| state.bytes() < MAX_BYTES - 2 * UNWEIGHED_BYTES)
+        {
+            *run = before;
+            settle(run, Err("its output would take the run's state over the 2 MB that Temporal takes; keep large outputs in files".to_owned()))?;
+        }
+        Ok(())
+    }
+}
