@@ -23,6 +23,10 @@ impl Project for OneFile<'_> {
         self.path
     }
 
+    fn repository(&self, _: &str) -> &str {
+        ""
+    }
+
     fn facts(&self, _: FileId) -> &Facts {
         self.facts
     }

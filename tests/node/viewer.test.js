@@ -126,7 +126,7 @@ test("settings are saved, the graph is built, and routes are tested", BROWSER, a
   await page.getByText("Build the graph", { exact: true }).click();
   await shows(page, /Indexed 10 files/);
   await page.getByText("Test the routes").click();
-  await shows(page, /planner/i);
+  await shows(page, /planning +no model/);
 });
 
 test("with no project, settings are the user's own", BROWSER, async (t) => {
