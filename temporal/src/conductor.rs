@@ -85,6 +85,14 @@ impl Conductor {
             advance(run, now, |run| Ok(Vec::from_iter(Crew::event_of(run, node, token, result))))
         };
         performed.remarks.iter().try_for_each(|remark| run.apply(remark, now))?;
+        if let (true, Err(cause)) =
+            (performed.is_stuck && !Crew::is_void(run, token), &performed.result)
+        {
+            let text = format!("{cause}; `graphflow runs resume` goes on");
+            let mut events = run.releases(|lease| lease.token == token);
+            events.extend([Event::Warned { node: node.to_owned(), text }, Event::Paused]);
+            return advance(run, now, |_| Ok(events));
+        }
         self.unweighed_bytes += bytes;
         let before = (self.unweighed_bytes > UNWEIGHED_BYTES).then(|| run.clone());
         settle(run, performed.result)?;

@@ -156,29 +156,40 @@ fn only_a_dependency_crosses_and_a_namesake_never_does() {
         end
         //- a/User.java
         public class User { static void find() {} }
+        //- a/events/package.json
+        {"name": "events"}
+        //- a/events/index.js
+        export function once() {}
+        //- b/tests/copy/package.json
+        {"name": "lib"}
+        //- b/esm/package.json
+        {"type": "module"}
+        //- b/src/acme/own.py
+        pass
         //- b/package.json
         {"dependencies": {"mine": "npm:lib@1", "near": "file:../a", "lodash": "4"}}
         //- b/deep/er/package.json
         {"name": "utils"}
         //- b/deep/er/index.js
         export function twin() {}
-        //- b/m.js
+        //- b/esm/m.js
+        import { once } from "events"; once();
         import { aliased } from "mine"; import { linked } from "near";
         import { twin } from "utils"; import { debounce } from "lodash";
         aliased(); linked(); twin(); debounce();
         //- b/requirements.txt
-        redis==5.0
+        redis==5.0  # not service-a
         Acme_Tools>=1
         //- b/m.py
         import redis, logging, single, a.redis
-        from acme.space.x import spaced
-        redis.from_url(); a.redis.from_url(); logging.getLogger(); single.alone(); spaced()
+        import acme.space.x
+        redis.from_url(); a.redis.from_url(); logging.getLogger(); single.alone(); acme.space.x.spaced()
         //- b/m.rb
         User.find
         //- b/M.java
         class M { void m() { User.find(); } }
         //- c/setup.py
-        setup(name="acme.tools")
+        setup(version="1", name="acme.tools")
         //- c/single.py
         def alone(): pass
         //- c/src/acme/space/x.py
@@ -232,7 +243,14 @@ fn each_repository_keeps_its_own_patterns_lessons_and_runs() {
         Vec::from_iter(list(&newest["about"]).iter().map(|subject| string(&subject["id"]))),
         ["libs/money/src/index.ts#roundCents", "the app/web.ts#show"]
     );
-    more(&["lessons", "delete", &string(&newest["id"])]);
+    let (id, about) =
+        (&string(&newest["id"]), || list(&more(&["lessons", "list"])["lessons"][0]["about"]).len());
+    app(&["lessons", "edit", id]);
+    assert_eq!((about(), about()), (2, 2));
+    more(&["lessons", "edit", id, "--about", "roundCents"]);
+    assert_eq!(about(), 1);
+    assert_lacks(&app(&["context", "preview", "show"]), "Round once");
+    more(&["lessons", "delete", id]);
     assert_lacks(&(all(&["lessons", "list"]) + &app(&["lessons", "list"])), "Round once");
 
     let mut server = Server::start(project.command(&[&REPOS[..], &["mcp"]].concat()));

@@ -253,3 +253,31 @@ nodes: [{id: ask, kind: wait, question: 'Key?', set: {count: 1}}]
     cluster.temporal(&["workflow", "cancel", "-w", run]).ok();
     eventually(|| cluster.json(&["runs", "status", run])["state"] == "cancelled");
 }
+
+#[test]
+fn a_missing_agent_pauses_a_run_and_a_lesson_is_tied_to_its_step() {
+    let cluster = Cluster::new(Project::shop());
+    let _running = (cluster.server(), cluster.worker());
+    let start = |flags: &[&str]| {
+        cluster.json(&[&["run", "Fix `tax_for`", "--engine", "temporal"], flags].concat())
+    };
+    let run = &string(&start(&[])["runId"]);
+    let claim = cluster.json(&["runs", "claim", run]);
+    let (step, lease) = (&string(&claim["step"]["id"]), &string(&claim["lease"]));
+    cluster.json(&[
+        "runs",
+        "report",
+        run,
+        step,
+        "--lease",
+        lease,
+        "--failed",
+        "--lesson",
+        "Rates are fractions",
+    ]);
+    assert_has(&cluster.project.text(&["context", "preview", "tax_for"]), "Rates are fractions");
+    let stuck = cluster.json(&["runs", "resume", run, "--executor", "no-such-agent"]);
+    assert_eq!(stuck["state"], "paused");
+    assert_has(&stuck["warnings"].to_string(), "no-such-agent");
+    assert_eq!(cluster.json(&["runs", "resume", run, "--executor", "true"])["state"], "completed");
+}

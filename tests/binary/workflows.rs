@@ -324,3 +324,26 @@ fn a_hook_has_more_time_than_the_node_that_ran_out_of_it() {
     );
     assert_eq!(run["state"], "completed");
 }
+
+#[test]
+fn a_task_that_an_edit_adds_is_checked_like_any_other() {
+    let project = Project::shop();
+    let run = &string(
+        &project.flow("\n        nodes: [{id: ask, kind: wait, question: Ready}]", &[])["runId"],
+    );
+    let node =
+        json!({ "id": "r", "prompt": "Rename it", "writes": ["shop/tax.py", "shop/cart.py"] });
+    project.json(&[
+        "runs",
+        "edit",
+        run,
+        "--edits",
+        &json!({ "edit": "add", "node": node }).to_string(),
+    ]);
+    let lease = &string(&project.json(&["runs", "claim", run])["lease"]);
+    project.edit("shop/tax.py", "def tax_for", "def levy");
+    assert_has(
+        &project.run(&["runs", "report", run, "r", "--lease", lease, "--ok"]).stdout,
+        "still refers to `tax_for`",
+    );
+}

@@ -161,7 +161,11 @@ impl<'p> Resolver<'p> {
     }
 
     pub fn repository(&self, file: FileId) -> &'p str {
-        self.project.repository(self.path(file))
+        self.repository_at(self.path(file))
+    }
+
+    pub fn repository_at(&self, path: &str) -> &'p str {
+        self.project.repository(path)
     }
 
     /// The folders around `from`, nearest first, as far as its repository's.
@@ -177,7 +181,8 @@ impl<'p> Resolver<'p> {
             .into_iter()
             .partition(|&manifest| self.repository(manifest) == self.repository(from));
         others.retain(|&manifest| self.is_shipped(manifest));
-        if own.is_empty() { others } else { own }
+        let is_meant = |&manifest: &FileId| self.is_shipped(manifest) || !self.is_shipped(from);
+        if others.is_empty() || own.iter().any(is_meant) { own } else { others }
     }
 
     pub fn is_shipped(&self, manifest: FileId) -> bool {

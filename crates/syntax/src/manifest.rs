@@ -30,7 +30,7 @@ pub enum Manifest {
     /// `go.mod`
     Go { module: String },
     /// A Python project's, or a list of requirements. There are too many formats to read each, so
-    /// whatever it depends on is somewhere among its `words`. Names are as pip compares them.
+    /// whatever it depends on is somewhere among its `words`. A part of a path keeps its `/`.
     Python { name: Option<String>, words: Vec<String> },
 }
 
@@ -38,6 +38,11 @@ pub enum Manifest {
 pub type Patterns = Vec<(String, Vec<String>)>;
 
 impl Manifest {
+    /// A Python project's name, as pip compares it.
+    pub fn for_pip(name: &str) -> String {
+        name.to_lowercase().replace(['_', '.'], "-")
+    }
+
     /// `None` if `path` is no manifest.
     pub(crate) fn parse(path: &str, text: &str) -> Option<Result<Manifest, String>> {
         let json = || {
@@ -51,11 +56,13 @@ impl Manifest {
                 format!("{} on line {}", error.message(), line + 1)
             }),
             "go.mod" => go(text).ok_or_else(|| "it names no module".to_owned()),
-            "pyproject.toml" | "setup.py" | "setup.cfg" => Ok(python(text, true)),
+            file @ ("pyproject.toml" | "setup.py" | "setup.cfg") => {
+                Ok(python(text, Some(python_project_name(file, text).unwrap_or_default())))
+            }
             name if name == "Pipfile"
                 || (name.ends_with(".txt") && path.contains("requirements")) =>
             {
-                Ok(python(text, false))
+                Ok(python(text, None))
             }
             name if name.ends_with(".json") && is_tsconfig(name, text) => {
                 json().map(|json| tsconfig(&json))
@@ -148,19 +155,32 @@ fn cargo(toml: &Value) -> Manifest {
     }
 }
 
-fn python(text: &str, is_project: bool) -> Manifest {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m)(?:^\s*|setup\(\s*)name\s*=\s*["']?([a-z0-9-]+)"#).expect("it is valid")
-    });
-    let text = text.to_lowercase().replace(".git", " ").replace(['_', '.'], "-");
-    let words = text
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
-        .filter(|word| word.starts_with(char::is_alphabetic));
+/// `name` is `None` for a list of requirements.
+fn python(text: &str, name: Option<String>) -> Manifest {
+    static REMARK: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)(^|\s)#.*|\b(description|keywords)\s*=.*"));
+    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"/?[a-z][a-z0-9-]*"));
+    let text = Manifest::for_pip(&REMARK.replace_all(text, " ").replace(".git", " "));
+    let words = BTreeSet::from_iter(WORD.find_iter(&text).map(|word| word.as_str()));
     Manifest::Python {
-        name: is_project
-            .then(|| NAME.captures(&text).map_or(String::new(), |found| found[1].to_owned())),
-        words: BTreeSet::from_iter(words).into_iter().map(str::to_owned).collect(),
+        name: name.as_deref().map(Manifest::for_pip),
+        words: words.into_iter().map(str::to_owned).collect(),
     }
+}
+
+fn python_project_name(file: &str, text: &str) -> Option<String> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"(?m)(?:^name\s*=\s*|(?s:setup\(.*?)\bname\s*=\s*["'])([\w.-]+)"#)
+    });
+    if file != "pyproject.toml" {
+        return NAME.captures(text).map(|found| found[1].to_owned());
+    }
+    let toml: Value = toml::from_str(text).ok()?;
+    string(&toml["project"]["name"]).or(string(&toml["tool"]["poetry"]["name"]))
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("it is valid")
 }
 
 fn go(text: &str) -> Option<Manifest> {

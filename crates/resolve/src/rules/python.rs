@@ -60,7 +60,13 @@ impl Rules for Python {
             Ty::Package(folder, _) => folder,
             _ => return Ty::Missing,
         };
-        join(folder, name).map_or(Ty::Missing, |place| module_at(r, r.file, &place))
+        let Some(place) = join(folder, name) else { return Ty::Missing };
+        match module_at(r, r.file, &place) {
+            Ty::Missing if matches!(module, Ty::Package(..)) => {
+                in_other_portion(r, &place).unwrap_or(Ty::Missing)
+            }
+            found => found,
+        }
     }
 
     fn publish(&self, path: &str, _: &Facts, announce: &mut dyn FnMut(Topic, &str)) {
@@ -106,6 +112,15 @@ fn module_at<'p>(r: &mut Resolver<'p>, from: FileId, place: &str) -> Ty<'p> {
         None if r.publishers(Topic::Parent, place).is_empty() => Ty::Missing,
         None => Ty::Package(place.into(), from),
     }
+}
+
+/// A namespace package can go on in another repository.
+fn in_other_portion<'p>(r: &mut Resolver<'p>, place: &str) -> Option<Ty<'p>> {
+    let inside = &place[r.repository_at(place).len()..];
+    let relative = inside.rsplit_once("src/").map_or(inside, |(_, relative)| relative);
+    let top = relative.split('/').next()?;
+    let others = roots_in_other_repositories(r, r.file, top);
+    search(r, r.file, &others, top, relative)
 }
 
 fn is_package(r: &mut Resolver, folder: &str) -> bool {
@@ -170,11 +185,14 @@ fn roots_in_other_repositories(r: &mut Resolver, from: FileId, top: &str) -> Vec
             _ => {}
         }
     }
-    let for_pip = |name: &str| name.to_lowercase().replace(['_', '.'], "-");
-    // A dependency by path or by URL gives the folder's name.
-    let is_used = |name: &String| {
-        *name == for_pip(top) || dependencies.iter().any(|words| words.binary_search(name).is_ok())
-    };
-    projects.retain(|(name, folder)| is_used(name) || is_used(&for_pip(file_name(folder))));
+    let is_listed =
+        |word: &String| dependencies.iter().any(|words| words.binary_search(word).is_ok());
+    projects.retain(|(name, folder)| {
+        let folder = Manifest::for_pip(file_name(folder));
+        // A dependency by path or by URL gives the folder's name.
+        [*name, &folder].contains(&&Manifest::for_pip(top))
+            || is_listed(name)
+            || is_listed(&format!("/{folder}"))
+    });
     projects.into_iter().flat_map(|(_, folder)| layouts(folder)).collect()
 }

@@ -9,6 +9,12 @@ pub(super) struct Script;
 const EXTENSIONS: [&str; 9] = ["ts", "tsx", "js", "jsx", "mts", "cts", "mjs", "cjs", "d.ts"];
 /// Folders that a package's entry points are usually built into, from `src`.
 const OUTPUT_FOLDERS: [&str; 5] = ["dist", "lib", "build", "out", "esm"];
+/// Node.js prefers its own to any package.
+const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster console constants crypto \
+    dgram diagnostics_channel dns domain events fs http http2 https inspector \
+    module net os path perf_hooks process punycode querystring readline repl \
+    stream string_decoder sys timers tls trace_events tty url util v8 vm wasi \
+    worker_threads zlib";
 
 impl Rules for Script {
     fn habits(&'static self) -> &'static Habits {
@@ -162,7 +168,8 @@ fn workspace_package(r: &mut Resolver, from: FileId, specifier: &str) -> Option<
     let end =
         specifier.match_indices('/').nth(name_parts - 1).map_or(specifier.len(), |(at, _)| at);
     let (name, subpath) = specifier.split_at(end);
-    let alias = r.nearest_manifest(from, &["package.json"]).and_then(|own| {
+    let alias = r.folders_around(from).find_map(|folder| {
+        let own = r.file_at(&join(folder, "package.json")?)?;
         let Manifest::Npm { aliases, .. } = r.manifest(own)? else { return None };
         Some((own, aliases.iter().find(|(alias, _)| alias == name)?.1.split_once(':')?))
     });
@@ -180,7 +187,13 @@ fn workspace_package(r: &mut Resolver, from: FileId, specifier: &str) -> Option<
         let depth = |r: &Resolver, manifest| {
             r.path(manifest)[r.repository(manifest).len()..].matches('/').count()
         };
-        r.libraries(from, name).into_iter().min_by_key(|&manifest| depth(r, manifest))
+        let mut manifests = r.libraries(from, name);
+        manifests.retain(|&manifest| {
+            r.repository(manifest) == r.repository(from)
+                || alias.is_some()
+                || !NODE_MODULES.split(' ').any(|own| own == name)
+        });
+        manifests.into_iter().min_by_key(|&manifest| depth(r, manifest))
     })?;
     Some((manifest, format!(".{subpath}")))
 }

@@ -1,5 +1,6 @@
 //! A lesson belongs to the repository of its code. A joint workspace keeps copies, with longer paths.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
@@ -35,6 +36,37 @@ fn moved(lesson: &Lesson, place: impl Fn(&str) -> Option<String>) -> Lesson {
     }
 }
 
+/// As the repository at `prefix` has it.
+fn part_of(lesson: &Lesson, prefix: &str) -> Lesson {
+    moved(lesson, |path| {
+        Some(path.strip_prefix(prefix)?)
+            .map(|rest| if rest.is_empty() { ROOT } else { rest }.to_owned())
+    })
+}
+
+/// The latest text, about what each repository last knew of its own code.
+fn joined(own: Option<&Lesson>, parts: &[(&str, &Lesson)]) -> Option<Lesson> {
+    let latest =
+        parts.iter().map(|(_, part)| *part).chain(own).max_by_key(|lesson| lesson.updated)?;
+    let mut about = own.map(|own| own.about.clone()).unwrap_or_default();
+    for (prefix, part) in parts {
+        let is_inside = |subject: &Subject| subject.path.starts_with(prefix);
+        if own.is_none_or(|own| own.updated < part.updated) || !about.iter().any(is_inside) {
+            about.retain(|subject| !is_inside(subject));
+            about.extend(
+                moved(part, |path| Some(format!("{prefix}{}", path.trim_start_matches(ROOT))))
+                    .about,
+            );
+        }
+    }
+    about.retain(|_| !latest.is_deleted());
+    Some(Lesson { about, merged_into: None, ..latest.clone() })
+}
+
+fn by_id(lessons: impl IntoIterator<Item = Lesson>) -> Shared {
+    lessons.into_iter().map(|lesson| (lesson.id.clone(), lesson)).collect()
+}
+
 impl Workspace {
     /// A failure is only a notice.
     pub(crate) fn exchange_with_repositories(&self) {
@@ -61,37 +93,35 @@ impl Workspace {
     }
 
     fn exchange_lessons(&self) -> Result<()> {
-        let own: Shared =
-            self.all_lessons()?.into_iter().map(|lesson| (lesson.id.clone(), lesson)).collect();
-        let mut newer = Shared::new();
+        let read = |(name, member): &(String, Workspace)| {
+            Ok((format!("{name}/"), by_id(member.all_lessons()?)))
+        };
+        let (own, theirs) = (
+            by_id(self.all_lessons()?),
+            self.repositories().iter().map(read).collect::<Result<Vec<_>>>()?,
+        );
+        let ids = BTreeSet::from_iter(
+            theirs.iter().flat_map(|(_, lessons)| lessons.keys()).chain(own.keys()),
+        );
+        let all = Vec::from_iter(ids.into_iter().filter_map(|id| {
+            let parts = theirs
+                .iter()
+                .filter_map(|(prefix, lessons)| Some((prefix.as_str(), lessons.get(id)?)));
+            joined(own.get(id), &Vec::from_iter(parts))
+        }));
+        self.hand_to_repositories(&all)?;
+        self.take_lessons(by_id(all)).map(drop)
+    }
+
+    /// An edit must do this itself, since an exchange never takes a lesson off a repository's code.
+    pub(crate) fn hand_to_repositories(&self, lessons: &[Lesson]) -> Result<()> {
         for (name, member) in self.repositories() {
-            let (prefix, theirs) = (format!("{name}/"), member.all_lessons()?);
-            let times = std::collections::BTreeMap::from_iter(
-                theirs.iter().map(|lesson| (&lesson.id, lesson.updated)),
-            );
-            let inside = |path: &str| {
-                Some(path.strip_prefix(&prefix)?)
-                    .map(|rest| if rest.is_empty() { ROOT } else { rest }.to_owned())
-            };
-            let copies = own.values().map(|lesson| moved(lesson, inside)).filter(|copy| {
-                !copy.about.is_empty()
-                    || times.get(&copy.id).is_some_and(|time| *time < copy.updated)
-            });
-            member.take_lessons(copies.map(|copy| (copy.id.clone(), copy)).collect())?;
-            for lesson in theirs.iter().filter(|lesson| {
-                own.get(&lesson.id).is_none_or(|known| known.updated < lesson.updated)
-            }) {
-                let copy = moved(lesson, |path| {
-                    Some(format!("{prefix}{}", path.trim_start_matches(ROOT)))
-                });
-                match newer.get_mut(&copy.id) {
-                    // It is about several repositories, and each has its part.
-                    Some(other) if other.updated == copy.updated => other.about.extend(copy.about),
-                    Some(other) if other.updated > copy.updated => {}
-                    _ => _ = newer.insert(copy.id.clone(), copy),
-                }
-            }
+            let (prefix, known) = (format!("{name}/"), by_id(member.all_lessons()?));
+            let parts = lessons.iter().map(|lesson| part_of(lesson, &prefix));
+            member.take_lessons(by_id(
+                parts.filter(|part| !part.about.is_empty() || known.contains_key(&part.id)),
+            ))?;
         }
-        self.take_lessons(newer).map(drop)
+        Ok(())
     }
 }

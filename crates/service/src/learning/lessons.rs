@@ -196,7 +196,7 @@ impl Workspace {
             UsageError("the text is empty; `graphflow lessons delete` removes a lesson".to_owned())
         );
         let memory = self.existing_memory()?.with_context(|| unknown(id))?;
-        self.with_current(Purpose::Inspection, monitor, |current| {
+        let edited = self.with_current(Purpose::Inspection, monitor, |current| {
             let view = &current.view;
             memory.atomically(|| {
                 let (old, all) = (stored(&memory, id)?, memory.lessons()?);
@@ -220,7 +220,9 @@ impl Workspace {
                 memory.keep_lessons(std::slice::from_ref(&lesson))?;
                 LessonList::of(view, &[&lesson], &[], 1)
             })
-        })
+        })?;
+        self.hand_to_repositories(&[stored(&memory, id)?])?;
+        Ok(edited)
     }
 
     /// With those that were merged into them. If one is unknown, none is deleted.

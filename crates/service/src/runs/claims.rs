@@ -11,7 +11,7 @@ use graphflow_memory::Memory;
 use graphflow_plan::{Descriptor, Snapshot, Step};
 use serde::Serialize;
 
-use super::{RunStatus, storage};
+use super::{RunStatus, Terms, storage};
 use crate::current::Purpose;
 use crate::planning::Outline;
 use crate::{UsageError, Workspace, is_usage_error};
@@ -133,6 +133,9 @@ impl Workspace {
             Outline { task: &run.workflow().name, steps: &Vec::from_iter(planned) },
             monitor,
         )?;
+        if Terms::of(run).is_workflow {
+            self.note_late_reliances(memory, id, task, monitor)?;
+        }
         memory.atomically(|| {
             memory.keep_baselines(id, &[(storage::snapshot_key(&descriptor.id), snapshot)])?;
             memory.observe(id, &descriptor.id, |seen| {
@@ -141,6 +144,20 @@ impl Workspace {
             })
         })?;
         Ok(descriptor)
+    }
+
+    /// For a task that an edit or an inner workflow brought. What was noted earlier stands.
+    pub(super) fn note_late_reliances(
+        &self,
+        memory: &Memory,
+        id: &str,
+        task: &Assignment,
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
+        if task.node.writes.is_empty() {
+            return Ok(());
+        }
+        self.note_reliances(memory, id, &[Step::of(&task.node)], monitor)
     }
 
     pub(super) fn descriptor(

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use graphflow_flow::{Action, Assignment, Event, Fields, Run, Workflow};
 use graphflow_index::Monitor;
 use graphflow_plan::{Descriptor, Step};
+use graphflow_process::CannotStart;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -13,6 +14,7 @@ use serde_json::Value;
 use super::crew::explain;
 use super::work::{Executor, Kit, Worker, without_secrets};
 use super::{Errand, Others, Report, Verdict, storage, workflows};
+use crate::learning::lessons::{check_lessons, keep};
 use crate::planning::Outline;
 use crate::{Silent, Workspace};
 
@@ -21,11 +23,13 @@ pub struct Performed {
     pub result: Result<Value, String>,
     /// What was used, and warned of.
     pub remarks: Vec<Event>,
+    /// Whether its agent cannot start, so that every try would fail alike.
+    pub is_stuck: bool,
 }
 
 impl Performed {
     pub fn failure(cause: String) -> Performed {
-        Performed { result: Err(cause), remarks: Vec::new() }
+        Performed { result: Err(cause), remarks: Vec::new(), is_stuck: false }
     }
 }
 
@@ -52,7 +56,9 @@ impl Workspace {
     ) -> Result<Descriptor> {
         let (descriptor, before) =
             self.descriptor(task, Outline { task: "", steps: &[] }, monitor)?;
-        self.memory()?.keep_baselines(id, &[(storage::snapshot_key(&descriptor.id), before)])?;
+        let memory = self.memory()?;
+        self.note_late_reliances(&memory, id, task, monitor)?;
+        memory.keep_baselines(id, &[(storage::snapshot_key(&descriptor.id), before)])?;
         Ok(descriptor)
     }
 
@@ -101,7 +107,13 @@ impl Workspace {
         } else {
             worker.use_tool()
         };
-        Performed { result: result.map_err(|error| explain(&error)), remarks: remarks.into_inner() }
+        let is_stuck = matches!(errand.work.action, Action::Task(_))
+            && result.as_ref().is_err_and(|error| error.is::<CannotStart>());
+        Performed {
+            is_stuck,
+            result: result.map_err(|error| explain(&error)),
+            remarks: remarks.into_inner(),
+        }
     }
 
     /// Checks an agent's report, and has `log` record its result. That gives the run as it then is.
@@ -113,10 +125,15 @@ impl Workspace {
         log: impl FnOnce(Result<Value, String>) -> Result<Run>,
     ) -> Result<Verdict> {
         let Report { run: id, step, success, error, output, lessons, .. } = report;
-        (!lessons.is_empty()).then(|| self.add_lessons(&lessons, &[], monitor)).transpose()?;
-        let (step, others) = (Step::of(run.node(&step)?.0), Others::of(run, &step));
+        check_lessons(&lessons)?;
+        let (memory, step, others) =
+            (self.memory()?, Step::of(run.node(&step)?.0), Others::of(run, &step));
+        let kept = keep(&memory, &lessons, Some([&id, &step.id]), &step.writes)?;
+        if !kept.is_empty() {
+            self.take_note(&memory, &id, run, &step, &kept, monitor)?;
+        }
         let findings = success
-            .then(|| self.findings(&self.memory()?, &id, &step, &others, false, monitor))
+            .then(|| self.findings(&memory, &id, &step, &others, false, monitor))
             .transpose()?
             .unwrap_or_default();
         let mut problems = findings.problems;

@@ -121,7 +121,7 @@ impl Workspace {
     }
 
     /// Finds what the step changed, and ties its lessons to that.
-    fn take_note(
+    pub(super) fn take_note(
         &self,
         memory: &Memory,
         id: &str,
