@@ -148,28 +148,27 @@ impl Progress {
 
 impl Frame {
     pub fn new(shape: Arc<Shape>, record: Record) -> Frame {
-        let instance = |(node, progress): (&Node, &Progress)| Node {
-            id: format!("{}{}", record.prefix, node.id),
-            writes: progress.files.clone().unwrap_or_else(|| node.writes.clone()),
-            ..node.clone()
-        };
-        let nodes = shape.workflow.nodes.iter().zip(&record.progress).map(instance).collect();
-        let phases = || record.progress.iter().map(|progress| &progress.phase);
-        let (open, broken) = (
-            phases().filter(|phase| !phase.is_over()).count(),
-            phases().filter(|phase| phase.is_broken()).count(),
-        );
-        let mut frame = Frame {
-            nodes,
-            tallies: vec![Tally::default(); record.progress.len()],
-            channels: Channels::default(),
-            open,
-            broken,
-            record,
-            shape,
-        };
-        (0..frame.nodes.len()).for_each(|at| frame.note_writes(at));
+        let instance =
+            |node: &Node| Node { id: format!("{}{}", record.prefix, node.id), ..node.clone() };
+        let nodes = shape.workflow.nodes.iter().take(record.progress.len()).map(instance).collect();
+        let mut frame = Frame { nodes, record, shape, ..Frame::default() };
+        frame.follow_record();
         frame
+    }
+
+    /// Works out again all that depends on `record`. Nodes are large, so they are not copied again.
+    pub fn follow_record(&mut self) {
+        let all = &self.record.progress;
+        for ((node, own), progress) in
+            self.nodes.iter_mut().zip(&self.shape.workflow.nodes).zip(all)
+        {
+            node.writes.clone_from(progress.files.as_ref().unwrap_or(&own.writes));
+        }
+        self.open = all.iter().filter(|progress| !progress.phase.is_over()).count();
+        self.broken = all.iter().filter(|progress| progress.phase.is_broken()).count();
+        self.tallies = vec![Tally::default(); all.len()];
+        self.channels = Channels::default();
+        (0..self.nodes.len()).for_each(|at| self.note_writes(at));
     }
 
     pub fn recount(&mut self, at: usize) {

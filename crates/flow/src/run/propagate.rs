@@ -90,13 +90,13 @@ impl Run {
     pub(super) fn rebuild(&mut self) {
         self.index = Index::default();
         for frame in &mut self.frames {
-            let mut record = std::mem::take(&mut frame.record);
-            record
+            frame
+                .record
                 .progress
                 .iter_mut()
                 .filter(|progress| progress.phase.is_derived() && self.facts.ending.is_none())
                 .for_each(|progress| progress.phase = Phase::Pending);
-            *frame = Frame::new(frame.shape.clone(), record);
+            frame.follow_record();
         }
         for number in 0..self.frames.len() {
             for at in 0..self.frames[number].nodes.len() {
