@@ -27,12 +27,17 @@ const model = { id: "idle", name: "Idle", family: "idle", version: "1", maxInput
 exports.activate = () => { vscode.lm.registerLanguageModelChatProvider("copilot", { provideLanguageModelChatInformation: () => [model] }); setTimeout(() => vscode.lm.selectChatModels()); };
 `;
 
+// Unpacking the extension is slow, so the tests share one copy.
+const extensions = join(scratch(IDLE_MODEL, "data"), "extensions");
+let isInstalled = false;
+
 async function editor(t, folder, settings = {}) {
-  const data = scratch(`//- User/settings.json\n${JSON.stringify(QUIET)}\n//- Machine/settings.json\n${JSON.stringify(settings)}\n${IDLE_MODEL}`, "data");
+  const data = scratch(`//- User/settings.json\n${JSON.stringify(QUIET)}\n//- Machine/settings.json\n${JSON.stringify(settings)}`, "data");
   // It needs the Node.js that is beside it.
   const PATH = dirname(onPath("code-server")) + delimiter + env.PATH;
-  const [flags, options] = [["--user-data-dir", data, "--extensions-dir", join(data, "extensions")], { env: { ...env, PATH, EXTENSIONS_GALLERY: "{}" }, detached: true }];
-  execFileSync("code-server", [...flags, "--install-extension", join(packages, vsix)], options);
+  const [flags, options] = [["--user-data-dir", data, "--extensions-dir", extensions], { env: { ...env, PATH, EXTENSIONS_GALLERY: "{}" }, detached: true }];
+  if (!isInstalled) execFileSync("code-server", [...flags, "--install-extension", join(packages, vsix)], options);
+  isInstalled = true;
   const server = spawn("code-server", [...flags, "--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"], options);
   t.after(() => process.kill(-server.pid, "SIGKILL"));
   const address = await new Promise((resolve) => createInterface(server.stdout).on("line", (line) => line.includes("HTTP server listening") && resolve(line.match(/http:\S+/)[0])));
@@ -86,7 +91,7 @@ test("every command works, a node opens at its line, and a save is indexed", EDI
   await page.keyboard.press("Control+s");
   await panel.getByText("shop/tax.py:5").waitFor();
   await page.getByText("GraphFlow: 11 files").waitFor();
-  });
+});
 
 test("the chat participant answers each of its commands", EDITOR, async (t) => {
   const root = shop();
