@@ -19,7 +19,7 @@ nodes:
   - id: research
     role: researcher
     context: "{{ topic }}"
-    prompt: "Research {{ topic }}. {{ objection }}"
+    prompt: "Research {{ topic }}, or say NOTHING if the code has none of it. {{ objection }}"
     set: { notes: output }
   - id: review
     role: reviewer
@@ -44,6 +44,6 @@ edges:
   - { from: review, to: write, weight: 0.7 }
 hooks:
   - node: research
-    when: not output
+    when: output == "NOTHING"
     edits: [{ edit: stop, reason: Nothing was found. }]
 output: article

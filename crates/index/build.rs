@@ -2,8 +2,9 @@
 
 use std::error::Error;
 
-const INPUTS: [&str; 7] = [
+const INPUTS: [&str; 8] = [
     "../graph/src",
+    "../secrets/src",
     "../text/src",
     "../syntax/src",
     "../resolve/src",

@@ -3,8 +3,9 @@
 
 use graphflow_graph::FileId;
 use graphflow_resolve::{Key, Project, Surface, published_keys, resolve};
+use graphflow_secrets::{Syntax, mask};
 use graphflow_syntax::{Facts, parse};
-use graphflow_text::{Syntax, TermSequence, decode, mask_secrets};
+use graphflow_text::{TermSequence, decode};
 
 const FILE: FileId = FileId(1);
 
@@ -40,11 +41,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let input = decode(bytes);
     let Some((path, text)) = input.split_once('\n') else { return };
     let lines = text.lines().count();
-    for syntax in [Syntax::Code, Syntax::Config, Syntax::Loose] {
-        assert_eq!(mask_secrets(text, syntax).lines().count(), lines, "masking keeps each line");
+    for syntax in [Syntax::Code, Syntax::Config, Syntax::Prose] {
+        assert_eq!(mask(text, syntax).lines().count(), lines, "masking keeps each line");
     }
     TermSequence::of(text);
     let parsed = parse(path, text);
+    graphflow_secrets::replace(text, parsed.secrets.clone());
     let mut keys = std::collections::BTreeSet::new();
     for symbol in &parsed.symbols {
         let span = symbol.span;

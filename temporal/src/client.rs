@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use graphflow_flow::{Fields, Run, Schedule, Workflow};
+use graphflow_flow::{Fields, Run, Schedule, Workflow, is_named_zone};
 use graphflow_service::{Crew, Follower, UsageError, Workspace};
 use temporalio_client::envconfig::LoadClientConfigProfileOptions;
 use temporalio_client::errors::{WorkflowGetResultError, WorkflowUpdateError};
@@ -74,8 +74,14 @@ impl Engine {
             Ok(Schedule::After(length)) => {
                 ScheduleSpec::from_interval(Duration::from_millis(length))
             }
-            Ok(Schedule::Cron(cron)) => ScheduleSpec::builder()
-                .cron_strings(vec![cron.to_string()])
+            Ok(Schedule::Cron(_)) if !is_named_zone(&workflow.time_zone) => {
+                bail!(UsageError(format!(
+                    "Temporal does not know the time zone `{}`; give the workflow a `timeZone` such as Asia/Shanghai",
+                    workflow.time_zone
+                )))
+            }
+            Ok(cron @ Schedule::Cron(_)) => ScheduleSpec::builder()
+                .cron_strings(cron.explicit_patterns().map_err(UsageError)?)
                 .timezone_name(workflow.time_zone.clone())
                 .build(),
             _ => bail!(UsageError(

@@ -143,7 +143,7 @@ fn a_models_steps_are_grounded_and_ordered_like_any_draft() {
     let (plan, _) = planned(TASK, Act::say(json!({ "ideas": ["Round\nonce."], "steps": steps })));
     assert_eq!(
         (&plan["planner"], &plan["ideas"]),
-        (&json!("openai/gpt-4.1"), &json!(["Round once."]))
+        (&json!("openai/gpt-6-sol"), &json!(["Round once."]))
     );
     let steps = list(&plan["steps"]);
     assert_eq!(steps[0]["writes"], json!(["shop/cart.py", "shop/tax.py"]));
@@ -182,7 +182,7 @@ fn a_bad_reply_leaves_the_graphs_own_plan() {
         (rename, writing("Rename tax_for to duty_for", "shop/tax.py"), "it leaves out"),
         ("Rename `nowhere` to `b`", writing(rename, "shop/tax.py"), "only you can answer"),
     ];
-    cases.extend(failures().map(|act| (TASK, act, "openai/gpt-4.1")));
+    cases.extend(failures().map(|act| (TASK, act, "openai/gpt-6-sol")));
     for (task, reply, said) in cases {
         let (plan, own) = planned(task, reply);
         assert_has(&plan["reasons"].to_string(), said);
@@ -201,6 +201,6 @@ fn a_run_can_start_from_a_models_plan() {
     project.configure(provider.config(json!({})));
     let run = project.json(&["run", TASK, "--brainstorm"]);
     assert_eq!(run["steps"][1]["writes"], json!(["docs/refunds.md"]));
-    assert_eq!(run["planner"], "openai/gpt-4.1");
+    assert_eq!(run["planner"], "openai/gpt-6-sol");
     assert_has(&provider.prompts()[0], "def refund");
 }

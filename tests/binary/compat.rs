@@ -298,7 +298,7 @@ fn old_defaults() -> Value {
         "providers": { "openai": keys, "anthropic": keys, "bailian": keys, "doubao": keys, "openbmb": {
             "mode": "embedded", "engine": "command", "modelPath": "", "commandPath": "", "modelUrl": "", "modelSha256": "",
             "autoDownloadModel": false, "timeoutMs": 5000, "maxTokens": 256, "temperature": 0.1 } },
-        "tiers": { "smart": { "provider": "openai", "model": "gpt-4.1" }, "economy": { "provider": "openai", "model": "gpt-4.1-mini" } },
+        "tiers": { "smart": { "provider": "openai", "model": "gpt-6-sol" }, "economy": { "provider": "openai", "model": "gpt-6-luna" } },
         "budgetPolicy": { "runTokenCap": 2000 },
         "graphPolicy": {
             "transport": "file", "graphStorePath": "tmp/graphflow-graph.json", "mcpEndpoint": "", "mcpApiKey": "", "workspaceRoot": ".",

@@ -32,14 +32,13 @@ fn later_layers_win_key_by_key_and_an_explicit_file_is_read_alone() {
 }
 
 #[test]
-fn a_broken_file_is_named_with_its_line_and_is_an_error_only_if_explicit() {
+fn a_broken_file_is_named_with_its_line() {
     let project = Project::shop();
     for broken in
         ["{\n\"graphPolicy\": {\n,}}", "{\n\"graphPolicy\": {\n\"maxContextTokens\": \"many\"}}"]
     {
         project.write("graphflow.config.json", broken);
-        assert_has(&project.run(&["index"]).stderr, "graphflow.config.json:3: ");
-        assert_eq!(budget(&project, &[]), 1500);
+        project.run(&["index"]).fails(1, "graphflow.config.json:3: ");
         project
             .run(&["index", "--config", "graphflow.config.json"])
             .fails(1, "graphflow.config.json:3: ");
@@ -54,8 +53,8 @@ fn a_broken_file_is_named_with_its_line_and_is_an_error_only_if_explicit() {
 
 #[test]
 fn a_misspelt_key_gets_a_notice() {
-    let project = Project::new("//- graphflow.config.json\n{\"graphPolicy\": {\"exlude\": []}}");
-    assert_has(&project.run(&["index"]).stderr, "no effect: graphPolicy.exlude");
+    let project = Project::new("//- graphflow.config.json\n{\"graphPolicy\": {\"maxTokes\": []}}");
+    assert_has(&project.run(&["index"]).stderr, "no effect: graphPolicy.maxTokes");
 }
 
 #[test]
@@ -136,14 +135,4 @@ fn the_published_schema_and_example_are_current() {
         docs.join("graphflow.config.example.json").to_str().unwrap(),
     ]);
     assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""));
-}
-
-#[test]
-fn a_slip_in_another_key_does_not_expose_what_is_excluded() {
-    let project = Project::new("//- private.py\nx = 1\n//- public.py\nx = 1");
-    project.write(
-        "graphflow.config.json",
-        r#"{"graphPolicy": {"exclude": ["private.py"], "maxContextTokens": "9"}}"#,
-    );
-    assert_eq!(project.indexed_paths(&[]), ["graphflow.config.json", "public.py"]);
 }

@@ -169,7 +169,7 @@ fn research_review_and_write() {
         "maxToolRounds",
     );
     assert_eq!(provider.seen().len(), 5);
-    provider.turn(|_| Act::say(""));
+    provider.turn(|_| Act::say("NOTHING"));
     assert_eq!(
         run(&project, "research-review-write", json!({ "topic": "tax" }))["reason"],
         "Nothing was found."

@@ -330,24 +330,3 @@ fn reflection_is_safe_twice_at_once_beside_a_server_and_writes_only_its_own_file
         assert_eq!(project.read(&format!(".graphflow/learning-{name}.jsonl")).lines().count(), 2);
     }
 }
-
-fn with_stored(sql: &str) -> Project {
-    let project = Project::shop();
-    project.text(&["index"]);
-    rusqlite::Connection::open(project.root.join(".graphflow/memory.db"))
-        .unwrap()
-        .execute_batch(sql)
-        .unwrap();
-    project
-}
-
-#[test]
-fn the_runs_and_lessons_of_format_1_become_episodes_and_tied_lessons() {
-    let project = with_stored(include_str!("support/memory-1.sql"));
-    assert_has(&project.text(&["context", "preview", "tax_for"]), "Rates are by country");
-    let episodes = project.text(&["learn", "episodes"]);
-    ["completed", "cancelled"].iter().for_each(|outcome| assert_has(&episodes, outcome));
-    nightly(&project);
-    std::fs::rename(project.root.join("shop/tax.py"), project.root.join("levy.py")).unwrap();
-    assert_has(&project.text(&["lessons", "list"]), "about shop/cart.py, levy.py");
-}

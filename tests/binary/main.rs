@@ -5,6 +5,8 @@ mod advice;
 mod command_line;
 mod compat;
 mod config;
+mod diffs;
+mod durability;
 #[cfg(feature = "chat-models")]
 mod enrichment;
 #[cfg(feature = "chat-models")]
@@ -12,16 +14,21 @@ mod examples;
 mod executors;
 mod freshness;
 mod history;
+mod injection;
 mod languages;
 mod learning;
 mod lessons;
+mod limits;
 mod mcp;
 mod navigation;
 #[cfg(feature = "chat-models")]
 mod offline;
 mod packing;
 mod planning;
+mod privacy;
 mod prompting;
+#[cfg(feature = "chat-models")]
+mod providers;
 mod ranking;
 mod recovery;
 mod repositories;
@@ -30,6 +37,7 @@ mod resolution;
 mod routing;
 mod runs;
 mod search;
+mod secrets;
 mod setup;
 mod stores;
 mod support;

@@ -28,7 +28,7 @@ fn it_answers_before_any_index_and_survives_noise() {
     server.send("this is not JSON");
     server.notify("notifications/cancelled", json!({ "requestId": 999 }));
     assert_eq!(server.request("ping", json!({}))["result"], json!({}));
-    assert_eq!(server.request("resources/list", json!({}))["error"]["code"], -32601);
+    assert_eq!(server.request("nothing/list", json!({}))["error"]["code"], -32601);
     assert_eq!(
         server.request("tools/call", json!({ "name": "graphflow_nothing" }))["error"]["code"],
         -32602

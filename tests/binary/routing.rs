@@ -37,13 +37,13 @@ fn stored_bytes(folder: &std::path::Path) -> String {
 #[test]
 fn each_provider_is_spoken_to_in_its_own_format() {
     for (name, variable, base, model, extra, value) in [
-        ("openai", "OPENAI", "/v1", "gpt-4.1-mini", "/temperature", json!(0.1)),
+        ("openai", "OPENAI", "/v1", "gpt-6-luna", "/temperature", json!(0.1)),
         ("anthropic", "ANTHROPIC", "", "claude-haiku-4-5", "/temperature", json!(0.1)),
         (
             "bailian",
             "DASHSCOPE",
             "/compatible-mode/v1",
-            "qwen-turbo",
+            "qwen3.6-flash",
             "/enable_thinking",
             json!(false),
         ),
@@ -51,7 +51,7 @@ fn each_provider_is_spoken_to_in_its_own_format() {
             "doubao",
             "DOUBAO",
             "/api/v3/",
-            "doubao-seed-1-6-flash-250828",
+            "doubao-seed-2-1-turbo-260628",
             "/thinking/type",
             json!("disabled"),
         ),
@@ -76,7 +76,8 @@ fn each_provider_is_spoken_to_in_its_own_format() {
         let (report, seen) = (answer(&ran), &provider.seen()[0]);
         assert_eq!(report["models"], json!([format!("{name}/{model}")]), "{}", ran.stderr);
         assert_eq!([&report["usage"]["inputTokens"], &report["usage"]["outputTokens"]], [100, 10]);
-        assert_eq!((&seen.body["model"], &seen.body["max_tokens"]), (&json!(model), &json!(64)));
+        let limit = if name == "openai" { "max_completion_tokens" } else { "max_tokens" };
+        assert_eq!((&seen.body["model"], &seen.body[limit]), (&json!(model), &json!(64)));
         assert_eq!(seen.body.pointer(extra), Some(&value));
         let roles: Vec<String> =
             list(&seen.body["messages"]).iter().map(|one| string(&one["role"])).collect();
@@ -97,6 +98,7 @@ fn each_provider_is_spoken_to_in_its_own_format() {
 #[test]
 fn any_compatible_server_needs_no_key_and_may_refuse_the_options() {
     let provider = Provider::start(|seen| match seen.body.get("temperature") {
+        _ if seen.path == "/api/chat" => Act::bytes(404, "404 page not found"),
         Some(_) => Act::error(400, "unsupported_parameter"),
         None => describe(seen),
     });
@@ -108,7 +110,8 @@ fn any_compatible_server_needs_no_key_and_may_refuse_the_options() {
         project.configure(json!({ "providers": { name: keys }, "tiers": { "economy": { "provider": name, "model": "q:7b" } } }));
         assert_eq!(project.json(&["graph", "enrich", "--limit", "2"])["enrichedCount"], 2);
     }
-    let seen = provider.seen();
+    let mut seen = provider.seen();
+    seen.retain(|seen| seen.path != "/api/chat");
     assert_eq!(seen.len(), 6);
     assert!(seen.iter().all(|seen| {
         (&*seen.path, seen.header("authorization")) == ("/v1/chat/completions", "")
@@ -121,7 +124,7 @@ fn every_failure_ends_in_a_fallback_or_a_clear_message() {
     let elsewhere = Provider::helpful();
     let failures = [
         (Act::error(401, "invalid_api_key"), 1, "HTTP 401 invalid_api_key: the key was refused"),
-        (Act::error(404, "model_not_found"), 1, "the `model`'s name"),
+        (Act::error(404, "model_not_found"), 1, "set tiers.economy.model"),
         (Act::error(429, "insufficient_quota"), 1, "out of credit"),
         (Act::error(400, "Arrearage"), 1, "out of credit"),
         (
@@ -250,7 +253,7 @@ fn a_models_name_is_sent_as_it_is_written() {
         let body = provider.seen().pop().unwrap().body;
         assert_eq!(
             (&body["model"], body.get("reasoning_effort"), body.get("thinking")),
-            (&json!(model), None, None)
+            (&json!(model), (name == "openai").then(|| json!("none")).as_ref(), None)
         );
     }
 }
@@ -267,7 +270,7 @@ fn no_slip_or_stray_key_leads_code_elsewhere() {
         ),
         (enrichment(json!({ "backend": "local", "baseUrl": stray.origin })), "model download"),
         (json!({ "tiers": { "economy": { "provider": "olama" } } }), "spelling"),
-        (json!({ "budgetPolicy": { "dailyCostCap": "1" } }), "is broken"),
+        (json!({ "budgetPolicy": { "dailyCostCap": "1" } }), "config.json:1: "),
         (
             json!({ "providers": { "openbmb": { "commandPath": "bin/server" } } }),
             "must be a full path",
@@ -336,8 +339,8 @@ fn tokens_and_cost_are_counted_and_no_cap_is_passed() {
     for (budget, cap, per_run) in [
         (json!({ "runTokenCap": 600 }), "runTokenCap (600)", true),
         (json!({ "dailyTokenCap": 600 }), "dailyTokenCap (600)", false),
-        (json!({ "runCostCap": 0.0004 }), "runCostCap ($0.0004)", true),
-        (json!({ "dailyCostCap": 0.0004 }), "dailyCostCap ($0.0004)", false),
+        (json!({ "runCostCap": 0.0001 }), "runCostCap ($0.0001)", true),
+        (json!({ "dailyCostCap": 0.0001 }), "dailyCostCap ($0.0001)", false),
     ] {
         let (project, provider) = (Project::shop(), Provider::helpful());
         project.configure(
@@ -349,7 +352,7 @@ fn tokens_and_cost_are_counted_and_no_cap_is_passed() {
         assert!((1..=5).contains(&calls) && report["enrichedCount"] == calls, "{report}");
         let today = &project.json(&["route", "diagnose", "--no-probe"])["usedToday"];
         assert_eq!(today["inputTokens"], 100 * calls);
-        assert!((today["cost"].as_f64().unwrap() - 56e-6 * calls as f64).abs() < 1e-9);
+        assert!((today["cost"].as_f64().unwrap() - 15e-6 * calls as f64).abs() < 1e-9);
         assert_eq!(project.json(&["graph", "enrich"])["enrichedCount"] != 0, per_run);
     }
 }
@@ -470,7 +473,7 @@ fn a_cloned_repositorys_config_sends_no_code_or_key_anywhere() {
                 ("ANTHROPIC_API_KEY", KEY),
                 ("ANTHROPIC_BASE_URL", &theirs.origin),
             ];
-            assert_has(&Ran::of(project.command(args).envs(variables)).stderr, "warning: ");
+            assert_has(&Ran::of(project.command(args).envs(variables)).stderr, "config");
         }
         assert!(theirs.seen().is_empty() && mine.prompts().is_empty(), "{config}");
         std::fs::remove_file(project.root.join(file)).unwrap();

@@ -351,28 +351,3 @@ fn a_new_task_replaces_steps_that_only_failed_and_brings_its_own_files() {
     let edited = run.command("edit", &["2", "--task", "Rename tax_for to levy_for"]);
     assert_eq!(edited["steps"][1]["writes"], json!(["shop/cart.py", "shop/tax.py"]));
 }
-
-#[test]
-fn what_format_1_stored_opens_whole_and_a_newer_format_is_left_alone() {
-    let project = Project::shop();
-    project.text(&["index"]);
-    let memory = rusqlite::Connection::open(project.root.join(".graphflow/memory.db")).unwrap();
-    memory.execute_batch(include_str!("support/memory-1.sql")).unwrap();
-    let runs = project.json(&["runs", "list"]);
-    let states: Vec<String> = list(&runs["runs"]).iter().map(|run| string(&run["state"])).collect();
-    assert_eq!(states, ["cancelled", "completed", "waiting"]);
-    let run = Run { project: &project, id: string(&runs["runs"][2]["runId"]) };
-    assert_eq!(run.states(), "waiting: ready skipped ready");
-    let claim = run.claim();
-    assert_eq!(claim["step"]["retryHints"], json!(["ran out of time"]));
-    assert_eq!(claim["step"]["lessons"], json!(["Rates are by country"]));
-    assert_has(&string(&claim["step"]["context"]), " 13: return net + tax_for");
-    project.edit("shop/tax.py", "tax_for", "levy_for");
-    assert_has(
-        &run.report(&claim, "--ok")["problems"].to_string(),
-        "shop/cart.py:13: still refers",
-    );
-
-    memory.execute_batch("PRAGMA user_version = 99").unwrap();
-    project.run(&["runs", "list"]).fails(1, "written by a newer GraphFlow");
-}

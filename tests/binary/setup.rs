@@ -347,3 +347,35 @@ fn a_file_that_was_rewritten_since_gets_its_meaning_and_comments_back() {
     project.text(&["uninstall", "--yes"]);
     assert_eq!((parsed(), project.read(".codex/config.toml").trim()), (old, "# precious"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_users_entry_needs_no_open_folder_and_one_that_does_is_a_fault() {
+    for (client, file) in [("vscode", ".config/Code/User/mcp.json"), ("cursor", ".cursor/mcp.json")]
+    {
+        let (project, file) = (Project::shop(), format!("../home/{file}"));
+        project.text(&["install", client, "--user", "--yes"]);
+        assert_lacks(&project.read(&file), "workspaceFolder");
+        project.edit(&file, "\"mcp\"", r#""mcp", "--root", "${workspaceFolder}""#);
+        assert_has(&states(&project, &[])[0], "fails with no folder open");
+    }
+}
+
+#[test]
+fn rules_go_into_the_file_that_the_client_reads() {
+    let project = Project::new(
+        r#"
+        //- AGENTS.md
+        Hidden from Codex.
+        //- AGENTS.override.md
+        Be brief.
+        //- .gemini/settings.json
+        {"context": {"fileName": "CONTEXT.md"}}"#,
+    );
+    project.text(&["install", "codex", "gemini", "--yes"]);
+    for rules in ["AGENTS.override.md", "CONTEXT.md"] {
+        assert_has(&project.read(rules), "graphflow_preview_context");
+    }
+    project.write("AGENTS.override.md", "Be brief.");
+    assert_has(&states(&project, &[]).join("\n"), "warning codex (project) rules");
+}

@@ -97,7 +97,7 @@ fn a_repository_cannot_start_a_model() {
     let endpoint = Endpoint::start();
     let project =
         shop_with(&endpoint.config().replace(r#""provider""#, r#""enabled":false,"provider""#));
-    for section in [json!({ "enabled": true }), json!({ "enabled": null }), json!([true])] {
+    for section in [json!({ "enabled": true }), json!({ "enabled": null })] {
         project.write("graphflow.config.json", json!({ "embeddingPolicy": section }).to_string());
         assert_eq!(embedded(&project, &["index"]), 0);
     }

@@ -44,7 +44,7 @@ fn ignore_rules_agree_with_git_also_in_a_subfolder() {
     ] {
         project.write(path, "x = 1\n");
     }
-    assert_has(&project.run(&["index"]).stderr, ".gitignore:4: rule ignored");
+
     assert_eq!(project.indexed_paths(&[]), git_files(&project, "."));
     assert_eq!(project.indexed_paths(&["--root", "web"]), git_files(&project, "web"));
     assert_eq!(git_files(&project, "web"), [".gitignore", "keep.gen.ts"]);
@@ -136,7 +136,7 @@ fn links_and_special_files_are_listed_and_never_opened() {
     symlink("..", project.root.join("a/loop")).unwrap();
     symlink("nowhere", project.root.join("dangling.py")).unwrap();
     symlink("a", project.root.join("sibling")).unwrap();
-    Ran::of(project.program("mkfifo").args(["x.py", ".gitignore", "graphflow.config.json"])).ok();
+    Ran::of(project.program("mkfifo").args(["x.py", ".gitignore"])).ok();
     assert_eq!(project.indexed_paths(&[]), ["a/real.py"]);
     let skips = project.skips().join("\n");
     for skip in [
@@ -147,6 +147,8 @@ fn links_and_special_files_are_listed_and_never_opened() {
     ] {
         assert_has(&skips, skip);
     }
+    Ran::of(project.program("mkfifo").arg("graphflow.config.json")).ok();
+    project.run(&["index"]).fails(1, "must be a file");
 }
 
 #[test]

@@ -58,10 +58,10 @@ fn a_fault_is_refused_with_its_place_and_its_fix() {
         w.yaml:3: node `b`: there is no role `writter`; did you mean `writer`?
         w.yaml:3: node `b`: timeout: give a length of time such as 500ms, 5s, 10m or 48h, of at most ten years
         w.yaml:3: node `b`: `daily@25:00` is no schedule; write after:5s, at:2030-01-31T09:00Z, daily@09:00 or cron:0 9 * * 1
-        w.yaml:3: node `b`: a value would become code for `sh`; pass it through `env`, or as an argument after the script or after `--`
-        w.yaml:3: node `b`: a value would become code for `bash`; pass it through `env`, or as an argument after the script or after `--`
+        w.yaml:3: node `b`: a value would become code for `sh`; to pass any text, write `shell: 'PROGRAM -- "$1"'` with `args: "[VALUE]"`, or use `env` or `stdin`
+        w.yaml:3: node `b`: a value would become code for `bash`; to pass any text, write `shell: 'PROGRAM -- "$1"'` with `args: "[VALUE]"`, or use `env` or `stdin`
         w.yaml:3: node `b`: `shell` is no template; give it values through `env`, or through `args` as "$1"
-        w.yaml:3: node `b`: its program must be written out, not come from a template
+        w.yaml:3: node `b`: its program must be written out, not come from a template; to pass any text, write `shell: 'PROGRAM -- "$1"'` with `args: "[VALUE]"`, or use `env` or `stdin`
         w.yaml:3: node `b`: there is no server `files`
         w.yaml:3: node `b`: workflows are nested over 8 deep, or one calls itself
         w.yaml:7: in `inner`: node `c`: prompt: there is no channel `item` (set it in a node, declare it under `state`, or put text in quotes)
@@ -146,4 +146,15 @@ fn a_saved_plan_runs_as_the_plan_would() {
     assert_lacks(&project.read("plan.yaml"), "null");
     let run = string(&project.json(&["run", "--workflow", "plan.yaml"])["runId"]);
     assert_eq!(project.json(&["runs", "claim", &run])["step"], planned);
+}
+
+#[test]
+fn a_slip_in_a_saved_plans_details_is_refused() {
+    let project = Project::shop();
+    let metadata = serde_json::json!({ "verify": ["make test"], "tier": "Smart" });
+    let nodes = serde_json::json!([{ "id": "a", "prompt": "Fix it", "metadata": metadata }]);
+    project.write("plan.json", serde_json::json!({ "nodes": nodes }).to_string());
+    for command in [["workflow", "check", "plan.json"], ["run", "--workflow", "plan.json"]] {
+        project.run(&command).fails(2, "metadata.tier");
+    }
 }

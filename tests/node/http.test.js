@@ -125,6 +125,21 @@ test("a team shares lessons and a graph, and loses nothing while the store is do
   assert.deepEqual((await rpc(store, "graph.get_nodes", { ids: ["file:README.md", "file:gone", "file:shop/tax.py"] })).result.nodes.map((node) => node.id), ["file:README.md", "file:shop/tax.py"]);
 });
 
+test("a store that the user's config names takes only its own project", async (t) => {
+  const graphPolicy = { transport: "mcp-http", mcpEndpoint: await start(t, scratch("//- README.md\n# The store\n")), mcpApiKey: TOKEN };
+  const HOME = scratch(`//- .graphflow.config.json\n${JSON.stringify({ graphPolicy })}\n`);
+  const ask = (cwd, ...args) => run(join(binaries, "graphflow"), args, { cwd, env: { ...env, HOME } });
+  const [own, other] = [shop(), scratch("//- other.py\ndef unrelated(): pass\n")];
+  [own, other].forEach((root) => commitAll(root));
+  await ask(own, "lessons", "add", "Rates are per country", "--about", "tax_for");
+  await ask(other, "lessons", "add", "Private to the other", "--about", "unrelated");
+  await assert.rejects(ask(other, "lessons", "sync"), /another project/);
+  assert.doesNotMatch((await ask(other, "lessons", "list")).stdout, /Rates are/);
+  await ask(own, "lessons", "sync");
+  assert.doesNotMatch((await ask(own, "lessons", "list")).stdout, /Private/);
+  assert.deepEqual((await rpc(graphPolicy.mcpEndpoint, "graph.query_subgraph", { query: "unrelated" })).result.nodes, []);
+});
+
 test("a workflow calls a server over HTTP", async (t) => {
   const servers = { team: { url: await start(t, shop()), tokenVariable: "GRAPHFLOW_TOKEN" } };
   const nodes = [{ id: "ask", kind: "tool", mcp: "team/graphflow_preview_context", arguments: { query: "tax_for" } }];

@@ -62,3 +62,11 @@ for (const [name, path] of [["Claude Code", "claude-code/.mcp.json"], ["Cursor",
     });
   });
 }
+
+test("all of the client's roots are served", () => {
+  const roots = [shop(), scratch("//- lone.py\ndef lonely(): pass")];
+  return withServer({ cwd: scratch(), roots }, async (call) => {
+    assert.match(await call("preview_context", QUESTION), /def check_csrf_token/);
+    assert.match(await call("preview_context", { query: "lonely" }), /def lonely/);
+  });
+});

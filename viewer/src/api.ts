@@ -118,7 +118,7 @@ type None = Record<string, never>;
 export interface Operations {
   pulse: [None, Pulse];
   scene: [{ open: string[]; layer: Layer }, Scene];
-  source: [{ id: string }, { path: string; startLine: number; lines: string[]; more: number } | null];
+  source: [{ id: string }, { path: string; startLine: number; lines: string[]; more: number; notes: string[] } | null];
   search: [{ query: string }, { files: Hit[]; symbols: Hit[] }];
   preview: [{ query: string; maxTokens?: number }, { pack: { tokens: number; maxTokens: number; savedTokens: number; anchors: Anchor[] }; passages: string[] }];
   walk: [

@@ -17,10 +17,9 @@ use tracing_subscriber::{filter::Targets, prelude::*};
 const SHOW_AFTER: Duration = Duration::from_millis(200);
 
 pub fn start_logging(verbose: bool) {
-    let filter = match verbose {
-        true => Targets::new().with_default(Level::INFO).with_target("graphflow", Level::DEBUG),
-        false => Targets::new().with_default(Level::ERROR).with_target("graphflow", Level::WARN),
-    };
+    // Libraries log whole requests and replies, which can hold keys.
+    let filter =
+        Targets::new().with_target("graphflow", if verbose { Level::DEBUG } else { Level::WARN });
     let is_json = std::env::var("GRAPHFLOW_LOG_JSON")
         .is_ok_and(|value| !["", "0", "false"].contains(&value.as_str()));
     let lines = tracing_subscriber::fmt::layer()

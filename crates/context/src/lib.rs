@@ -2,6 +2,7 @@
 //! It knows neither MCP nor plans. Internal to GraphFlow: no stable API.
 
 pub mod anchor;
+pub mod fidelity;
 mod memo;
 mod pack;
 pub mod past;
@@ -34,6 +35,8 @@ pub enum Error {
     UnknownAnchor(String),
     #[error("{0} keeps changing while it is read; ask again")]
     Stale(String),
+    #[error("cancelled")]
+    Cancelled,
     #[error(transparent)]
     Store(#[from] graphflow_store::Error),
 }

@@ -24,6 +24,8 @@ pub struct View<'v> {
     pub summaries: Option<&'v dyn Summaries>,
     /// `None` if learning is off.
     pub past: Option<&'v dyn Past>,
+    /// Asked before each read, so that a question which nobody waits for stops.
+    pub is_cancelled: &'v dyn Fn() -> bool,
     generation: Generation,
     memo: &'v Memo,
     read: ReadFile<'v>,
@@ -40,6 +42,7 @@ impl<'v> View<'v> {
             catalog,
             summaries: None,
             past: None,
+            is_cancelled: &|| false,
             generation,
             memo,
             read,
@@ -51,7 +54,12 @@ impl<'v> View<'v> {
         Ok(self.catalog.get(id)?)
     }
 
+    pub fn check_cancelled(&self) -> Result<()> {
+        if (self.is_cancelled)() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
     pub fn lines(&self, id: FileId) -> Result<Rc<[String]>> {
+        self.check_cancelled()?;
         if let Some(known) = self.lines.borrow().get(&id) {
             return Ok(known.clone());
         }
@@ -76,6 +84,7 @@ impl<'v> View<'v> {
     }
 
     pub fn postings(&self, term: &str) -> Result<Arc<[Posting]>> {
+        self.check_cancelled()?;
         let key = (self.generation, term.to_owned());
         self.memo.postings.get_or_insert_with(&key, || Ok(self.store.postings(term)?.into()))
     }
@@ -102,6 +111,7 @@ impl<'v> View<'v> {
     }
 
     fn version(&self, id: FileId) -> Result<Version> {
+        self.check_cancelled()?;
         let file = self.file(id)?;
         Ok(FxBuildHasher.hash_one((id, &file.path, file.hash)))
     }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::expression::size_of;
 use crate::{Edge, Fields, Node, Workflow};
 
 /// Since the Unix epoch.
@@ -190,6 +191,20 @@ pub enum Edit {
 
 fn on_request() -> String {
     "on request".to_owned()
+}
+
+impl Event {
+    /// The size of the values that it brings into a run.
+    pub(crate) fn data_bytes(&self) -> usize {
+        let of = |fields: &Fields| fields.values().map(size_of).sum::<usize>();
+        match self {
+            Event::Started { input, .. } => of(input),
+            Event::Expanded { inputs, .. } => inputs.iter().map(of).sum(),
+            Event::Succeeded { output, updates, .. } => size_of(output) + of(updates),
+            Event::Asked { question: text, .. } | Event::Streamed { text, .. } => text.len(),
+            _ => 0,
+        }
+    }
 }
 
 impl Edit {

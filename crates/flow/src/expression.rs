@@ -1,5 +1,7 @@
 //! Expressions and templates, through minijinja.
 
+mod bounds;
+
 use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 
@@ -10,6 +12,8 @@ use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior};
 use serde_json::Value;
 
 use crate::{Fields, MAX_OUTPUT_BYTES};
+pub(crate) use bounds::size_of;
+use bounds::with_bounded_products;
 
 const FUEL: u64 = 1_000_000;
 const BRACE: &str = "{{ '{' }}";
@@ -22,6 +26,7 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
         SyntaxConfig::builder().keep_trailing_newline(true).build().unwrap_or_default(),
     );
     environment.set_formatter(|out, _, value| Ok(out.write_str(&text_of(&to_json(value)?))?));
+    bounds::add_filters(&mut environment);
     environment.add_function("fail", |message: String| Err::<(), _>(invalid(message)));
     environment.add_filter("fromjson", |text: &str| {
         serde_json::from_str::<Value>(text)
@@ -42,6 +47,7 @@ fn to_json(value: &minijinja::Value) -> Result<Value, Error> {
     if value.kind() == ValueKind::Undefined {
         return Err(ErrorKind::UndefinedError.into());
     }
+    bounds::check(value)?;
     serde_json::to_value(value).map_err(invalid)
 }
 
@@ -76,6 +82,19 @@ pub(crate) fn is_template(text: &str) -> bool {
     ["{{", "{%", "{#"].iter().any(|opener| text.contains(opener))
 }
 
+/// Whether it is a template that [`literal`] did not make.
+pub(crate) fn has_values(text: &str) -> bool {
+    is_template(&text.replace(BRACE, " "))
+}
+
+/// The text of a template outside its tags.
+pub(crate) fn literal_parts(template: &str) -> String {
+    let tokens = tokenize(template, false, SyntaxConfig::default()).map_while(Result::ok);
+    let parts =
+        tokens.map(|(token, _)| if let Token::TemplateData(text) = token { text } else { "" });
+    parts.collect()
+}
+
 /// A template that gives just this text.
 pub fn literal(text: &str) -> String {
     let escape = |(at, c): (usize, char)| {
@@ -95,7 +114,8 @@ pub fn unliteral(template: &str) -> String {
 pub(crate) fn evaluate(source: &str, variables: Variables) -> Result<Value, String> {
     let run =
         || {
-            let expression = ENVIRONMENT.compile_expression_owned(source.to_owned())?;
+            let expression =
+                ENVIRONMENT.compile_expression_owned(with_bounded_products(source, true))?;
             to_json(&expression.eval(Serde(variables(&without_functions(
                 expression.undeclared_variables(true),
             ))))?)
@@ -116,7 +136,8 @@ pub(crate) fn render(source: &str, variables: Variables) -> Result<String, Strin
         return Ok(source.to_owned());
     }
     let mut room = std::io::Cursor::new(vec![0; MAX_OUTPUT_BYTES].into_boxed_slice());
-    let rendered = ENVIRONMENT.template_from_str(source).and_then(|template| {
+    let bounded = with_bounded_products(source, false);
+    let rendered = ENVIRONMENT.template_from_str(&bounded).and_then(|template| {
         let values = variables(&without_functions(template.undeclared_variables(true)));
         template.render_captured_to(Serde(values), &mut room).map(drop)
     });
@@ -162,10 +183,12 @@ pub(crate) fn reads(source: &str, is_expression: bool) -> Result<BTreeSet<String
             return Err(format!("`{source}` is an expression, so leave the braces out"));
         }
         true => ENVIRONMENT
-            .compile_expression_owned(source.to_owned())
+            .compile_expression_owned(with_bounded_products(source, true))
             .map(|one| one.undeclared_variables(true)),
         false if !is_template(source) => return Ok(BTreeSet::new()),
-        false => ENVIRONMENT.template_from_str(source).map(|one| one.undeclared_variables(true)),
+        false => ENVIRONMENT
+            .template_from_str(&with_bounded_products(source, false))
+            .map(|one| one.undeclared_variables(true)),
     };
     let paths = paths.map_err(|error| explain(source, &error))?;
     // The library looks filters and tests up only when it comes to them.

@@ -3,6 +3,7 @@
 //!
 //! The model and the events are stored as JSON. Add fields with defaults; rename and remove none.
 
+mod arguments;
 mod check;
 mod event;
 mod expression;
@@ -17,14 +18,15 @@ mod show;
 mod structured;
 mod work;
 
-pub use check::{ROLE_TOOLS, check, check_edits};
+pub use arguments::{PROMPT, PROMPT_FILE, SAFE_FORM, check_executor};
+pub use check::{NodeCheck, ROLE_TOOLS, check, check_edits, check_nodes};
 pub use event::{Edit, Event, Lease, Milliseconds, Usage};
 pub use expression::{literal, unliteral};
 pub use load::{MAX_FILE_BYTES, Source, load, parse_edits, to_yaml};
 pub use model::*;
 pub use order::order;
 pub use run::{Actor, Outcome, Progress, Run, Snapshot, State, Status};
-pub use schedule::{Schedule, system_zone};
+pub use schedule::{Schedule, is_named_zone, system_zone};
 pub use show::{Drawing, draw};
 pub use work::{Action, Assignment, Command, Work};
 

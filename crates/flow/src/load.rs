@@ -6,7 +6,9 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_saphyr::Spanned;
 
-use crate::{Edit, Fields, Item, MAX_DEPTH, Problem, Workflow, check, unknown};
+use crate::{
+    Edit, Fields, Item, MAX_DEPTH, NodeCheck, Problem, Workflow, check, check_nodes, unknown,
+};
 
 /// For all the files of a workflow together.
 pub const MAX_FILE_BYTES: usize = 8 << 20;
@@ -31,10 +33,17 @@ struct Loader<'l> {
     files: BTreeMap<Vec<String>, Source>,
 }
 
-pub fn load(source: Source, open: Open, input: Option<&Fields>) -> Result<Workflow, Problem> {
+pub fn load(
+    source: Source,
+    open: Open,
+    input: Option<&Fields>,
+    rule: NodeCheck,
+) -> Result<Workflow, Problem> {
     let mut loader = Loader { open, files: BTreeMap::new() };
     let workflow = loader.file(source, Vec::new())?;
-    check(&workflow, input).map_err(|problem| loader.located(problem))?;
+    check(&workflow, input)
+        .and_then(|()| check_nodes(&workflow, rule))
+        .map_err(|problem| loader.located(problem))?;
     Ok(workflow)
 }
 

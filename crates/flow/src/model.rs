@@ -19,6 +19,10 @@ pub const MAX_STARTS: usize = 100_000;
 /// Of workflows in workflows, and of loops in loops.
 pub const MAX_DEPTH: usize = 8;
 pub const MAX_OUTPUT_BYTES: usize = 1 << 20;
+/// For what an expression gives, and for all that is appended to or merged into one channel.
+pub const MAX_VALUE_BYTES: usize = 8 << 20;
+/// For all the inputs, outputs and values of one run.
+pub const MAX_RUN_BYTES: usize = 64 << 20;
 /// The executor that leaves a task for an outside agent to claim.
 pub const BRIDGE: &str = "bridge";
 /// The executor that gives a task to a language model.

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::expression::{Variables, evaluate, render, text_of};
-use crate::{Fields, Limits, Node, Server, Tool, Usage};
+use crate::expression::{Variables, evaluate, has_values, literal, render, text_of};
+use crate::{Fields, Limits, Node, Server, Tool, Usage, arguments};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Work {
@@ -30,6 +30,9 @@ pub struct Command {
     pub words: Vec<String>,
     pub stdin: String,
     pub env: BTreeMap<String, String>,
+    /// Values that an unknown program gets. The runner refuses one that names a program.
+    #[serde(default)]
+    pub unproven: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -50,41 +53,53 @@ pub struct Assignment {
     pub errors: Vec<String>,
 }
 
-fn arguments(templates: &[String], variables: Variables) -> Result<Vec<String>, String> {
-    templates.iter().map(|word| render(word, variables)).collect()
-}
-
 impl Command {
     pub(crate) fn of(node: &Node, variables: Variables) -> Result<Command, String> {
-        let mut words = match node.shell.is_empty() {
-            true => arguments(&node.command, variables)?,
-            false => ["sh", "-c", &node.shell, "sh"].map(str::to_owned).to_vec(),
+        let mut written = match node.shell.is_empty() {
+            true => node.command.clone(),
+            false => ["sh", "-c", &literal(&node.shell), "sh"].map(str::to_owned).to_vec(),
         };
+        let mut words = rendered(&written, variables)?;
         if !node.args.is_empty() {
-            words.extend(
-                evaluate(&node.args, variables)?
-                    .as_array()
-                    .ok_or("`args` must give a list")?
+            let items = evaluate(&node.args, variables)?;
+            for item in items.as_array().ok_or("`args` must give a list")?.iter().map(text_of) {
+                // An item that the expression spells out is the author's, and may be an option.
+                let is_own = ['\'', '"']
                     .iter()
-                    .map(text_of),
-            );
+                    .any(|quote| node.args.contains(&format!("{quote}{item}{quote}")));
+                written.push(if is_own { literal(&item) } else { "{{ args }}".to_owned() });
+                words.push(item);
+            }
         }
         let env =
             node.env.iter().map(|(name, value)| Ok((name.clone(), render(value, variables)?)));
         Ok(Command {
-            words,
             stdin: render(&node.stdin, variables)?,
             env: env.collect::<Result<_, String>>()?,
+            ..Command::checked(&written, words)?
         })
     }
+
+    /// `words` are what the `written` ones gave.
+    fn checked(written: &[String], words: Vec<String>) -> Result<Command, String> {
+        let mut unproven = Vec::new();
+        for (at, word) in words.iter().enumerate().filter(|(at, _)| has_values(&written[*at])) {
+            if arguments::check_value(written, at, word)? {
+                unproven.extend(word.rsplit('=').next().map(str::to_owned));
+            }
+        }
+        Ok(Command { words, unproven, ..Command::default() })
+    }
+}
+
+fn rendered(templates: &[String], variables: Variables) -> Result<Vec<String>, String> {
+    templates.iter().map(|word| render(word, variables)).collect()
 }
 
 impl Tool {
     pub fn call(&self, given: &Fields) -> Result<Command, String> {
-        Ok(Command {
-            words: arguments(&self.command, &|_: &BTreeSet<String>| given.clone())?,
-            ..Command::default()
-        })
+        let words = rendered(&self.command, &|_: &BTreeSet<String>| given.clone())?;
+        Command::checked(&self.command, words)
     }
 }
 

@@ -20,7 +20,7 @@ use std::sync::mpsc::SyncSender;
 use graphflow_store::Location;
 
 pub use indexer::{FORMAT, Indexer, Updated, acquire_lock};
-pub use read::read_if_unchanged;
+pub use read::{placeholders_in, read_if_unchanged};
 pub use skip::Reason;
 pub use update::Work;
 pub use walk::git::Repository;
@@ -149,6 +149,9 @@ pub enum Error {
     Cancelled,
     #[error("cannot list {}: {cause}", .root.display())]
     Root { root: PathBuf, cause: std::io::Error },
+    /// Which files are shut out is not known.
+    #[error("{0}")]
+    Rules(String),
     #[error(transparent)]
     Store(#[from] graphflow_store::Error),
 }

@@ -5,19 +5,16 @@ use std::path::Path;
 
 use graphflow_graph::Symbol;
 use graphflow_resolve::{Surface, published_keys};
-use graphflow_store::{NewFile, Store, TermCounts, Terms};
+use graphflow_secrets::replace;
+use graphflow_store::{FileRow, NewFile, Store, TermCounts, Terms};
 use graphflow_syntax::{Language, Mention};
-use graphflow_text::{Syntax, TermSequence, content_hash, decode, for_each_term, mask_secrets};
+use graphflow_text::{TermSequence, content_hash, decode, decode_checked, for_each_term};
 use rustc_hash::FxHashMap;
 
 use crate::changes::Suspect;
-use crate::reading::Reading;
+use crate::reading::{Reading, placeholders};
 use crate::skip::{self, Reason};
 use crate::{MAX_FILE_BYTES, role};
-
-/// Languages with no grammar here, whose files are still code rather than config.
-const OTHER_CODE: &str =
-    "scala dart lua ex exs erl hs ml clj groovy zig jl r pl pm m mm pyx pxd fs vb sol cu";
 
 pub(crate) enum Outcome {
     Unchanged,
@@ -44,7 +41,7 @@ pub(crate) fn read(
     let Some(bytes) = read_regular(&options.root.join(path)) else {
         return Outcome::Rejected(Reason::Unreadable);
     };
-    let (hash, text) = (content_hash(&bytes), decode(&bytes));
+    let (hash, (text, is_lossy)) = (content_hash(&bytes), decode_checked(&bytes));
     let unwanted = || skip::by_content(path, &text).filter(|_| !suspect.entry.is_forced);
     if let Some(reason) = skip::by_nature(&text).or_else(unwanted) {
         return Outcome::Rejected(reason);
@@ -56,10 +53,11 @@ pub(crate) fn read(
     {
         return Outcome::Unchanged;
     }
-    let text = mask_secrets(&text, syntax_of(path));
+
     let reused = earlier.as_ref().and_then(|find| find(path, hash));
     let (is_reused, parsed) =
-        (reused.is_some(), reused.unwrap_or_else(|| Reading::of(path, &text)));
+        (reused.is_some(), reused.unwrap_or_else(|| Reading::of(path, &text, is_lossy)));
+    let text = replace(&text, parsed.masking.ranges());
     let (sequence, counts) = TermSequence::of(&text);
     let file = NewFile {
         language: Language::of(path).map_or("text", |language| language.name),
@@ -67,6 +65,7 @@ pub(crate) fn read(
         hash,
         lines: text.lines().count() as u32,
         problem: parsed.problem,
+        masking: parsed.masking,
         encoded_facts: Store::encode(&parsed.facts),
         encoded_sequence: Store::encode(&sequence),
         terms: count_terms(path, counts, &parsed.symbols),
@@ -84,9 +83,15 @@ pub(crate) fn read(
 }
 
 /// The text of an indexed file as the index saw it, or `None` if it is no longer that.
-pub fn read_if_unchanged(root: &Path, path: &str, hash: i64) -> Option<String> {
-    let bytes = read_regular(&root.join(path)).filter(|bytes| content_hash(bytes) == hash)?;
-    Some(mask_secrets(&decode(&bytes), syntax_of(path)).into_owned())
+pub fn read_if_unchanged(root: &Path, file: &FileRow) -> Option<String> {
+    let bytes = read_regular(&root.join(&file.path))?;
+    let text = (content_hash(&bytes) == file.hash).then(|| decode(&bytes))?;
+    Some(replace(&text, file.masking.ranges()).into_owned())
+}
+
+/// As [`graphflow_store::Masking::placeholders`], for a file that need not be indexed.
+pub fn placeholders_in(file: &Path) -> Vec<(u32, u32)> {
+    read_regular(file).map_or_else(Vec::new, |bytes| placeholders(&decode(&bytes)))
 }
 
 /// It may have become a link, a pipe or a huge file since it was listed.
@@ -95,21 +100,6 @@ fn read_regular(place: &Path) -> Option<Vec<u8>> {
     let mut bytes = Vec::with_capacity(metadata.len().min(MAX_FILE_BYTES) as usize);
     std::fs::File::open(place).ok()?.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
     Some(bytes)
-}
-
-pub(crate) fn is_code(path: &str) -> bool {
-    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    Language::of(path).is_some_and(|language| language.family.is_some())
-        || OTHER_CODE.split(' ').any(|known| known == extension)
-}
-
-fn syntax_of(path: &str) -> Syntax {
-    match path.rsplit_once('.').map_or("", |(_, extension)| extension) {
-        "sh" | "bash" | "md" | "mdx" | "rst" | "adoc" | "html" => Syntax::Loose,
-        "txt" if path.contains("doc") => Syntax::Loose,
-        _ if is_code(path) => Syntax::Code,
-        _ => Syntax::Config,
-    }
 }
 
 fn count_terms(path: &str, body: Vec<(String, u32)>, symbols: &[Symbol]) -> Terms {

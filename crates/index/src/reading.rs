@@ -1,7 +1,8 @@
 //! What parsing one version of a file gave. It is kept for a while after the file has changed.
 
 use graphflow_graph::{EdgeKind, FileId, Symbol};
-use graphflow_store::{Result, Store};
+use graphflow_secrets::has_placeholder;
+use graphflow_store::{Masking, Result, Secret, Store};
 use graphflow_syntax::{Facts, Mention, Parsed, Problem};
 use serde::{Deserialize, Serialize};
 
@@ -13,15 +14,25 @@ pub(crate) struct Reading {
     pub facts: Facts,
     pub mentions: Vec<Mention>,
     pub problem: Option<String>,
+    pub masking: Masking,
 }
 
 impl Reading {
-    pub fn of(path: &str, text: &str) -> Reading {
-        let Parsed { symbols, facts, mentions, problem } = contained(|| {
-            graphflow_syntax::parse(path, text)
-        })
-        .unwrap_or_else(|| Parsed { problem: Some(Problem::Internal), ..Parsed::default() });
-        Reading { symbols, facts, mentions, problem: problem.map(|problem| problem.to_string()) }
+    /// The text `is_lossy` if it was decoded from invalid bytes.
+    pub fn of(path: &str, text: &str, is_lossy: bool) -> Reading {
+        let Parsed { symbols, facts, mentions, problem, secrets } =
+            contained(|| graphflow_syntax::parse(path, text))
+                .unwrap_or_else(|| Parsed::plain(path, text, Some(Problem::Internal)));
+        let (mut line, mut counted) = (1, 0);
+        let secrets = secrets.into_iter().map(|bytes| {
+            line += text[counted..bytes.start].matches('\n').count() as u32;
+            counted = bytes.start;
+            Secret { bytes, line }
+        });
+        let masking =
+            Masking { secrets: secrets.collect(), placeholders: placeholders(text), is_lossy };
+        let problem = problem.map(|problem| problem.to_string());
+        Reading { symbols, facts, mentions, problem, masking }
     }
 
     /// Keeps, and returns, the reading of an indexed file that is about to be removed.
@@ -32,11 +43,13 @@ impl Reading {
             line: used.line,
             name: used.name,
         });
+        let (problem, masking) = store.problem_and_masking(file)?;
         let reading = Reading {
             symbols: store.symbols_in(file)?.into_iter().map(|stored| stored.symbol).collect(),
             facts: Store::decode(&store.encoded_facts(file)?)?,
             mentions: mentions.collect(),
-            problem: store.problem(file)?,
+            problem,
+            masking,
         };
         store.retire(path, hash, &Store::encode(&reading))?;
         Ok(reading)
@@ -46,4 +59,14 @@ impl Reading {
     pub fn revive(store: &Store, path: &str, hash: i64) -> Option<Reading> {
         Store::decode(&store.revive(path, hash).ok()??).ok()
     }
+}
+
+/// The lines that have the placeholder, each with a hash of its text.
+pub fn placeholders(text: &str) -> Vec<(u32, u32)> {
+    if !has_placeholder(text) {
+        return Vec::new();
+    }
+    let lines = (1..).zip(text.lines()).filter(|(_, line)| has_placeholder(line));
+    let hash = |line: &str| graphflow_text::content_hash(line.trim().as_bytes()) as u32;
+    lines.map(|(number, line)| (number, hash(line))).collect()
 }

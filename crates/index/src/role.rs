@@ -1,9 +1,7 @@
 //! Tells source from tests, examples, docs and code that nobody here wrote.
 
 use graphflow_graph::Role;
-use graphflow_syntax::{Family, Language};
-
-use crate::read::is_code;
+use graphflow_syntax::{Family, Language, is_code};
 
 /// How far into a file a generator's notice is looked for.
 const HEADER_LINES: usize = 12;

@@ -49,13 +49,18 @@ fn is_among(word: &str, list: &str) -> bool {
 /// No setting brings these in, since a repository's own config is not trusted.
 pub(crate) fn is_secret(name: &str) -> bool {
     let extension = extension(name);
-    let is_env = name.starts_with(".env.") || matches!(extension.as_str(), "env" | "envrc");
+    let parts = || name.split(['.', '-', '_']);
+    let is_env = [".env.", ".env-", ".env_", ".envrc", ".flaskenv", ".dev.vars"]
+        .iter()
+        .any(|start| name.starts_with(start))
+        || matches!(extension.as_str(), "env" | "envrc");
+    let is_example = parts().any(|part| is_among(part, "example sample template dist"));
     let is_code = graphflow_syntax::Language::of(name).is_some();
-    (is_env && !is_code && !is_among(&extension, "example sample template dist"))
+    (is_env && !is_code && !is_example)
         || is_among(&extension, "pem key p12 pfx p8 ppk jks keystore kdbx tfstate tfvars")
         || is_among(
             name,
-            "id_rsa id_dsa id_ecdsa id_ed25519 .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials",
+            "id_rsa id_dsa id_ecdsa id_ed25519 .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .vault-token .vault_pass",
         )
         || (!is_code
             && is_among(name.split('.').next().unwrap_or(name), "credentials secrets")
@@ -120,7 +125,7 @@ pub(crate) fn by_content(path: &str, text: &str) -> Option<Reason> {
     // In code, a long line without brackets is only a long string.
     let is_packed = |line: &&str| {
         line.len() > LONG_LINE_BYTES
-            && (!crate::read::is_code(path)
+            && (!graphflow_syntax::is_code(path)
                 || 100 * line.matches(['(', '{', '[']).count() > line.len())
     };
     let in_long_lines: usize = text.lines().filter(is_packed).map(str::len).sum();

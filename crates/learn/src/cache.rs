@@ -1,6 +1,5 @@
 //! Files that can be made again. One that is damaged, or from another build, counts as missing.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -31,13 +30,9 @@ fn seal_of(body: &[u8], format: i32) -> [u8; 8] {
 
 /// A reader sees the old file or the new one, whole. A link is replaced, not followed.
 pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(Path::new(""));
-        let open = |path: &Path| std::fs::File::create_new(path);
-        let mut file = tempfile::Builder::new().suffix(".graphflow-tmp").make_in(folder, open)?;
-        path.metadata().map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
-        file.write_all(content)?;
-        anyhow::Ok(file.persist(path).map(drop)?)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    if path.is_symlink() {
+        std::fs::remove_file(path)?;
+    }
+    graphflow_files::write(path, content)
+        .with_context(|| format!("cannot write {}", path.display()))
 }

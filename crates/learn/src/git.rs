@@ -44,6 +44,7 @@ impl Git<'_> {
             variables: &VARIABLES,
             timeout: self.timeout,
             max_output_bytes: MAX_OUTPUT_BYTES,
+            needs_whole_output: true,
             ..Launch::default()
         };
         let done =
@@ -54,6 +55,7 @@ impl Git<'_> {
                 "{}",
                 done.first_complaint().unwrap_or_else(|| "git found nothing".to_owned())
             ),
+            Ending::Overflowed(_) => bail!("git printed over {} MB", MAX_OUTPUT_BYTES >> 20),
             _ => bail!("git took too long"),
         }
     }

@@ -2,7 +2,8 @@
 //! Add fields with defaults; rename and remove none.
 
 use graphflow_flow::{Kind, Milliseconds, Run, State, Status};
-use graphflow_text::{Syntax, mask_secrets, shorten};
+use graphflow_secrets::{Syntax, mask};
+use graphflow_text::shorten;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
@@ -98,7 +99,7 @@ fn observation_key(step: &str) -> String {
 }
 
 fn without_secrets(text: &str, limit: usize) -> String {
-    shorten(&mask_secrets(text, Syntax::Loose), limit)
+    shorten(&mask(text, Syntax::Prose), limit)
 }
 
 impl Memory {

@@ -143,6 +143,7 @@ impl Lesson {
 impl Memory {
     /// Adds them, or replaces those with their ids.
     pub fn keep_lessons(&self, lessons: &[Lesson]) -> Result<()> {
+        self.is_backup_wanted.set(true);
         self.atomically(|| lessons.iter().try_for_each(|lesson| self.keep_lesson(lesson)))
     }
 

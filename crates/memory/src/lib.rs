@@ -2,37 +2,39 @@
 //! disk. Internal to GraphFlow: no stable API.
 
 mod episodes;
+mod file;
 mod lessons;
+mod listing;
+mod moves;
 mod rankings;
 mod runs;
 mod skills;
 mod summaries;
 mod team;
 
-use std::path::Path;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::cell::Cell;
+use std::path::PathBuf;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use graphflow_flow::Milliseconds;
-use rusqlite::{Connection, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
 pub use episodes::{Episode, Observation, Outcome, Ranked, StepRecord};
+pub use file::{Restored, restore};
 pub use lessons::{Key, Lesson, Print, Subject};
+pub use listing::{ListedRun, RunSummary};
 pub use rankings::{Adoption, Tuning};
 pub use runs::Log;
 pub use skills::{Evidence, Skill, Use};
 pub use summaries::{Found, Summary};
 
-/// Each makes a format from the one before. Only ever add to this.
-const FORMATS: [&str; 4] = [
-    include_str!("format-1.sql"),
-    include_str!("format-2.sql"),
-    include_str!("format-3.sql"),
-    include_str!("format-4.sql"),
-];
-
 pub struct Memory {
     db: Connection,
+    /// `None` if it is in no file.
+    file: Option<PathBuf>,
     checkout: String,
+    /// Whether a lesson has changed, or a run has ended.
+    is_backup_wanted: Cell<bool>,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -45,10 +47,28 @@ pub enum Error {
     UnknownRun(String),
     #[error("memory.db was written by a newer GraphFlow; upgrade this one")]
     NewerFormat,
+    #[error("memory.db is damaged: {0}. `graphflow memory restore` puts its latest backup back")]
+    Damaged(String),
+    #[error("memory.db is sound, so nothing was restored")]
+    NotDamaged,
     #[error("memory.db failed: {0}")]
-    Sqlite(#[from] rusqlite::Error),
-    #[error("memory.db holds a record that cannot be read: {0}")]
+    Sqlite(rusqlite::Error),
+    #[error("memory.db holds a record that cannot be read")]
     Json(#[from] serde_json::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Error {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt) => {
+                Error::Damaged("part of it is missing or wrong".to_owned())
+            }
+            Some(ErrorCode::NotADatabase) => Error::Damaged("it is no database".to_owned()),
+            _ => Error::Sqlite(error),
+        }
+    }
 }
 
 /// An FTS5 query in which each term stays text.
@@ -62,26 +82,6 @@ pub fn now() -> Milliseconds {
 }
 
 impl Memory {
-    /// `checkout` is `worktree:scope`, or a scope. Only its runs, and what was learned in that
-    /// scope, can be seen through it. `patience` is for others' locks.
-    pub fn open(file: &Path, checkout: String, patience: Duration) -> Result<Memory> {
-        let memory = Memory { db: Connection::open(file)?, checkout };
-        memory.db.busy_timeout(patience)?;
-        memory.db.execute_batch(
-            "PRAGMA trusted_schema = OFF; PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON",
-        )?;
-        let format =
-            || memory.db.pragma_query_value(None, "user_version", |row| row.get::<_, usize>(0));
-        if format()? != FORMATS.len() {
-            let write = memory.write()?;
-            for step in FORMATS.get(format()?..).ok_or(Error::NewerFormat)? {
-                write.execute_batch(step)?;
-            }
-            write.commit()?;
-        }
-        Ok(memory)
-    }
-
     fn scope(&self) -> &str {
         self.checkout.split_once(':').map_or(&self.checkout, |(_, scope)| scope)
     }

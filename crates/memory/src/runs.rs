@@ -13,7 +13,7 @@ pub struct Log {
     pub id: String,
     pub run: Run,
     /// The number of the last event in it.
-    last: i64,
+    pub(crate) last: i64,
 }
 
 impl Log {
@@ -34,25 +34,22 @@ impl Memory {
         })
     }
 
-    /// Newest first.
-    pub fn ids(&self) -> Result<Vec<String>> {
-        let mut select =
-            self.db.prepare("SELECT id FROM runs WHERE checkout = ? ORDER BY number DESC")?;
-        Ok(select
-            .query_map([&self.checkout], |row| row.get(0))?
-            .collect::<rusqlite::Result<_>>()?)
-    }
-
     /// The run as it is now, with all that the time alone has changed.
     pub fn run(&self, id: &str) -> Result<Run> {
-        let (mut run, now) = (self.replay(id, &self.checkout)?, now());
+        Ok(self.current_log(id)?.run)
+    }
+
+    pub(crate) fn current_log(&self, id: &str) -> Result<Log> {
+        let (mut log, now) = (Log::new(id), now());
+        self.catch_up(&mut log)?;
+        let run = &mut log.run;
         run.releases(|lease| lease.expires <= now)
             .iter()
             .try_for_each(|event| run.apply(event, now))?;
         while let Some(event) = run.next(now) {
             run.apply(&event, now)?;
         }
-        Ok(run)
+        Ok(log)
     }
 
     /// As [`Memory::advance`], from the start of the log.
@@ -96,6 +93,10 @@ impl Memory {
         let (id, run) = (&log.id, &log.run);
         if run.state().is_over() {
             self.record_episode(id, run, now())?;
+            self.keep_run_summary(log)?;
+            self.is_backup_wanted.set(true);
+        } else {
+            self.drop_summary(id)?;
         }
         match run.state() {
             State::Completed => self.close(id, &run.workflow().name, &run.remembered()),
@@ -137,38 +138,42 @@ impl Memory {
     }
 
     fn read_into(&self, log: &mut Log, checkout: &str) -> Result<()> {
-        for (number, time, event) in self.rows(&log.id, checkout, log.last)? {
-            log.run.apply(&serde_json::from_str(&event)?, time)?;
+        self.each_row(&log.id, checkout, log.last, |number, time, event| {
+            log.run.apply(&serde_json::from_str(event)?, time)?;
             log.last = number;
-        }
+            Ok(())
+        })?;
         if log.last == 0 { Err(Error::UnknownRun(log.id.clone())) } else { Ok(()) }
     }
 
-    fn rows(
+    fn each_row(
         &self,
         id: &str,
         checkout: &str,
         after: i64,
-    ) -> Result<Vec<(i64, Milliseconds, String)>> {
+        mut take: impl FnMut(i64, Milliseconds, &str) -> Result<()>,
+    ) -> Result<()> {
         let mut select = self.db.prepare_cached(
             "SELECT events.number, time, event FROM events JOIN runs ON id = run
              WHERE run = ? AND checkout = ? AND events.number > ? ORDER BY events.number",
         )?;
-        Ok(select
-            .query_map(params![id, checkout, after], |row| row.try_into())?
-            .collect::<rusqlite::Result<_>>()?)
+        let mut rows = select.query(params![id, checkout, after])?;
+        while let Some(row) = rows.next()? {
+            take(row.get(0)?, row.get(1)?, &row.get::<_, String>(2)?)?;
+        }
+        Ok(())
     }
 
     /// Those after the number `after`, each with its `number` and `time`.
     pub fn events(&self, id: &str, after: i64) -> Result<Vec<(i64, Value)>> {
-        let stamped = |(number, time, event): (i64, Milliseconds, String)| {
+        let mut events = Vec::new();
+        self.each_row(id, &self.checkout, after, |number, time, event| {
             let stamps = [("number".to_owned(), json!(number)), ("time".to_owned(), json!(time))];
-            Ok((
-                number,
-                stamps.into_iter().chain(serde_json::from_str::<Fields>(&event)?).collect(),
-            ))
-        };
-        self.rows(id, &self.checkout, after)?.into_iter().map(stamped).collect()
+            let fields = stamps.into_iter().chain(serde_json::from_str::<Fields>(event)?);
+            events.push((number, fields.collect()));
+            Ok(())
+        })?;
+        Ok(events)
     }
 
     fn append(&self, log: &mut Log, event: &Event, time: Milliseconds) -> Result<()> {

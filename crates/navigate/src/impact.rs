@@ -30,6 +30,8 @@ pub struct Change {
     /// The earlier text, which tells what was removed.
     pub old_text: String,
     pub is_deleted: bool,
+    /// Whether git lacks the earlier text, so that all of it counts as changed.
+    pub is_unknown: bool,
 }
 
 pub(crate) fn of_node(view: &View, node: &Node, only_tests: bool) -> Result<Group> {
@@ -104,6 +106,13 @@ pub(crate) fn of_changes(view: &View, changes: &[Change], only_tests: bool) -> R
             format!("changes to {} and {more} more", names[..MAX_NAMED_CHANGES].join(", "))
         }
         _ => format!("changes to {}", names.join(", ")),
+    };
+    let title = match changes.iter().filter(|change| change.is_unknown).count() {
+        0 => title,
+        count => format!(
+            "{title} (this clone lacks the earlier text of {}, so all their code counts and removals are not seen; `git diff` fetches it)",
+            graphflow_text::counted(count, "file")
+        ),
     };
     let co_changes = companions(
         view,

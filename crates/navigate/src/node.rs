@@ -21,6 +21,8 @@ pub(crate) struct Place {
     pub kind: String,
     pub start_line: u32,
     pub end_line: u32,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub not_utf8: bool,
 }
 
 impl Node {
@@ -90,6 +92,7 @@ impl Node {
             kind: kind.to_owned(),
             start_line: 1,
             end_line,
+            not_utf8: view.catalog.at(path).is_some_and(|file| file.masking.is_lossy),
         };
         Ok(match self {
             Node::Folder(path) if path.is_empty() => whole("./".to_owned(), ".", "module", 1),
@@ -105,6 +108,7 @@ impl Node {
                 kind: symbol.kind.to_string(),
                 start_line: symbol.span.start,
                 end_line: symbol.span.end,
+                not_utf8: view.file(symbol.file)?.masking.is_lossy,
             },
         })
     }

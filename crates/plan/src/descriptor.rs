@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use graphflow_context::anchor::{self, Anchored};
+use graphflow_context::fidelity::notes_on;
 use graphflow_context::{
     Layer, Pack, PackOptions, Question, Quotas, Scope, View, count_tokens, expand, pack,
 };
@@ -178,6 +179,7 @@ impl Step {
                     let numbers: Vec<String> = numbers.iter().map(usize::to_string).collect();
                     quote = format!(" lines {}\n", crate::listed(&numbers, 20));
                 }
+                quote += &notes_on(file, &quote);
                 let block = format!(
                     "{}{path}\n{quote}",
                     heading.map_or(String::new(), |heading| format!("\n{heading}\n"))

@@ -25,6 +25,7 @@ pub use draft::{Draft, StepId};
 pub use planner::{Request, plan};
 pub use proposal::{Proposal, briefing};
 pub use render::Style;
+pub use snapshot::Placeholder;
 pub use snapshot::Snapshot;
 pub use step::Step;
 

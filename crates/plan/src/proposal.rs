@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use graphflow_context::{PackOptions, Question, Quotas, Scope, pack};
-use graphflow_text::{Syntax, mask_secrets, one_line, shorten};
+use graphflow_secrets::{Syntax, mask};
+use graphflow_text::{one_line, shorten};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -56,12 +57,12 @@ pub fn briefing(project: &Project, task: &str, own: &Plan<Step>) -> Result<Strin
     });
     _ = writeln!(text, "{}", json!({ "steps": Vec::from_iter(steps), "ideas": [] }));
     own.questions.iter().for_each(|question| _ = writeln!(text, "- {question}"));
-    Ok(mask_secrets(
+    Ok(mask(
         &format!(
             "{text}\nTask:\n{}\n\nPlan this task. Keep what the graph suggests where it is right.",
             shorten(task, MAX_TASK_CHARS)
         ),
-        Syntax::Loose,
+        Syntax::Prose,
     )
     .into_owned())
 }

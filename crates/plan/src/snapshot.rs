@@ -5,12 +5,15 @@ use std::collections::BTreeSet;
 
 use graphflow_context::View;
 use graphflow_navigate::Node;
+use graphflow_secrets::{PLACEHOLDER, Syntax, find, has_placeholder};
 use graphflow_store::{FileRow, StoredSymbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::step::fingerprint;
 use crate::{Result, Step};
+
+const MAX_PASTED: usize = 20;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,6 +25,17 @@ pub struct Snapshot {
     present: Vec<String>,
     /// A hash of each symbol's text in those files.
     symbols: Vec<u32>,
+    /// A hash of each line that had the placeholder, with one of its path. `None` if nothing was
+    /// masked, or the task asks for that word.
+    placeholders: Option<Vec<(u32, u32)>>,
+}
+
+/// A line on which a file itself has the word that masks secrets.
+pub struct Placeholder {
+    pub path: String,
+    pub line: u32,
+    /// Of the line's text.
+    pub hash: u32,
 }
 
 /// What a step's agent may have done. Files that other steps have begun are theirs.
@@ -44,10 +58,21 @@ fn symbol_hashes(view: &View, file: &FileRow) -> Result<Vec<(StoredSymbol, u32)>
 }
 
 impl Snapshot {
-    pub fn take(view: &View, step: &Step) -> Result<Snapshot> {
+    /// `prompt` is the step's, before it is masked.
+    pub fn take(
+        view: &View,
+        step: &Step,
+        placeholders: Vec<Placeholder>,
+        prompt: &str,
+    ) -> Result<Snapshot> {
+        let is_masked = view.catalog.files.iter().any(|file| !file.masking.secrets.is_empty())
+            || !find(prompt, Syntax::Prose).is_empty();
+        let placeholders = placeholders.iter().map(|one| (one.hash, fingerprint(&one.path)));
         let own = || step.writes.iter().filter_map(|path| view.catalog.at(path));
         let symbols = own().map(|file| symbol_hashes(view, file)).collect::<Result<Vec<_>>>()?;
         Ok(Snapshot {
+            placeholders: (is_masked && !has_placeholder(&step.details.goal))
+                .then(|| placeholders.collect()),
             files: view
                 .catalog
                 .files
@@ -61,6 +86,30 @@ impl Snapshot {
             present: own().map(|file| file.path.clone()).collect(),
             symbols: symbols.into_iter().flatten().map(|(_, hash)| hash).collect(),
         })
+    }
+
+    /// A problem for each of the placeholders that are there `now`, and that the step brought in.
+    /// A line that had one before may be edited or moved.
+    pub fn pasted_placeholders(
+        &self,
+        now: Vec<Placeholder>,
+        step: &Step,
+        others_begun: &BTreeSet<&String>,
+    ) -> Vec<String> {
+        let Some(before) = &self.placeholders else { return Vec::new() };
+        let known = FxHashSet::from_iter(before.iter().map(|(hash, _)| *hash));
+        let is_pasted = |one: &&Placeholder| {
+            let had = || before.iter().filter(|(_, path)| *path == fingerprint(&one.path)).count();
+            !known.contains(&one.hash)
+                && (step.writes.contains(&one.path) || !others_begun.contains(&one.path))
+                && now.iter().filter(|other| other.path == one.path).count() > had()
+        };
+        let problem = |Placeholder { path, line, .. }: &Placeholder| {
+            format!(
+                "{path}:{line}: {PLACEHOLDER} only masks a secret in quotes; put the real value back, from the file or from git"
+            )
+        };
+        now.iter().filter(is_pasted).take(MAX_PASTED).map(problem).collect()
     }
 
     pub fn difference<'d>(

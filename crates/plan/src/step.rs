@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 pub use graphflow_flow::Tier;
 use graphflow_flow::{Node, Retry, literal, unliteral};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::task::Kind;
 
@@ -47,6 +47,17 @@ pub(crate) fn fingerprint(text: &str) -> u32 {
     graphflow_text::content_hash(text.trim().as_bytes()) as u32
 }
 
+impl Details {
+    /// A field that cannot be read does not take the others with it. [`Step::check`] reports it.
+    fn within(metadata: &Value) -> Details {
+        Details::deserialize(metadata).unwrap_or_else(|_| {
+            let mut sound = metadata.as_object().cloned().unwrap_or_default();
+            sound.retain(|key, value| Details::deserialize(json!({ key: value })).is_ok());
+            Details::deserialize(Value::Object(sound)).unwrap_or_default()
+        })
+    }
+}
+
 impl Step {
     /// For a task that the graph can say nothing about.
     pub fn whole(task: &str) -> Step {
@@ -84,7 +95,40 @@ impl Step {
             task: unliteral(&node.prompt),
             depends_on: node.depends_on.clone(),
             writes: node.writes.iter().map(|path| unliteral(path)).collect(),
-            details: Details::deserialize(&node.metadata).unwrap_or_default(),
+            details: Details::within(&node.metadata),
+        }
+    }
+
+    /// Refuses metadata that is meant for the planner's details, and cannot be read as them.
+    pub fn check(node: &Node) -> Result<(), String> {
+        let known = json!(Details::default());
+        let (Some(given), Some(known)) = (node.metadata.as_object(), known.as_object()) else {
+            return Ok(());
+        };
+        // Any other metadata is its author's own.
+        if !["goal", "verify", "sites"].iter().any(|key| given.contains_key(*key)) {
+            return Ok(());
+        }
+        for key in given.keys().filter(|key| !known.contains_key(*key)) {
+            let is_near = |own: &&String| {
+                own.len() > 4
+                    && strsim::damerau_levenshtein(&own.to_lowercase(), &key.to_lowercase()) <= 1
+            };
+            if let Some(meant) = known.keys().find(is_near) {
+                return Err(format!("metadata: there is no key `{key}`; did you mean `{meant}`?"));
+            }
+        }
+        let details: Details = serde_path_to_error::deserialize(&node.metadata)
+            .map_err(|error| format!("metadata.{}: {}", error.path(), error.inner()))?;
+        match details
+            .verify
+            .iter()
+            .find(|line| shlex::split(line).is_none_or(|words| words.is_empty()))
+        {
+            Some(line) => Err(format!(
+                "metadata.verify: `{line}` is empty, or has a quote that is not closed"
+            )),
+            None => Ok(()),
         }
     }
 }

@@ -12,7 +12,8 @@ use std::process::{Child, ChildStdin, ChildStdout, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use graphflow_text::{Syntax, mask_secrets};
+use graphflow_secrets::{Syntax, mask};
+use graphflow_text::decode;
 
 const POLL: Duration = Duration::from_millis(20);
 const USUAL_OUTPUT_BYTES: u64 = 1 << 20;
@@ -67,7 +68,9 @@ pub enum Ending {
 
 pub struct Finished {
     pub ending: Ending,
+    /// With `\n` for each line end, and U+FFFD for what is not UTF-8.
     pub stdout: String,
+    stdout_bytes: Vec<u8>,
     stderr: String,
 }
 
@@ -146,7 +149,8 @@ impl Running {
     pub fn finish(&mut self, ending: Ending) -> Result<Finished> {
         self.stop();
         let read = |file| end_of(file, self.max_output_bytes);
-        Ok(Finished { ending, stdout: read(&self.stdout)?, stderr: read(&self.stderr)? })
+        let (stdout_bytes, stderr) = (read(&self.stdout)?, decode(&read(&self.stderr)?));
+        Ok(Finished { ending, stdout: decode(&stdout_bytes), stdout_bytes, stderr })
     }
 
     fn stop(&mut self) {
@@ -161,16 +165,27 @@ impl Drop for Running {
     }
 }
 
-fn end_of(mut file: &File, max_bytes: u64) -> Result<String> {
+fn end_of(mut file: &File, max_bytes: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(max_bytes)))?;
     file.read_to_end(&mut bytes)?;
-    Ok(graphflow_text::decode(&bytes))
+    Ok(bytes)
+}
+
+/// Whether a program that is started in `folder` could run `name`.
+pub fn is_program(name: &str, folder: &Path) -> bool {
+    which::which_in(name, std::env::var_os("PATH"), folder).is_ok()
 }
 
 impl Finished {
+    pub fn exact_stdout(&self) -> Result<&str> {
+        str::from_utf8(&self.stdout_bytes)
+            .ok()
+            .context("it printed bytes that are not UTF-8; write them to a file instead")
+    }
+
     pub fn first_complaint(&self) -> Option<String> {
-        let line = mask_secrets(self.stderr.lines().next()?, Syntax::Loose);
+        let line = mask(self.stderr.lines().next()?, Syntax::Prose);
         Some(graphflow_text::one_line(&line, QUOTED_LINE_CHARS))
     }
 
@@ -188,7 +203,7 @@ impl Finished {
             Ending::Stopped => "stopped".to_owned(),
         };
         let last_lines = [&self.stdout, &self.stderr].map(|output| {
-            let masked = mask_secrets(output, Syntax::Loose);
+            let masked = mask(output, Syntax::Prose);
             let lines: Vec<&str> = masked.lines().filter(|line| !line.trim().is_empty()).collect();
             let last = &lines[lines.len().saturating_sub(QUOTED_LINES)..];
             last.iter()

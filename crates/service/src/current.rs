@@ -85,9 +85,13 @@ impl Workspace {
             monitor.finished();
             let read = |file: &FileRow| {
                 let kept = updated.work.texts.get(&file.path).cloned();
-                kept.or_else(|| read_if_unchanged(self.root(), &file.path, file.hash))
+                kept.or_else(|| read_if_unchanged(self.root(), file))
             };
+            let is_cancelled = || monitor.is_cancelled();
             let mut view = View::new(&updated.store, &self.shared.memo, &read)?;
+            if matches!(purpose, Purpose::Question) {
+                view.is_cancelled = &is_cancelled;
+            }
             self.mirror(&view, &config, &location, purpose);
             let memory = is_question.then(|| self.memory_if_free(&config)).flatten();
             let summaries = memory.as_ref().and_then(|memory| summaries(&config, &memory.0));

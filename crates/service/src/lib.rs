@@ -27,10 +27,11 @@ pub use background::Silent;
 pub use graphflow_context::{
     Anchor, Layer, MAX_QUESTION_BYTES, Pack, count_tokens, preload_tokenizer,
 };
-pub use graphflow_flow::{Fields, draw, schema as workflow_schema, to_yaml};
+pub use graphflow_flow::{Edit, Fields, draw, schema as workflow_schema, to_yaml};
 pub use graphflow_index::{Mode, Monitor, Phase, Progress};
 pub use graphflow_navigate::{Answer, Format, Relation};
 pub use graphflow_plan::{Descriptor, Draft, Plan, StepId, Style, schema as descriptor_schema};
+pub use graphflow_secrets::mask_json;
 pub use models::{
     Asker, Diagnosis, DownloadRequest, EnrichReport, EnrichRequest, Planner, Replace,
 };
@@ -39,7 +40,6 @@ pub use reports::{IndexReport, Inspection};
 pub use runs::{
     Claim, Crew, Errand, Executor, Follower, Others, Performed, Report, RunRequest, RunStatus,
     Verdict, WorkflowRequest, check_workflow, lease_token, read_edits, read_workflow,
-    without_secrets,
 };
 pub use search::SearchResult;
 pub use team::Synced;

@@ -31,6 +31,9 @@ pub struct IndexReport {
     resolved_files: usize,
     /// Those that were given a new vector.
     pub embedded_symbols: usize,
+    /// Why some have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub embedding_problem: Option<String>,
     /// Summaries that were written after it.
     pub enriched_count: usize,
     pub history: HistoryReport,
@@ -54,8 +57,17 @@ pub struct Inspection {
     top_relations: Vec<RelationCount>,
     languages: Vec<LanguageCounts>,
     history: HistoryReport,
+    masked_count: usize,
+    /// The files that have secrets.
+    masked: Vec<Masked>,
     #[serde(flatten)]
     gaps: Gaps,
+}
+
+#[derive(Debug, Serialize)]
+struct Masked {
+    path: String,
+    lines: Vec<u32>,
 }
 
 #[derive(Debug, Serialize)]
@@ -108,6 +120,7 @@ impl IndexReport {
             removed_files: updated.work.removed,
             resolved_files: updated.work.resolved,
             embedded_symbols: 0,
+            embedding_problem: None,
             enriched_count: 0,
             history: HistoryReport::default(),
             cleared: mode == Mode::Rebuild,
@@ -174,7 +187,14 @@ impl Inspection {
         let mut top_relations: Vec<_> =
             relations.map(|(relation, count)| RelationCount { relation, count }).collect();
         top_relations.sort_by_key(|one| std::cmp::Reverse(one.count));
+        let masked = view.catalog.files.iter().filter(|file| !file.masking.secrets.is_empty());
+        let lines_of = |file: &graphflow_store::FileRow| Masked {
+            path: file.path.clone(),
+            lines: file.masking.lines().collect(),
+        };
         Ok(Inspection {
+            masked_count: masked.clone().count(),
+            masked: masked.take(limit).map(lines_of).collect(),
             root: root.display().to_string(),
             store_path: current.location.file.display().to_string(),
             watcher: current.updated.watching.clone(),
@@ -206,6 +226,11 @@ impl Gaps {
                 Some(Problem { path: file.path.clone(), problem: file.problem.clone()? })
             })
             .collect();
+        let lossy = view.catalog.files.iter().filter(|file| file.masking.is_lossy);
+        problems.extend(lossy.map(|file| Problem {
+            path: file.path.clone(),
+            problem: "not UTF-8, so \u{fffd} stands for some of its bytes".to_owned(),
+        }));
         for (file, _, warnings) in view.store.resolutions()? {
             let path = &view.file(file)?.path;
             problems.extend(
@@ -278,6 +303,13 @@ impl fmt::Display for Inspection {
             if tally.unresolved_imports > 0 {
                 write!(out, "; {}", counted(tally.unresolved_imports, "unresolved import"))?;
             }
+        }
+        if self.masked_count > 0 {
+            write!(
+                out,
+                "\nSecrets are masked in {}; --json lists their lines.",
+                counted(self.masked_count, "file")
+            )?;
         }
         match &self.watcher {
             Watching::Off => {}

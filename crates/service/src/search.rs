@@ -18,8 +18,11 @@ pub struct SearchResult {
 }
 
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 struct FileResult {
     path: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    not_utf8: bool,
     score: f64,
     /// A model's.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,6 +35,8 @@ struct FileResult {
 #[serde(rename_all = "camelCase")]
 struct SymbolResult {
     path: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    not_utf8: bool,
     name: String,
     kind: String,
     start_line: u32,
@@ -73,6 +78,7 @@ impl Workspace {
             let files = ranking.files.into_iter().map(|hit| {
                 Ok(FileResult {
                     path: view.file(hit.file)?.path.clone(),
+                    not_utf8: view.file(hit.file)?.masking.is_lossy,
                     score: rounded(hit.score),
                     summary: Subject::File(view.file(hit.file)?).summary(view)?,
                     why: explain.then_some(hit.explanation),
@@ -80,9 +86,10 @@ impl Workspace {
             });
             let symbols = ranking.symbols.into_iter().map(|hit| {
                 let summary = Subject::Symbol(&hit.symbol).summary(view)?;
-                let (path, symbol) = (view.file(hit.symbol.file)?.path.clone(), hit.symbol.symbol);
+                let (file, symbol) = (view.file(hit.symbol.file)?, hit.symbol.symbol);
                 Ok(SymbolResult {
-                    path,
+                    path: file.path.clone(),
+                    not_utf8: file.masking.is_lossy,
                     name: symbol.qualified_name,
                     kind: symbol.kind.to_string(),
                     start_line: symbol.span.start,
@@ -111,9 +118,10 @@ impl fmt::Display for SearchResult {
         for file in &self.files {
             write!(
                 out,
-                "\n  {:.3}  {}{}{}",
+                "\n  {:.3}  {}{}{}{}",
                 file.score,
                 file.path,
+                encoding(file.not_utf8),
                 remark(&file.summary),
                 explanation(&file.why, file.score)
             )?;
@@ -121,18 +129,33 @@ impl fmt::Display for SearchResult {
         if !self.symbols.is_empty() {
             write!(out, "\n\nSymbols")?;
         }
-        for SymbolResult { path, name, kind, start_line, end_line, score, summary, why, .. } in
-            &self.symbols
+        for SymbolResult {
+            path,
+            not_utf8,
+            name,
+            kind,
+            start_line,
+            end_line,
+            score,
+            summary,
+            why,
+            ..
+        } in &self.symbols
         {
             write!(
                 out,
-                "\n  {score:.3}  {path}:{start_line}-{end_line}  {kind} {name}{}{}",
+                "\n  {score:.3}  {path}:{start_line}-{end_line}  {kind} {name}{}{}{}",
+                encoding(*not_utf8),
                 remark(summary),
                 explanation(why, *score)
             )?;
         }
         Ok(())
     }
+}
+
+fn encoding(is_lossy: bool) -> &'static str {
+    if is_lossy { "  (not UTF-8)" } else { "" }
 }
 
 fn remark(summary: &Option<String>) -> String {

@@ -24,7 +24,7 @@ const REST: Duration = Duration::from_secs(30);
 #[derive(Default)]
 pub(crate) struct Vectors {
     loaded: Mutex<Option<(Provider, Location, Arc<Recall>)>>,
-    failure: Mutex<Option<(Provider, Instant)>>,
+    failure: Mutex<Option<(Provider, Instant, String)>>,
 }
 
 impl Vectors {
@@ -43,27 +43,23 @@ impl Vectors {
         Ok(recall)
     }
 
-    /// Runs `work` with the configured provider, unless there is none or it has just failed.
+    /// Runs `work` with the configured provider, if there is one. One that has just failed is left alone.
     fn attempt<T>(
         &self,
         provider: Result<Option<Provider>>,
         work: impl FnOnce(&Provider) -> Result<T>,
-    ) -> Option<T> {
-        let warn = |error: anyhow::Error| notice(format!("searching by words alone: {error:#}"));
-        let provider = provider.map_err(warn).ok()??;
-        if self
-            .failure
-            .lock()
-            .as_ref()
-            .is_some_and(|(own, when)| *own == provider && when.elapsed() < REST)
+    ) -> Result<Option<T>> {
+        let Some(provider) = provider? else { return Ok(None) };
+        if let Some((own, when, cause)) = &*self.failure.lock()
+            && *own == provider
+            && when.elapsed() < REST
         {
-            return None;
+            anyhow::bail!("{cause}");
         }
-        let done = work(&provider).map_err(warn).ok();
-        if done.is_none() {
-            *self.failure.lock() = Some((provider, Instant::now()));
-        }
-        done
+        let note = |error: &anyhow::Error| {
+            *self.failure.lock() = Some((provider.clone(), Instant::now(), format!("{error:#}")))
+        };
+        work(&provider).inspect_err(note).map(Some)
     }
 }
 
@@ -108,7 +104,9 @@ impl Workspace {
             }
             Ok(embedded)
         });
-        Ok(embedded.unwrap_or_default())
+        Ok(embedded
+            .context("not all vectors were made, so search goes by words")?
+            .unwrap_or_default())
     }
 
     /// The symbols nearest to `question`, among those that have a vector by now.
@@ -137,6 +135,7 @@ impl Workspace {
                 nearest.into_iter().filter(|(_, cosine)| *cosine > policy.min_similarity.max(0.0));
             Ok(near.collect())
         });
-        found.unwrap_or_default()
+        let warn = |error| notice(format!("searching by words alone: {error:#}"));
+        found.map_err(warn).unwrap_or_default().unwrap_or_default()
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use graphflow_context::anchor::{self, Anchored};
+use graphflow_context::fidelity::{encoding_note, masking_note};
 use graphflow_graph::{NodeId, Span};
 use graphflow_index::Monitor;
 use graphflow_navigate::Scene;
@@ -37,6 +38,8 @@ pub struct Source {
     lines: Vec<String>,
     /// Lines past the limit.
     more: usize,
+    /// Where the lines are not the file's own.
+    notes: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -143,6 +146,11 @@ impl Workspace {
                 start_line: start,
                 lines,
                 more: count.saturating_sub(MAX_SOURCE_LINES),
+                notes: Vec::from_iter(
+                    masking_note(file, |line| (start..=end).contains(&line))
+                        .into_iter()
+                        .chain(encoding_note(file)),
+                ),
             }))
         })
     }

@@ -17,7 +17,7 @@ use crate::learning::Learning;
 use crate::models::Models;
 use crate::reports::{IndexReport, Inspection};
 use crate::runs::Connections;
-use crate::team::OwnGraph;
+use crate::team::{OwnGraph, OwnIdentity};
 use crate::vectors::Vectors;
 use crate::viewing::FileLinks;
 use crate::{notice, root};
@@ -56,6 +56,7 @@ pub(crate) struct Shared {
     pub connections: Connections,
     pub file_links: FileLinks,
     pub own_graph: OwnGraph,
+    pub own_identity: OwnIdentity,
     pub joint: Arc<Joint>,
     /// An index in memory has one connection, so operations take turns.
     pub turn: ReentrantMutex<()>,
@@ -123,7 +124,6 @@ impl Workspace {
         &self.shared.settings
     }
 
-    /// Fails if a config that was asked for by name is broken.
     pub fn config(&self) -> Result<Config> {
         let Settings { config, called_config, .. } = &self.shared.settings;
         match self.is_joint() {
@@ -147,7 +147,10 @@ impl Workspace {
         report.history = self.read_history()?;
         self.sync_if_set(monitor)?;
         if !self.is_resident() {
-            report.embedded_symbols = self.embed(monitor)?;
+            match self.embed(monitor) {
+                Ok(count) => report.embedded_symbols = count,
+                Err(error) => report.embedding_problem = Some(format!("{error:#}")),
+            }
             report.enriched_count = self.enrich_after_index(monitor)?;
         }
         Ok(report)

@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::edit::{Setting, is_valid};
+use crate::edit::{Setting, Syntax, is_valid};
+use crate::receipt::UserFile;
 use crate::{Scope, Site};
 
 pub(crate) const NAME: &str = "graphflow";
+/// Codex reads it in place of `AGENTS.md`.
+const CODEX_OVERRIDE: &str = "AGENTS.override.md";
 
 #[derive(
     Debug,
@@ -42,6 +45,12 @@ fn folder_in(variable: &str) -> Option<PathBuf> {
     std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
 }
 
+/// One text, or those of a list.
+fn texts(value: &Value) -> impl Iterator<Item = String> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    items.iter().filter_map(Value::as_str).map(str::to_owned)
+}
+
 impl Site {
     fn dot_config(&self) -> PathBuf {
         folder_in("XDG_CONFIG_HOME").unwrap_or_else(|| self.home.join(".config"))
@@ -68,7 +77,10 @@ impl Client {
             Client::Cursor => site.home.join(".cursor"),
             Client::Vscode => site.application_data().join("Code/User"),
             Client::Codex => folder_in("CODEX_HOME").unwrap_or_else(|| site.home.join(".codex")),
-            Client::Gemini => site.home.join(".gemini"),
+            Client::Gemini => {
+                folder_in("GEMINI_CLI_HOME").unwrap_or_else(|| site.home.clone()).join(".gemini")
+            }
+            Client::Windsurf if cfg!(windows) => site.application_data().join("devin"),
             Client::Windsurf => site.dot_config().join("devin"),
             Client::Cascade => site.home.join(".codeium/windsurf"),
             Client::Opencode => site.dot_config().join("opencode"),
@@ -123,22 +135,85 @@ impl Client {
         )
     }
 
-    /// It reads the first of these that exists.
+    /// It reads the first of these that it finds.
     pub(crate) fn rules_files(self, site: &Site, scope: Scope) -> Vec<PathBuf> {
+        let chosen = self.chosen_rules(site, scope);
         let names: &[&str] = match (self, scope) {
-            (Client::Claude, Scope::Project) => &["CLAUDE.md", "AGENTS.md"],
+            (Client::Claude, Scope::Project) => &["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"],
             (Client::Opencode, Scope::Project) => &["AGENTS.md", "CLAUDE.md"],
             (Client::Cursor, Scope::Project) => &[".cursor/rules/graphflow.mdc"],
             (Client::Vscode, Scope::Project) => &[".github/copilot-instructions.md"],
-            (Client::Windsurf | Client::Cascade, Scope::Project)
-            | (Client::Codex | Client::Opencode, _) => &["AGENTS.md"],
+            (Client::Codex, _) => &[CODEX_OVERRIDE, "AGENTS.md"],
+            (Client::Cascade, Scope::Project) | (Client::Windsurf | Client::Opencode, _) => {
+                &["AGENTS.md"]
+            }
             (Client::Claude, Scope::User) => &["CLAUDE.md"],
+            (Client::Gemini, _) if !chosen.is_empty() => {
+                &Vec::from_iter(chosen.iter().map(String::as_str))
+            }
             (Client::Gemini, _) => &["GEMINI.md"],
             _ => &[],
         };
         let folder =
             if scope == Scope::User { Some(self.user_folder(site)) } else { site.root.clone() };
-        folder.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).collect()
+        let files = folder.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+        // An override is the user's to make.
+        files
+            .filter(|file| {
+                !file.ends_with(CODEX_OVERRIDE) || file.metadata().is_ok_and(|own| own.len() > 0)
+            })
+            .collect()
+    }
+
+    /// The names that Gemini's settings give in place of `GEMINI.md`.
+    fn chosen_rules(self, site: &Site, scope: Scope) -> Vec<String> {
+        let named =
+            [scope, Scope::User].into_iter().filter(|_| self == Client::Gemini).find_map(|scope| {
+                let settings = self.settings(site, scope)?;
+                settings.pointer("/context/fileName").or(settings.get("contextFileName")).cloned()
+            });
+        let is_plain = |name: &String| name.ends_with(".md") && !name.contains(['/', '\\']);
+        texts(&named.unwrap_or_default()).filter(is_plain).collect()
+    }
+
+    fn settings(self, site: &Site, scope: Scope) -> Option<Value> {
+        let within = site.root.as_deref().filter(|_| scope == Scope::Project);
+        let file = UserFile::read(site, &self.config_file(site, scope)?, within).ok()?;
+        Syntax::Json.parse(&file.text).ok()
+    }
+
+    /// Why the client would not start `entry`, though it is sound, and how to mend that.
+    pub(crate) fn obstacle(
+        self,
+        site: &Site,
+        scope: Scope,
+        entry: &Value,
+    ) -> Option<(&'static str, &'static str)> {
+        let needs_folder =
+            Client::command_in(entry).iter().any(|word| word.contains("${workspaceFolder}"));
+        let is_barred = |settings: Value| {
+            let (allowed, excluded) = (&settings["mcp"]["allowed"], &settings["mcp"]["excluded"]);
+            texts(excluded).any(|name| name == NAME)
+                || (allowed.is_array() && texts(allowed).all(|name| name != NAME))
+        };
+        match self {
+            Client::Vscode | Client::Cursor if scope == Scope::User && needs_folder => Some((
+                "`${workspaceFolder}` in a user's config fails with no folder open, or with several",
+                "install it again with --user",
+            )),
+            Client::Gemini
+                if [Scope::Project, Scope::User]
+                    .into_iter()
+                    .filter_map(|scope| self.settings(site, scope))
+                    .any(is_barred) =>
+            {
+                Some((
+                    "`mcp.allowed` or `mcp.excluded` in its settings shuts the server out",
+                    "allow `graphflow` there",
+                ))
+            }
+            _ => None,
+        }
     }
 
     /// The project's is the one that is not committed.
@@ -171,7 +246,7 @@ impl Client {
     /// The others tell the server of the project themselves, or start it there.
     pub(crate) fn arguments(self, site: &Site, scope: Scope) -> Vec<String> {
         let root = match (self, scope) {
-            (Client::Cursor | Client::Vscode, _) => Some("${workspaceFolder}".into()),
+            (Client::Cursor | Client::Vscode, Scope::Project) => Some("${workspaceFolder}".into()),
             (Client::Windsurf, Scope::Project) | (Client::Cascade | Client::ClaudeDesktop, _) => {
                 site.root.as_deref().map(Path::to_string_lossy)
             }
@@ -197,10 +272,7 @@ impl Client {
 
     /// The program and the arguments of an entry.
     pub(crate) fn command_in(entry: &Value) -> Vec<String> {
-        let parts = [&entry["command"], &entry["args"]].into_iter();
-        let words = parts
-            .flat_map(|part| part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice));
-        words.filter_map(Value::as_str).map(str::to_owned).collect()
+        texts(&entry["command"]).chain(texts(&entry["args"])).collect()
     }
 
     pub(crate) fn next_step(self, scope: Scope) -> &'static str {

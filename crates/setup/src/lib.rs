@@ -11,7 +11,7 @@ mod receipt;
 use std::path::PathBuf;
 
 pub use client::Client;
-pub use doctor::{Checkup, checkup};
+pub use doctor::{Checkup, OwnProblems, checkup};
 pub use install::{Changes, Request};
 
 /// The project and the user that clients are set up for.

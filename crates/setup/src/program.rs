@@ -43,9 +43,11 @@ pub(crate) fn keep_copy(to: &Path) -> Result<()> {
     let copy = || {
         let folder = to.parent().unwrap_or(to);
         std::fs::create_dir_all(folder)?;
-        let staged = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
-        std::fs::copy(own_path()?, &staged)?;
-        anyhow::Ok(staged.persist(to)?)
+        let mut own = std::fs::File::open(own_path()?)?;
+        anyhow::Ok(graphflow_files::write_with(to, |copy| {
+            std::io::copy(&mut own, copy)?;
+            copy.set_permissions(own.metadata()?.permissions())
+        })?)
     };
     copy().with_context(|| format!("cannot copy this program to {}", to.display()))
 }

@@ -1,7 +1,6 @@
 //! A user's file, and the receipt that says how to give it back as it was.
 //! Receipts outlive a release. Add fields with defaults; rename and remove none.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -118,13 +117,6 @@ impl UserFile {
 
 /// In one step, and with the permissions that it had.
 fn replace(path: &Path, text: &str) -> Result<()> {
-    let (folder, old) =
-        (path.parent().unwrap_or(path), path.metadata().ok().map(|old| old.permissions()));
-    ensure!(!old.as_ref().is_some_and(|old| old.readonly()), "it is read-only");
-    std::fs::create_dir_all(folder)?;
-    let mut file =
-        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    old.map_or(Ok(()), |old| file.as_file().set_permissions(old))?;
-    file.write_all(text.as_bytes()).and_then(|()| file.as_file().sync_all())?;
-    Ok(file.persist(path).map(drop)?)
+    std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+    Ok(graphflow_files::write(path, text)?)
 }

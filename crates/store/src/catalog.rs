@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use graphflow_graph::{FileId, Role};
 use rustc_hash::FxHashMap;
 
-use crate::{Error, Result};
+use crate::{Error, Masking, Result};
 
 #[derive(Debug, Clone)]
 pub struct FileRow {
@@ -18,6 +18,7 @@ pub struct FileRow {
     pub body_terms: u32,
     pub name_terms: u32,
     pub problem: Option<String>,
+    pub masking: Masking,
 }
 
 impl FileRow {

@@ -5,7 +5,7 @@ use rusqlite::Row;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 
-use crate::{Catalog, Error, FileRow, Result, Store};
+use crate::{Catalog, Error, FileRow, Masking, Result, Store};
 
 /// What the last update saw of a file.
 #[derive(Debug)]
@@ -35,9 +35,13 @@ pub(crate) fn blob<'r>(row: &'r Row, column: usize) -> Result<&'r [u8]> {
     row.get_ref(column)?.as_blob().map_err(|error| Error::Damaged(error.to_string()))
 }
 
+fn masking(row: &Row, column: usize) -> Result<Masking> {
+    row.get::<_, Option<Vec<u8>>>(column)?.map_or(Ok(Masking::default()), |own| Store::decode(&own))
+}
+
 impl Store {
     pub fn catalog(&self) -> Result<Catalog> {
-        let sql = "SELECT id, path, language, role, hash, lines, body_terms, name_terms, problem FROM files ORDER BY path";
+        let sql = "SELECT id, path, language, role, hash, lines, body_terms, name_terms, problem, masking FROM files ORDER BY path";
         let files = self.rows(sql, [], |row| {
             Ok(FileRow {
                 id: FileId(row.get(0)?),
@@ -49,6 +53,7 @@ impl Store {
                 body_terms: row.get(6)?,
                 name_terms: row.get(7)?,
                 problem: row.get(8)?,
+                masking: masking(row, 9)?,
             })
         })?;
         Ok(Catalog::of(files))
@@ -70,9 +75,10 @@ impl Store {
         Ok(all)
     }
 
-    pub fn problem(&self, file: FileId) -> Result<Option<String>> {
-        let mut select = self.db.prepare_cached("SELECT problem FROM files WHERE id = ?")?;
-        Ok(select.query_row([file.0], |row| row.get(0))?)
+    pub fn problem_and_masking(&self, file: FileId) -> Result<(Option<String>, Masking)> {
+        let sql = "SELECT problem, masking FROM files WHERE id = ?";
+        let mut found = self.rows(sql, [file.0], |row| Ok((row.get(0)?, masking(row, 1)?)))?;
+        found.pop().ok_or_else(|| Error::Damaged("a row names no file".into()))
     }
 
     /// Paths with their reasons.

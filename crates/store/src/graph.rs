@@ -115,6 +115,12 @@ impl Store {
         self.rows("SELECT * FROM symbols WHERE name = ? COLLATE NOCASE", [name], symbol)
     }
 
+    /// The file of each of the first symbols with this name.
+    pub fn files_defining(&self, name: &str, limit: usize) -> Result<Vec<FileId>> {
+        let query = "SELECT * FROM symbols WHERE name = ? COLLATE NOCASE LIMIT ?";
+        self.rows(query, (name, limit as i64), |row| Ok(symbol(row)?.file))
+    }
+
     pub fn symbol_names(&self) -> Result<Vec<String>> {
         self.rows(
             "SELECT DISTINCT name FROM symbols WHERE kind != ?",

@@ -16,7 +16,8 @@ CREATE TABLE files (
     lines INTEGER NOT NULL,
     body_terms INTEGER NOT NULL,
     name_terms INTEGER NOT NULL,
-    problem TEXT
+    problem TEXT,
+  masking BLOB
 );
 
 -- Files that were read only to be left out, so that they are not read again.

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::catalog::parent_folder;
 use crate::graph::{node_range, row_range};
-use crate::{Result, Store};
+use crate::{Masking, Result, Store};
 
 /// Everything that comes from one file alone.
 pub struct NewFile {
@@ -17,6 +17,7 @@ pub struct NewFile {
     pub hash: i64,
     pub lines: u32,
     pub problem: Option<String>,
+    pub masking: Masking,
     pub symbols: Vec<Symbol>,
     pub encoded_facts: Vec<u8>,
     pub encoded_sequence: Vec<u8>,
@@ -46,9 +47,9 @@ impl Store {
         stamp: Option<i64>,
         file: &NewFile,
     ) -> Result<FileId> {
-        let NewFile { language, role, hash, lines, problem, terms, .. } = file;
+        let NewFile { language, role, hash, lines, problem, masking, terms, .. } = file;
         self.run(
-            "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 id.map(|id| id.0),
                 path,
@@ -60,7 +61,8 @@ impl Store {
                 lines,
                 terms.body_count,
                 terms.name_count,
-                problem
+                problem,
+                (*masking != Masking::default()).then(|| Store::encode(masking))
             ],
         )?;
         let id = FileId(self.db.last_insert_rowid() as u32);

@@ -40,6 +40,16 @@ impl Language {
     }
 }
 
+/// Languages with no grammar here, whose files are still code rather than config.
+const OTHER_CODE: &str =
+    "scala dart lua ex exs erl hs ml clj groovy zig jl r pl pm m mm pyx pxd fs vb sol cu";
+
+pub fn is_code(path: &str) -> bool {
+    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    Language::of(path).is_some_and(|language| language.family.is_some())
+        || OTHER_CODE.split(' ').any(|known| known == extension)
+}
+
 macro_rules! code {
     ($name:literal, $extensions:expr, $family:ident, $grammar:expr, $reader:expr) => {
         Language {
@@ -88,5 +98,5 @@ static LANGUAGES: &[Language] = &[
     code!("bash", ["sh", "bash"], Shell, tree_sitter_bash::LANGUAGE, bash::READER),
     Language { name: "vue", extensions: &["vue"], family: Some(Family::Script), grammar: None, read: component::read },
     Language { name: "svelte", extensions: &["svelte"], family: Some(Family::Script), grammar: None, read: component::read },
-    Language { name: "markdown", extensions: &["md", "mdx", "mdc", "markdown"], family: None, grammar: None, read: |_, text| markdown::read(text) },
+    Language { name: "markdown", extensions: &["md", "mdx", "mdc", "markdown"], family: None, grammar: None, read: markdown::read },
 ];

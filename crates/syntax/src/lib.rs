@@ -7,11 +7,12 @@ mod language;
 mod languages;
 mod manifest;
 mod markdown;
+mod secrets;
 
 use graphflow_graph::{Symbol, SymbolKey};
 
 pub use facts::Facts;
-pub use language::{Family, Language};
+pub use language::{Family, Language, is_code};
 pub use manifest::{Manifest, Patterns};
 
 /// What was read from one file. Broken source still yields whatever parsed.
@@ -22,6 +23,15 @@ pub struct Parsed {
     pub facts: Facts,
     pub mentions: Vec<Mention>,
     pub problem: Option<Problem>,
+    /// Byte ranges, in order. Nothing else here holds their text.
+    pub secrets: Vec<std::ops::Range<usize>>,
+}
+
+impl Parsed {
+    /// For a file that no grammar has read.
+    pub fn plain(path: &str, text: &str, problem: Option<Problem>) -> Parsed {
+        Parsed { problem, secrets: secrets::without_tree(path, text), ..Parsed::default() }
+    }
 }
 
 /// A name that a document writes in backticks, with `.` between its parts.
@@ -50,11 +60,19 @@ pub enum Problem {
 
 /// Reads `text`, the content of the file at the root-relative `path`.
 pub fn parse(path: &str, text: &str) -> Parsed {
-    let mut parsed =
-        Language::of(path).map_or_else(Parsed::default, |language| (language.read)(path, text));
+    let mut parsed = match Language::of(path) {
+        Some(language) => (language.read)(path, text),
+        None => Parsed::plain(path, text, None),
+    };
+    if !parsed.secrets.is_empty() {
+        parsed.symbols.iter_mut().for_each(secrets::show_placeholders);
+    }
     match Manifest::parse(path, text) {
         Some(Ok(manifest)) => parsed.facts.manifest = Some(manifest),
-        Some(Err(cause)) => parsed.problem = Some(Problem::Manifest(cause)),
+        Some(Err(cause)) => {
+            let cause = graphflow_secrets::mask(&cause, graphflow_secrets::Syntax::Prose);
+            parsed.problem = Some(Problem::Manifest(cause.into_owned()));
+        }
         None => {}
     }
     parsed

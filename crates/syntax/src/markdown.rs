@@ -14,7 +14,9 @@ struct Heading {
     title: String,
 }
 
-pub(crate) fn read(text: &str) -> Parsed {
+pub(crate) fn read(path: &str, text: &str) -> Parsed {
+    let plain = Parsed::plain(path, text, None);
+    let text = &crate::secrets::blank(text, &plain.secrets).into_owned();
     let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
     let line_of = |byte: usize| line_ends.partition_point(|&end| end < byte) as u32 + 1;
     let mut headings: Vec<Heading> = Vec::new();
@@ -43,7 +45,7 @@ pub(crate) fn read(text: &str) -> Parsed {
         let section = symbols[..symbols.partition_point(|section| section.line <= line)].last();
         Mention { section: section.map_or(SymbolKey::FILE, |section| section.key), line, name }
     });
-    Parsed { mentions: mentions.collect(), symbols, ..Parsed::default() }
+    Parsed { mentions: mentions.collect(), symbols, ..plain }
 }
 
 /// Each section runs to the next heading of any level, so no line belongs to two.

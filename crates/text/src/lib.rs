@@ -1,19 +1,36 @@
-//! Text as GraphFlow reads it: decoded, with secrets masked, split into search terms.
+//! Text as GraphFlow reads it: decoded, and split into search terms.
 //! Internal to GraphFlow: no stable API.
 
 mod prose;
-mod secrets;
+
 mod sequence;
 mod terms;
 
 pub use prose::ProseReader;
-pub use secrets::{Syntax, mask_secrets};
+
 pub use sequence::{Line, TermHash, TermSequence, Token};
 pub use terms::{Part, for_each_term, is_cjk, terms, words};
 
 /// Decodes UTF-8, or UTF-16 if a BOM says so, and ends lines with `\n`. Invalid bytes become U+FFFD.
 pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
+    decode_checked(bytes).0
+}
+
+/// As [`decode`], and whether any bytes were invalid.
+pub fn decode_checked(bytes: &[u8]) -> (String, bool) {
+    let (text, _, is_lossy) = encoding_rs::UTF_8.decode(bytes);
+    (text.replace("\r\n", "\n").replace('\r', "\n"), is_lossy)
+}
+
+/// For text that is acted on, which must not change on the way in.
+pub fn decode_exactly(bytes: &[u8]) -> std::io::Result<String> {
+    match decode_checked(bytes) {
+        (text, false) => Ok(text),
+        (text, true) => {
+            let line = 1 + text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count();
+            Err(std::io::Error::other(format!("line {line} is not UTF-8; save it as that")))
+        }
+    }
 }
 
 /// Identifies a file's content, to tell whether it has changed.

@@ -55,6 +55,9 @@ export function Details(props: Props): JSX.Element {
         <pre class="source" tabIndex={0} aria-label="Source">
           {text.lines.map((line, at) => <div data-line={text.startLine + at}>{line}{"\n"}</div>)}
           {text.more > 0 && <div class="quiet">{text.more} more lines</div>}
+          {text.notes.map((note) => (
+            <div class="quiet" key={note}>{note}</div>
+          ))}
         </pre>
       )}
       <Items title="Callers" items={callers?.results ?? []} total={callers?.total} />

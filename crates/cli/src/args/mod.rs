@@ -142,6 +142,9 @@ pub enum Command {
     #[command(subcommand)]
     #[command(after_help = "Examples:\n  graphflow skill insights --limit 5")]
     Skill(learning::Skill),
+    /// Look after memory.db, which holds runs and lessons
+    #[command(subcommand)]
+    Memory(Memory),
     /// Write a config file, or print its schema
     #[command(subcommand)]
     #[command(
@@ -350,4 +353,10 @@ pub struct Mcp {
     /// Above this, idle repositories are unloaded
     #[arg(long, value_name = "MB", default_value_t = 2048)]
     pub max_memory: u32,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Memory {
+    /// Put the latest backup in the place of a damaged or missing memory.db
+    Restore,
 }

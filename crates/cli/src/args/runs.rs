@@ -93,6 +93,23 @@ pub struct Scope {
 pub enum Runs {
     /// The runs of this checkout, newest first
     List,
+    /// Delete runs and their logs. Their episodes and lessons stay
+    Delete {
+        #[arg(required = true)]
+        runs: Vec<String>,
+    },
+    /// Delete the runs that have ended, and give their space back
+    Prune {
+        /// Only those that ended at least this long ago
+        #[arg(long, default_value_t = 30, value_name = "DAYS")]
+        older_than: u32,
+        /// Keep this many of the newest, whatever their age
+        #[arg(long, default_value_t = 0, value_name = "N")]
+        keep: usize,
+        /// Only list them
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Each step's state, and what blocks it
     Status { run: String },
     /// Take a ready step, with source quoted at this moment
@@ -246,7 +263,7 @@ pub enum Engine {
 impl Runs {
     pub fn run(&self) -> Option<&String> {
         match self {
-            Runs::List => None,
+            Runs::List | Runs::Delete { .. } | Runs::Prune { .. } => None,
             Runs::Status { run }
             | Runs::Claim { run, .. }
             | Runs::Renew { run, .. }

@@ -23,7 +23,7 @@ use graphflow_service::{
 use serde::Serialize;
 use serde_json::json;
 
-use crate::args::{Args, Change, Command, Config, Context, Global, Graph, Index, Walk};
+use crate::args::{Args, Change, Command, Config, Context, Global, Graph, Index, Memory, Walk};
 use crate::compat::lines::{self, Line};
 use crate::mcp;
 use crate::terminal::Bar;
@@ -93,6 +93,10 @@ pub fn run(Args { global, command, .. }: Args) -> Result<()> {
             let path =
                 config::init(&invocation.config_root()?, invocation.global.config.as_deref())?;
             invocation.answer(&json!({ "path": path }), format_args!("Wrote {}", path.display()))
+        }
+        Command::Memory(Memory::Restore) => {
+            let restored = invocation.workspace()?.restore_memory()?;
+            invocation.answer(&restored, &restored)
         }
         Command::Model(command) => invocation.model(command),
         Command::Route(command) => invocation.route(command),
@@ -240,7 +244,8 @@ impl Invocation {
             });
         }
         let report = workspace.index_all(mode, &self.bar)?;
-        self.answer(&report, &report)
+        self.answer(&report, &report)?;
+        report.embedding_problem.map_or(Ok(()), |problem| Err(anyhow::anyhow!(problem)))
     }
 
     fn preview(&self, request: &PreviewRequest) -> Result<()> {

@@ -1,12 +1,15 @@
 //! The commands that plan, and that carry plans out.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use graphflow_service::{
     Asker, Draft, Executor, MAX_QUESTION_BYTES, Report, RunRequest, RunStatus, UsageError, Verdict,
     WorkflowRequest, descriptor_schema, preload_tokenizer,
 };
+use graphflow_text::counted;
+use serde_json::json;
 
 use super::{Invocation, read_query, read_text};
 use crate::args::runs::{self as args, Engine, Runs, Scope, Task};
@@ -131,6 +134,27 @@ impl Invocation {
         let (workspace, bar) = (self.workspace()?, &self.bar);
         let status: RunStatus = match command {
             Runs::List => return workspace.runs().and_then(|runs| self.answer(&runs, &runs)),
+            Runs::Delete { mut runs } => {
+                runs.sort();
+                runs.dedup();
+                workspace.delete_runs(&runs)?;
+                return self.answer(
+                    &json!({ "deleted": runs }),
+                    format_args!("Deleted {}.", counted(runs.len(), "run")),
+                );
+            }
+            Runs::Prune { older_than, keep, dry_run } => {
+                let age = Duration::from_hours(24 * u64::from(older_than));
+                let runs = workspace.prune_runs(age, keep, dry_run)?;
+                let verb = if dry_run { "Would delete" } else { "Deleted" };
+                let heading = format!(
+                    "{verb} {} that ended {} ago or more.",
+                    counted(runs.len(), "run"),
+                    counted(older_than, "day")
+                );
+                let text = [&[heading], &runs[..]].concat().join("\n");
+                return self.answer(&json!({ "deleted": runs, "dryRun": dry_run }), text);
+            }
             Runs::Claim { run, agent, lease_seconds } => {
                 preload_tokenizer();
                 return workspace

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result, ensure};
 use graphflow_service::UsageError;
-use graphflow_setup::{Changes, Client, Request, Scope, Site, checkup};
+use graphflow_setup::{Changes, Client, OwnProblems, Request, Scope, Site, checkup};
 
 use super::Invocation;
 use crate::args::setup::{Choice, Install};
@@ -67,11 +67,13 @@ impl Invocation {
     }
 
     pub(super) fn doctor(&self, start_any: bool) -> Result<()> {
-        let problem = self.workspace().ok().and_then(|workspace| match workspace.config() {
-            Ok(config) => config.broken_layer,
-            Err(error) => Some(format!("{error:#}")),
-        });
-        let found = checkup(&self.site(false)?, problem, start_any);
+        let mut own = OwnProblems::default();
+        if let Ok(workspace) = self.workspace() {
+            let cause = |error: anyhow::Error| format!("{error:#}");
+            own.config = workspace.config().err().map(cause);
+            own.memory = workspace.check_memory().err().map(cause).filter(|_| own.config.is_none());
+        }
+        let found = checkup(&self.site(false)?, own, start_any);
         self.answer(&found, &found)?;
         found.check()
     }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use graphflow_service::{
-    Report, RunStatus, UsageError, WorkflowRequest, lease_token, read_edits, without_secrets,
+    Edit, Report, RunStatus, UsageError, WorkflowRequest, lease_token, mask_json, read_edits,
 };
 use graphflow_temporal::{Engine, Request};
 use serde_json::json;
@@ -22,6 +22,8 @@ impl Invocation {
         is_scheduled: bool,
     ) -> Result<()> {
         let ((workflow, input), engine) = (request.prepared()?, Engine::connect()?);
+        // Temporal's history keeps no secret.
+        let input = serde_json::from_value(mask_json(input.into()))?;
         if is_scheduled {
             let id = engine.schedule(workflow, input)?;
             return self.answer(
@@ -52,7 +54,13 @@ impl Invocation {
             Runs::Pause { .. } => engine.change(id, Request::Pause)?,
             Runs::Cancel { .. } => engine.change(id, Request::Cancel)?,
             Runs::Edit { edits: Some(edits), .. } => {
-                engine.change(id, Request::Edit(read_edits(&edits_text(edits)?)?))?
+                let mut edits = read_edits(&edits_text(edits)?)?;
+                for edit in &mut edits {
+                    if let Edit::Force { output, .. } = edit {
+                        *output = mask_json(output.take());
+                    }
+                }
+                engine.change(id, Request::Edit(edits))?
             }
             Runs::Resume { executor: given, .. } => {
                 let run = engine.run(id)?;
@@ -70,7 +78,7 @@ impl Invocation {
                     id,
                     Request::Answer {
                         step,
-                        answer: without_secrets(read_query(answer)?.trim_end_matches('\n').into()),
+                        answer: mask_json(read_query(answer)?.trim_end_matches('\n').into()),
                     },
                 )?;
                 return self.wait_on_temporal(&engine, id);

@@ -1,6 +1,5 @@
 //! The commands about workflow files.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -91,8 +90,7 @@ impl Invocation {
         } else {
             to_yaml(&workflow)?
         };
-        std::fs::File::create_new(path)
-            .and_then(|mut file| file.write_all(text.as_bytes()))
+        graphflow_files::create(path, text)
             .with_context(|| format!("cannot write {}", path.display()))?;
         self.answer(
             &json!({ "path": path }),

@@ -35,6 +35,8 @@ pub(super) struct Call {
     pub root_dir: Option<PathBuf>,
     pub repo: Option<String>,
     pub run_id: Option<String>,
+    /// Of its arguments.
+    pub bytes: usize,
     config_path: Option<PathBuf>,
     operation: Operation,
     wants_json: bool,
@@ -84,6 +86,7 @@ impl Call {
         Ok(Call {
             root_dir,
             repo: given(repo),
+            bytes: arguments.to_string().len(),
             run_id: arguments["runId"].as_str().map(|id| id.trim().to_owned()),
             config_path,
             operation,

@@ -12,6 +12,7 @@ use rmcp::service::RequestContext;
 
 use super::call::Call;
 use super::project::Project;
+use super::queue::Queue;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// A question waits this long for indexing. The least patient clients give a call 30 seconds.
@@ -46,6 +47,7 @@ impl<C: Fn() -> bool + Sync> Monitor for Follower<C> {
 
     fn finished(&self) {
         self.is_current.store(true, Ordering::Relaxed);
+        *self.project.activity.latest() = None;
     }
 
     fn is_cancelled(&self) -> bool {
@@ -72,6 +74,7 @@ pub(super) fn index_in_background(project: Arc<Project>) {
 pub(super) async fn run(
     project: Arc<Project>,
     call: Call,
+    queue: &Queue,
     context: &RequestContext<RoleServer>,
 ) -> Result<String> {
     let (own, started, is_patient) =
@@ -81,14 +84,27 @@ pub(super) async fn run(
     let stopped = stop.clone();
     let is_cancelled = move || stopped.load(Ordering::Relaxed);
     let is_current = Arc::<AtomicBool>::default();
-    let follower =
-        Follower { project, own: own.clone(), is_current: is_current.clone(), is_cancelled };
-    let mut work =
-        tokio::task::spawn_blocking(move || call.run(&follower.project.workspace, &follower));
+    let follower = Follower {
+        project: project.clone(),
+        own: own.clone(),
+        is_current: is_current.clone(),
+        is_cancelled,
+    };
+    let has_begun = AtomicBool::new(false);
+    let mut work = std::pin::pin!(async {
+        // The thread keeps its turn, also after its caller has had an early reply.
+        let turn = queue.turn(is_patient).await?;
+        has_begun.store(true, Ordering::Relaxed);
+        let done = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            call.run(&follower.project.workspace, &follower)
+        });
+        done.await.context("the call failed on an internal error; try graphflow_rebuild")?
+    });
     let mut ticks = 0.0;
     loop {
         tokio::select! {
-            done = &mut work => return done.context("the call failed on an internal error; try graphflow_rebuild")?,
+            done = &mut work => return done,
             () = context.ct.cancelled() => {
                 stop.store(true, Ordering::Relaxed);
                 bail!("cancelled");
@@ -96,12 +112,19 @@ pub(super) async fn run(
             () = tokio::time::sleep(PROGRESS_INTERVAL) => {}
         }
         let is_current = is_current.load(Ordering::Relaxed);
-        let status = match *own.latest() {
+        let latest = if has_begun.load(Ordering::Relaxed) {
+            *own.latest()
+        } else {
+            *project.activity.latest()
+        };
+        let is_queued = !has_begun.load(Ordering::Relaxed) && latest.is_none();
+        let status = match latest {
+            _ if is_queued => "waiting for earlier calls".to_owned(),
             Some(progress) if progress.phase == Phase::Enriching => describe(Some(progress)),
             _ if is_current => "answering".to_owned(),
             progress => describe(progress),
         };
-        if !is_patient && !is_current && started.elapsed() > PATIENCE {
+        if !is_patient && !is_current && !is_queued && started.elapsed() > PATIENCE {
             bail!(
                 "GraphFlow is still indexing ({status}). Ask again shortly, or call graphflow_index to wait for it."
             );

@@ -2,27 +2,15 @@
 
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncWriteExt};
-
 /// How long calls that are under way may still answer, once stdin has closed.
 const GRACE: Duration = Duration::from_millis(1_200);
-const BUFFER_BYTES: usize = 64 << 10;
 
-/// Returns stdin, and a future that ends soon after it closes or the parent process dies.
-pub(super) fn watch_stdin() -> (impl AsyncRead, impl Future<Output = ()>) {
-    let (input, mut feed) = tokio::io::duplex(BUFFER_BYTES);
-    let closed = async move {
-        _ = tokio::io::copy(&mut tokio::io::stdin(), &mut feed).await;
-        _ = feed.shutdown().await;
-        tokio::time::sleep(GRACE).await;
-    };
-    let gone = async {
-        tokio::select! {
-            () = closed => {}
-            () = orphaned() => {}
-        }
-    };
-    (input, gone)
+/// Ends soon after stdin has closed, or the parent process has died.
+pub(super) async fn client_gone(stdin_closed: impl Future) {
+    tokio::select! {
+        _ = stdin_closed => tokio::time::sleep(GRACE).await,
+        () = orphaned() => {}
+    }
 }
 
 /// Stdin can outlive the client, when another of its children holds the pipe.

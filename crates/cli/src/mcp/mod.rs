@@ -8,8 +8,10 @@ mod lifetime;
 mod models;
 mod project;
 mod prompts;
+mod queue;
 mod runs;
 mod shelf;
+mod stdio;
 mod tools;
 mod workflows;
 
@@ -21,15 +23,16 @@ use graphflow_service::{Settings, Workspace, preload_tokenizer};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode,
     GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
-    ListToolsResult, PaginatedRequestParams, PromptMessage, Role, ServerCapabilities, ServerConfig,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    PromptMessage, Role, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
-use tokio::sync::Semaphore;
 
 use call::Call;
-use project::Projects;
+use project::{Place, Projects};
+use queue::Queue;
 use shelf::Shelf;
 
 const INSTRUCTIONS: &str = "GraphFlow knows this repository's code and is always up to date, edits included. \
@@ -42,8 +45,7 @@ const COMPAT_FAILURE: ErrorCode = ErrorCode(-32000);
 struct Server {
     projects: Arc<Projects>,
     dialect: Dialect,
-    /// For questions. More of them at once than there are cores would only cost memory.
-    turns: Arc<Semaphore>,
+    queue: Arc<Queue>,
 }
 
 #[derive(Clone, Copy)]
@@ -84,15 +86,16 @@ pub fn serve(
         (_, true) => Access::Remote,
         _ => Access::Full,
     };
+    let max_bytes = (flags.max_memory as usize) << 20;
     let (root, shelf) = match served {
         Served::Wherever(root) => (root, None),
         Served::Fixed(one) if one.repositories().is_empty() => (Some(one.root().to_owned()), None),
-        Served::Fixed(all) => (None, Some(Shelf::new(all, (flags.max_memory as usize) << 20))),
+        Served::Fixed(all) => (None, Some(Shelf::new(all, max_bytes))),
     };
     let server = Server {
         dialect: Dialect { all_tools: flags.all_tools, is_compat: settings.is_compat, access },
-        projects: Arc::new(Projects::new(root, settings, shelf)),
-        turns: Arc::new(Semaphore::new(1 + std::thread::available_parallelism()?.get())),
+        projects: Arc::new(Projects::new(root, settings, shelf, max_bytes)),
+        queue: Arc::new(Queue::new(std::thread::available_parallelism()?.get())),
     };
     match &flags.http {
         Some(address) => http::serve(server, address, &flags.allow_host, announce),
@@ -103,16 +106,16 @@ pub fn serve(
 fn serve_stdio(server: Server) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     runtime.block_on(async {
-        let (input, client_gone) = lifetime::watch_stdin();
+        let (transport, stdin_closed) = stdio::Stdio::open();
         let serving = async {
-            match server.serve((input, tokio::io::stdout())).await {
+            match server.serve(transport).await {
                 Ok(running) => _ = running.waiting().await,
                 Err(error) => tracing::warn!("the client left before it was served: {error}"),
             }
         };
         tokio::select! {
             () = serving => {}
-            () = client_gone => {}
+            () = lifetime::client_gone(stdin_closed) => {}
         }
     });
     // Work in progress is a transaction that was not committed, and the lock dies with the process.
@@ -122,9 +125,15 @@ fn serve_stdio(server: Server) -> Result<()> {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_prompts().enable_tools().build())
-            .with_server_info(Implementation::new("graphflow", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        ServerConfig::new(
+            ServerCapabilities::builder()
+                .enable_prompts()
+                .enable_tools()
+                .enable_tool_list_changed()
+                .build(),
+        )
+        .with_server_info(Implementation::new("graphflow", env!("CARGO_PKG_VERSION")))
+        .with_instructions(INSTRUCTIONS)
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
@@ -146,7 +155,7 @@ impl ServerHandler for Server {
         let list = if self.dialect.is_compat { compat::list } else { tools::list };
         let mut listed = list(self.dialect.all_tools);
         listed.retain(|tool| tools::access_for(&tool.name) <= self.dialect.access);
-        if let Some(shelf) = &self.projects.shelf {
+        if let Some(shelf) = self.projects.shelf() {
             let repo = json!({ "type": "string", "enum": shelf.names(), "description": "Only this repository, with paths from its root. Default: all." });
             for properties in listed.iter_mut().filter_map(|tool| {
                 Arc::make_mut(&mut tool.input_schema).get_mut("properties")?.as_object_mut()
@@ -156,6 +165,23 @@ impl ServerHandler for Server {
             }
         }
         Ok(ListToolsResult::with_all_items(listed))
+    }
+
+    // Some clients ask though no resources are declared, and take an error for a failed connection.
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::default())
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(ListResourceTemplatesResult::default())
     }
 
     async fn list_prompts(
@@ -221,26 +247,24 @@ impl Server {
         context: &RequestContext<RoleServer>,
     ) -> Result<String> {
         let call = call?;
-        let run = self.projects.shelf.as_ref().zip(call.run_id.as_ref());
-        let repo = call
-            .repo
-            .as_deref()
-            .or_else(|| run.and_then(|(shelf, id)| shelf.whole.repository_of_run(id)));
-        let project =
-            self.projects.find(Some(&context.peer), call.root_dir.as_deref(), repo).await?;
-        let must_queue = project.workspace.settings().is_remote && !call.waits_for_index();
-        let _turn = if must_queue { Some(self.turns.acquire().await?) } else { None };
-        job::run(project, call, context).await
+        let _place = self.queue.enter(call.bytes)?;
+        let place = Place {
+            root_dir: call.root_dir.as_deref(),
+            repo: call.repo.as_deref(),
+            run: call.run_id.as_deref(),
+        };
+        let project = self.projects.find(Some(&context.peer), place).await?;
+        job::run(project, call, &self.queue, context).await
     }
 
     /// Finding the project starts indexing it in the background.
     fn warm_up(&self, client: rmcp::Peer<RoleServer>) {
         let projects = self.projects.clone();
-        if projects.shelf.as_ref().is_some_and(|shelf| shelf.loaded_count() > 0) {
+        if projects.shelf().is_some_and(|shelf| shelf.loaded_count() > 0) {
             return;
         }
         tokio::spawn(async move {
-            match projects.find(Some(&client), None, None).await {
+            match projects.find(Some(&client), Place::default()).await {
                 Ok(_) => preload_tokenizer(),
                 Err(error) => tracing::warn!("{error:#}"),
             }

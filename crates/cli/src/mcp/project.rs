@@ -1,10 +1,10 @@
 //! Finds the project, wherever the client started the server.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use graphflow_service::{Settings, Workspace, root};
 use rmcp::{Peer, RoleServer};
 use tokio::sync::Mutex;
@@ -34,61 +34,98 @@ impl Project {
 
 pub(super) struct Projects {
     /// With several repositories, it has them all.
-    pub shelf: Option<Shelf>,
+    shelf: std::sync::Mutex<Option<Arc<Shelf>>>,
+    /// Whether the command line gave them, rather than the client.
+    is_fixed: bool,
+    max_bytes: usize,
     named_root: Option<PathBuf>,
     settings: Settings,
     current: Mutex<Option<Arc<Project>>>,
 }
 
+/// What a call says of the project that it is about.
+#[derive(Default)]
+pub(super) struct Place<'p> {
+    /// It can give a project to a server that has none. It can never lead one elsewhere.
+    pub root_dir: Option<&'p Path>,
+    pub repo: Option<&'p str>,
+    pub run: Option<&'p str>,
+}
+
 impl Projects {
-    pub fn new(flag: Option<PathBuf>, settings: Settings, shelf: Option<Shelf>) -> Projects {
+    pub fn new(
+        flag: Option<PathBuf>,
+        settings: Settings,
+        shelf: Option<Shelf>,
+        max_bytes: usize,
+    ) -> Projects {
         let named = [flag, root::from_env(ROOT_VARIABLE)];
         Projects {
-            shelf,
+            is_fixed: shelf.is_some(),
+            shelf: shelf.map(Arc::new).into(),
+            max_bytes,
             named_root: named.into_iter().flatten().find(|path| is_expanded(path)),
             settings,
             current: Mutex::default(),
         }
     }
 
+    pub fn shelf(&self) -> Option<Arc<Shelf>> {
+        self.shelf.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn set_shelf(&self, shelf: Option<Shelf>) {
+        *self.shelf.lock().unwrap_or_else(PoisonError::into_inner) = shelf.map(Arc::new);
+    }
+
     pub fn loaded_count(&self) -> usize {
-        self.shelf.as_ref().map_or(1, Shelf::loaded_count)
+        self.shelf().map_or(1, |shelf| shelf.loaded_count())
     }
 
     pub async fn forget(&self) {
-        *self.current.lock().await = None;
+        let mut current = self.current.lock().await;
+        *current = None;
+        if !self.is_fixed {
+            self.set_shelf(None);
+        }
     }
 
-    /// `root_dir`, from a call, can give a project to a server that has none. It can never lead one elsewhere.
     pub async fn find(
         &self,
         client: Option<&Peer<RoleServer>>,
-        root_dir: Option<&Path>,
-        repo: Option<&str>,
+        Place { root_dir, repo, run }: Place<'_>,
     ) -> Result<Arc<Project>> {
-        if let Some(shelf) = &self.shelf {
-            return shelf.take(repo);
-        }
-        ensure!(repo.is_none(), "this server has one repository; leave `repo` out");
         // A caller's folders are on its own machine.
-        let root_dir = root_dir.filter(|_| !self.settings.is_remote);
-        let root_dir = root_dir.filter(|path| is_expanded(path));
+        let root_dir = root_dir.filter(|path| !self.settings.is_remote && is_expanded(path));
         let mut current = self.current.lock().await;
-        let project = match current.take() {
-            Some(project) => project,
-            None => {
-                let root = match (self.locate(client).await, root_dir) {
-                    (Err(_), Some(asked)) => root::offered(asked)?,
-                    (found, _) => found.map_err(|error| {
-                        anyhow::anyhow!("no project: {error:#} (or `rootDir` in this call)")
-                    })?,
-                };
+        if current.is_none() && self.shelf().is_none() {
+            let roots = match (self.locate(client).await, root_dir) {
+                (Err(_), Some(asked)) => vec![root::offered(asked)?],
+                (found, _) => found.map_err(|error| {
+                    anyhow::anyhow!("no project: {error:#} (or `rootDir` in this call)")
+                })?,
+            };
+            if let [root] = &roots[..] {
                 let open =
                     if self.named_root.is_some() { Workspace::new } else { Workspace::found };
-                Project::open(open(root, self.settings.clone()))
+                *current = Some(Project::open(open(root.clone(), self.settings.clone())));
+            } else {
+                self.set_shelf(Some(Shelf::new(
+                    Workspace::joint(roots, self.settings.clone())?,
+                    self.max_bytes,
+                )));
+                // The tools now take `repo`.
+                if let Some(client) = client.cloned() {
+                    tokio::spawn(async move { client.notify_tool_list_changed().await });
+                }
             }
-        };
-        *current = Some(project.clone());
+        }
+        if let Some(shelf) = self.shelf() {
+            drop(current);
+            return shelf.take(repo.or_else(|| shelf.whole.repository_of_run(run?)));
+        }
+        ensure!(repo.is_none(), "this server has one repository; leave `repo` out");
+        let project = current.clone().context("no project")?;
         let root = project.workspace.root();
         let is_inside = root_dir.is_none_or(|asked| {
             root::explicit(&root.join(asked)).is_ok_and(|asked| {
@@ -103,13 +140,28 @@ impl Projects {
         Ok(project)
     }
 
-    async fn locate(&self, client: Option<&Peer<RoleServer>>) -> Result<PathBuf> {
+    async fn locate(&self, client: Option<&Peer<RoleServer>>) -> Result<Vec<PathBuf>> {
         if let Some(named) = &self.named_root {
-            return root::explicit(named);
+            return Ok(vec![root::explicit(named)?]);
         }
-        let mut offered =
-            client_roots(client).await.into_iter().chain(root::from_env("CLAUDE_PROJECT_DIR"));
-        offered.find_map(|path| root::offered(&path).ok()).map_or_else(root::discover, Ok)
+        // Cursor names its folders in a variable too.
+        let in_variable = std::env::var("WORKSPACE_FOLDER_PATHS").unwrap_or_default();
+        let offers = [
+            client_roots(client).await,
+            Vec::from_iter(root::from_env("CLAUDE_PROJECT_DIR")),
+            in_variable.split(',').map(PathBuf::from).filter(|path| path.is_absolute()).collect(),
+        ];
+        for offer in offers {
+            let mut roots =
+                Vec::from_iter(offer.iter().filter_map(|path| root::offered(path).ok()));
+            // A folder inside another is served with that one.
+            roots.sort();
+            roots.dedup_by(|inner, outer| inner.starts_with(outer));
+            if !roots.is_empty() {
+                return Ok(roots);
+            }
+        }
+        Ok(vec![root::discover()?])
     }
 }
 

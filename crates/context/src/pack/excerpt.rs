@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use graphflow_graph::{FileId, Span};
+use graphflow_graph::Span;
+use graphflow_store::FileRow;
 use graphflow_text::ProseReader;
 
 use super::Anchor;
 use super::sheet::Block;
 use crate::count_tokens;
+use crate::fidelity::{encoding_note, masking_note};
 
 /// What the marker of one gap costs.
 const GAP_TOKENS: usize = 9;
@@ -22,7 +24,7 @@ const MAX_PROSE_LINES: usize = 10;
 
 /// The lines of `anchor` that are shown, with every gap marked.
 pub(super) fn render(
-    file: FileId,
+    file: &FileRow,
     text: &[String],
     anchor: Anchor,
     shown: &BTreeSet<u32>,
@@ -44,7 +46,9 @@ pub(super) fn render(
         }
         next = line + 1;
     }
-    Block { quotes: Some((file, spans)), is_cut, ..Block::new(out, vec![anchor]) }
+    out.extend(masking_note(file, |line| shown.contains(&line)));
+    out.extend(encoding_note(file));
+    Block { quotes: Some((file.id, spans)), is_cut, ..Block::new(out, vec![anchor]) }
 }
 
 /// A span's lines, each with its cost and its worth to the question.

@@ -78,12 +78,12 @@ fn quote(
     anchor: Anchor,
     reserved: usize,
 ) -> Result<Option<String>> {
-    let text = sheet.view.lines(file)?;
+    let (row, text) = (sheet.view.file(file)?, sheet.view.lines(file)?);
     let (start, end) = (anchor.start_line, anchor.end_line);
     let unseen: Vec<u32> = (start..=end).filter(|&line| !sheet.has_seen(file, line)).collect();
     let block = |count: usize| {
         render(
-            file,
+            row,
             &text,
             anchor.clone(),
             &unseen[..count].iter().copied().collect::<BTreeSet<_>>(),

@@ -57,6 +57,11 @@ pub struct Anchor {
     /// Whether a model's words stand in for its source.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub rewritten: bool,
+    /// Whether a secret in its lines is masked.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub masked: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub not_utf8: bool,
     /// The part of the pack's text that it starts, if any.
     #[serde(skip)]
     pub passage: String,

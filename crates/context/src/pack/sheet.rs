@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Anchor, Layer, Pack};
 use crate::anchor::{self, Anchored};
+use crate::fidelity::notes_on;
 use crate::past::Touched;
 use crate::summary::{MARK, Subject};
 use crate::{Result, View, count_tokens};
@@ -68,7 +69,10 @@ impl<'s> Sheet<'s> {
     }
 
     /// Returns whether it fitted.
-    pub fn add(&mut self, block: Block) -> bool {
+    pub fn add(&mut self, mut block: Block) -> bool {
+        if block.quotes.is_none() {
+            self.annotate(&mut block);
+        }
         let fits = block.tokens <= self.room();
         if fits {
             self.used += block.tokens;
@@ -78,6 +82,18 @@ impl<'s> Sheet<'s> {
             self.blocks.push(block);
         }
         fits
+    }
+
+    /// A list says once of each file that its excerpts are not the file's own text.
+    fn annotate(&self, block: &mut Block) {
+        for file in block.anchors.iter().filter_map(|anchor| self.view.catalog.at(&anchor.path)) {
+            let notes = notes_on(file, &block.text);
+            let is_said = |block: &Block| block.text.contains(&notes);
+            if !notes.is_empty() && !is_said(block) && !self.blocks.iter().any(is_said) {
+                block.tokens += count_tokens(&notes);
+                block.text += &notes;
+            }
+        }
     }
 
     pub fn note(&mut self, text: &str) -> bool {
@@ -141,6 +157,8 @@ impl<'s> Sheet<'s> {
             start_line: symbol.span.start,
             end_line: symbol.span.end,
             rewritten: false,
+            masked: false,
+            not_utf8: false,
             passage: String::new(),
         })
     }
@@ -172,6 +190,16 @@ impl<'s> Sheet<'s> {
         quoted.dedup();
         let whole = quoted.into_iter().map(|file| self.view.tokens(file));
         let whole_file_tokens: usize = whole.sum::<Result<usize>>()?;
+        let flag = |anchor: Anchor| {
+            let masking = self.view.catalog.at(&anchor.path).map(|file| &file.masking);
+            let own = anchor.start_line..=anchor.end_line;
+            Anchor {
+                masked: masking
+                    .is_some_and(|masking| masking.lines().any(|line| own.contains(&line))),
+                not_utf8: masking.is_some_and(|masking| masking.is_lossy),
+                ..anchor
+            }
+        };
         Ok(Pack {
             text,
             tokens,
@@ -179,7 +207,7 @@ impl<'s> Sheet<'s> {
             whole_file_tokens,
             saved_tokens: whole_file_tokens.saturating_sub(tokens),
             truncated: self.blocks.iter().any(|block| block.is_cut),
-            anchors: self.blocks.into_iter().flat_map(Block::into_anchors).collect(),
+            anchors: self.blocks.into_iter().flat_map(Block::into_anchors).map(flag).collect(),
         })
     }
 }
@@ -210,6 +238,8 @@ impl Anchor {
             start_line: span.start,
             end_line: span.end,
             rewritten: false,
+            masked: false,
+            not_utf8: false,
             passage: String::new(),
         }
     }

@@ -1,6 +1,7 @@
 //! L1: the source of the best hits.
 
 use graphflow_graph::{FileId, Role, Span};
+use graphflow_store::FileRow;
 use graphflow_store::StoredSymbol;
 use rustc_hash::FxHashSet;
 
@@ -8,6 +9,7 @@ use super::condense::{self, Candidate};
 use super::excerpt::{Excerpt, render};
 use super::sheet::{Block, Sheet};
 use super::{Anchor, Layer, PackOptions, QUOTED_FLOOR, SOURCE_SHARE};
+use crate::fidelity::{encoding_note, masking_note};
 use crate::rank::{FileHit, own_spans, spans_between};
 use crate::{Ranking, Result, anchor, count_tokens};
 
@@ -68,15 +70,14 @@ pub(super) fn add<'r>(
             weights.zip(costs[at..].iter().copied()).collect(),
         );
         let (excerpt, anchor) = (piece.excerpt(sheet, ranking)?, piece.anchor(sheet)?);
-        let lines =
-            excerpt.choose(allowance.saturating_sub(count_tokens(&anchor.id) + HEADING_TOKENS));
+        let file = sheet.view.file(piece.hit.file)?;
+        let lines = excerpt.choose(allowance.saturating_sub(piece.overhead(file, &anchor)));
         let text = sheet.view.lines(piece.hit.file)?;
         let says_something = lines
             .iter()
             .any(|&line| text.get(line as usize - 1).is_some_and(|line| !line.trim().is_empty()));
         let is_worth_it = at == 0 || allowance >= MIN_QUOTE_TOKENS.min(costs[at]);
-        if says_something && is_worth_it && sheet.add(render(piece.hit.file, &text, anchor, &lines))
-        {
+        if says_something && is_worth_it && sheet.add(render(file, &text, anchor, &lines)) {
             quoted.extend(piece.symbol);
         }
     }
@@ -251,9 +252,17 @@ impl Piece<'_> {
 
     /// The tokens that it takes whole.
     fn cost(&self, sheet: &Sheet, ranking: &Ranking) -> Result<usize> {
-        Ok(self.excerpt(sheet, ranking)?.tokens()
-            + count_tokens(&self.anchor(sheet)?.id)
-            + HEADING_TOKENS)
+        let overhead = self.overhead(sheet.view.file(self.hit.file)?, &self.anchor(sheet)?);
+        Ok(self.excerpt(sheet, ranking)?.tokens() + overhead)
+    }
+
+    /// The tokens of its heading, and of the notes that may follow it.
+    fn overhead(&self, file: &FileRow, anchor: &Anchor) -> usize {
+        let masked = masking_note(file, |line| self.spans.iter().any(|span| span.contains(line)));
+        let notes = masked.into_iter().chain(encoding_note(file));
+        count_tokens(&anchor.id)
+            + HEADING_TOKENS
+            + notes.map(|note| count_tokens(&note)).sum::<usize>()
     }
 
     fn excerpt(&self, sheet: &Sheet, ranking: &Ranking) -> Result<Excerpt> {

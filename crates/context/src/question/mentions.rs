@@ -8,6 +8,8 @@ use regex::Regex;
 use super::{MAX_TITLE_BYTES, pattern};
 
 const MAX_NAMES: usize = 80;
+/// Each is looked up. The last ones of a longer chain say the most.
+const MAX_NAME_PARTS: usize = 16;
 const MAX_PLACES: usize = 200;
 
 const DOTTED: &str = r"[\w$]+(?:(?:\.|::|#|->)[\w$]+)*";
@@ -70,11 +72,9 @@ pub(super) fn names(text: &str, is_name: bool) -> Vec<Name> {
         if (is_plain_word && !in_title) || word.starts_with(char::is_numeric) {
             continue;
         }
-        let parts = word
-            .split(['.', ':', '#', '-', '>'])
-            .filter(|part| !part.is_empty())
-            .map(str::to_owned)
-            .collect();
+        let parts = word.rsplit(['.', ':', '#', '-', '>']).filter(|part| !part.is_empty());
+        let mut parts: Vec<String> = parts.take(MAX_NAME_PARTS).map(str::to_owned).collect();
+        parts.reverse();
         if names.iter().all(|name| name.parts != parts || name.is_plain_word != is_plain_word) {
             names.push(Name { parts, in_title, is_plain_word });
         }

@@ -1,6 +1,5 @@
 //! Finds what is wrong with a workflow before any of it runs.
 
-mod commands;
 mod node;
 mod reads;
 
@@ -9,8 +8,8 @@ use std::collections::BTreeSet;
 use crate::expression::{is_function, text_of};
 use crate::shape::{Shape, memory_channel};
 use crate::{
-    Edit, Fields, Item, Limits, MAX_OUTPUT_BYTES, Problem, Result, Run, Schedule, Workflow,
-    schedule, unknown,
+    Edit, Fields, Item, Limits, MAX_OUTPUT_BYTES, Node, Problem, Result, Run, Schedule, Tool,
+    Workflow, arguments, check_executor, schedule, unknown,
 };
 use reads::{RESERVED, Reader};
 
@@ -53,6 +52,24 @@ pub fn check(workflow: &Workflow, input: Option<&Fields>) -> std::result::Result
         }
         None => Ok(()),
     }
+}
+
+/// A rule for what the scheduler does not read itself, such as a node's metadata.
+pub type NodeCheck = fn(&Node) -> std::result::Result<(), String>;
+
+/// Holds every node against `rule`, also those of hooks and of inner workflows.
+pub fn check_nodes(workflow: &Workflow, rule: NodeCheck) -> std::result::Result<(), Problem> {
+    let own = workflow.nodes.iter().enumerate().map(|(at, node)| (Item::Node(at), node));
+    let hooked = workflow.hooks.iter().enumerate().flat_map(|(at, hook)| {
+        hook.edits.iter().flat_map(Edit::nodes).map(move |node| (Item::Hook(at), node))
+    });
+    for (item, node) in own.chain(hooked) {
+        rule(node).map_err(|message| Problem::at(workflow, item, message))?;
+    }
+    let mut inner = workflow.workflows.iter();
+    inner.try_for_each(|(name, inner)| {
+        check_nodes(inner, rule).map_err(|problem| problem.inside(name))
+    })
 }
 
 /// That the run can take them, and that the workflow is sound afterwards.
@@ -155,6 +172,17 @@ fn served_tool(workflow: &Workflow, name: &str) -> std::result::Result<(), Strin
     }
 }
 
+fn check_tool(tool: &Tool) -> std::result::Result<(), String> {
+    arguments::check(&tool.command, false, false)?;
+    for word in &tool.command {
+        let read = crate::expression::reads(word, false)?;
+        if let Some(name) = read.iter().find(|name| !tool.parameters.contains_key(*name)) {
+            return Err(unknown("parameter", name, tool.parameters.keys().map(String::as_str)));
+        }
+    }
+    Ok(())
+}
+
 fn declarations(workflow: &Workflow) -> std::result::Result<(), String> {
     let Workflow { state, roles, servers, tools, limits, .. } = workflow;
     if workflow.nodes.is_empty() {
@@ -167,7 +195,9 @@ fn declarations(workflow: &Workflow) -> std::result::Result<(), String> {
             .then(|| channel.reducer.check(name, &channel.default))
             .transpose()?;
     }
+    check_executor(&workflow.executor)?;
     for (name, role) in roles {
+        check_executor(&role.executor).map_err(|message| format!("role `{name}`: {message}"))?;
         let known = Vec::from_iter(ROLE_TOOLS.into_iter().chain(tools.keys().map(String::as_str)));
         for tool in role.tools.iter().flatten().filter(|tool| !known.contains(&tool.as_str())) {
             let checked = if tool.contains('/') {
@@ -184,7 +214,7 @@ fn declarations(workflow: &Workflow) -> std::result::Result<(), String> {
         return Err(format!("server `{name}`: give either `command` or `url`"));
     }
     for (name, tool) in tools {
-        commands::check_tool(tool).map_err(|message| format!("tool `{name}`: {message}"))?;
+        check_tool(tool).map_err(|message| format!("tool `{name}`: {message}"))?;
     }
     limits.timeout.iter().try_for_each(|span| {
         span.checked().map(drop).map_err(|message| format!("limits.timeout: {message}"))

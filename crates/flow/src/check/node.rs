@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{QUERIES, Reader, channel_name, commands, served_tool};
+use super::{QUERIES, Reader, channel_name, served_tool};
 use crate::expression::is_template;
-use crate::{Context, Kind, Node, Schedule, structured, unknown};
+use crate::{Context, Kind, Node, Schedule, arguments, check_executor, structured, unknown};
 
 const QUERY_ARGUMENTS: [&str; 9] =
     ["query", "task", "target", "targets", "anchors", "diff", "path", "maxTokens", "limit"];
@@ -49,8 +49,9 @@ pub(super) fn check(reader: &Reader, at: Option<usize>, node: &Node) -> Result<(
     }
     (!node.mcp.is_empty()).then(|| served_tool(workflow, &node.mcp)).transpose()?;
     (!node.command.is_empty())
-        .then(|| commands::check(&node.command, !node.args.is_empty(), is_template(&node.stdin)))
+        .then(|| arguments::check(&node.command, !node.args.is_empty(), is_template(&node.stdin)))
         .transpose()?;
+    check_executor(&node.executor)?;
     if node.shell.contains("{{") {
         return Err(
             "`shell` is no template; give it values through `env`, or through `args` as \"$1\""

@@ -7,8 +7,8 @@ use super::{Actor, Run};
 use crate::expression::{evaluate, evaluate_fields, fill, render, text_of};
 use crate::shape::memory_channel;
 use crate::{
-    Action, Assignment, Command, Context, Event, Fields, Kind, MAX_NODES, MAX_STARTS, Milliseconds,
-    Node, Usage, Work,
+    Action, Assignment, Command, Context, Event, Fields, Kind, MAX_NODES, MAX_RUN_BYTES,
+    MAX_STARTS, Milliseconds, Node, Usage, Work,
 };
 
 /// How many of a role's answers it is reminded of.
@@ -84,6 +84,12 @@ impl Run {
             .map(|(_, key)| format!("it went over {key}"));
         own.or_else(|| {
             (self.facts.starts > MAX_STARTS).then(|| format!("it started over {MAX_STARTS} nodes"))
+        })
+        .or_else(|| {
+            let advice = "pass large data between nodes in files";
+            (self.facts.bytes > MAX_RUN_BYTES).then(|| {
+                format!("its outputs and values are over {} MB; {advice}", MAX_RUN_BYTES >> 20)
+            })
         })
     }
 

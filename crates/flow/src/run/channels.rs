@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::frame::Frame;
-use crate::{Fields, Reducer};
+use crate::expression::size_of;
+use crate::{Fields, MAX_VALUE_BYTES, Reducer};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Write {
@@ -27,6 +28,8 @@ type Moment = Vec<usize>;
 pub(super) struct Ledger {
     writers: FixedBitSet,
     latest: Moment,
+    /// Of all its writes.
+    bytes: usize,
     /// With every write.
     whole: OnceLock<Value>,
 }
@@ -59,6 +62,7 @@ impl Frame {
         for (name, value) in updates {
             let ledger = self.channels.entry(name.clone()).or_default();
             ledger.writers.grow_and_insert(at);
+            ledger.bytes += size_of(value);
             match ledger.whole.get_mut().filter(|_| moment > ledger.latest) {
                 Some(whole) => self.shape.channel(name).reducer.reduce(whole, value),
                 None => ledger.whole = OnceLock::new(),
@@ -119,6 +123,22 @@ impl Frame {
         let mut whole = channel.reducer.empty();
         parts.for_each(|part| channel.reducer.reduce(&mut whole, part));
         whole
+    }
+
+    /// Refuses a value that a channel which keeps every write has no room for.
+    pub fn check_room(&self, name: &str, value: &Value) -> Result<(), String> {
+        let grows = matches!(self.shape.channel(name).reducer, Reducer::Append | Reducer::Merge);
+        let held = || {
+            self.channels.get(name).map_or(0, |ledger| ledger.bytes)
+                + self.record.input.get(name).map_or(0, size_of)
+        };
+        if grows && held() + size_of(value) > MAX_VALUE_BYTES {
+            return Err(format!(
+                "`{name}` would hold over {} MB; write its values to a file instead",
+                MAX_VALUE_BYTES >> 20
+            ));
+        }
+        Ok(())
     }
 
     /// The channels that are declared, given or written.

@@ -53,6 +53,9 @@ struct Facts {
     /// Nodes that have been made or made to run again, and those that have ended.
     starts: usize,
     turns: usize,
+    /// Of the inputs, outputs and values in its log.
+    #[serde(default)]
+    bytes: usize,
     usage: BTreeMap<String, Usage>,
     warnings: Vec<String>,
     hooks: hooks::Hooks,
@@ -114,7 +117,9 @@ impl Run {
             _ => {}
         }
         let before = std::mem::replace(&mut self.facts.now, time);
-        self.change(event).inspect_err(|_| self.facts.now = before)
+        self.change(event).inspect_err(|_| self.facts.now = before)?;
+        self.facts.bytes += event.data_bytes();
+        Ok(())
     }
 
     fn change(&mut self, event: &Event) -> Result<()> {

@@ -104,6 +104,7 @@ impl Run {
                 "its output, or a value that it sets, is over {limit} bytes; write it to a file instead"
             ));
         }
+        updates.iter().try_for_each(|(name, value)| frame.check_room(name, value))?;
         let memory = memory_channel(&node.role);
         if !output.is_null() && frame.shape.workflow.state.contains_key(&memory) {
             updates.insert(

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use gix_ignore::glob::pattern::Case;
+
+use super::excludes::{ExcludeConfig, slashed};
 
 /// A work tree.
 pub struct Repository {
@@ -12,8 +14,7 @@ pub struct Repository {
 }
 
 /// The paths in git's index. They are part of the project even if a rule ignores them.
-#[derive(Default)]
-pub(super) struct Tracked(BTreeSet<Vec<u8>>);
+pub(super) struct Tracked(BTreeSet<Vec<u8>>, Case);
 
 impl Repository {
     /// The work tree whose top is `folder`.
@@ -30,18 +31,24 @@ impl Repository {
         self.git_folder.join("commondir").is_file()
     }
 
-    /// The user's global rules, then `.git/info/exclude`.
-    pub(super) fn exclude_files(&self) -> Vec<PathBuf> {
-        let global =
-            ignore::gitignore::gitconfig_excludes_path().and_then(|path| path.canonicalize().ok());
-        global.into_iter().chain([self.common_folder().join("info/exclude")]).collect()
+    pub(super) fn exclude_config(&self) -> Result<ExcludeConfig, String> {
+        let head = read_text(&self.git_folder.join("HEAD")).unwrap_or_default();
+        let branch = head.strip_prefix("ref:").map(str::trim);
+        ExcludeConfig::read(&self.top, &self.git_folder, &self.common_folder(), branch)
     }
 
-    /// The files whose change can change what is ignored or tracked.
-    pub(super) fn inputs(&self) -> Vec<PathBuf> {
-        let own = [self.git_folder.join("index"), self.common_folder().join("info/exclude")];
-        let config = std::env::home_dir().map(|home| home.join(".gitconfig"));
-        own.into_iter().chain(config).chain(ignore::gitignore::gitconfig_excludes_path()).collect()
+    pub(super) fn own_excludes(&self) -> PathBuf {
+        self.common_folder().join("info/exclude")
+    }
+
+    /// The files whose change can change what is tracked, or which config holds.
+    pub(super) fn inputs(&self) -> [PathBuf; 2] {
+        ["index", "HEAD"].map(|name| self.git_folder.join(name))
+    }
+
+    /// Whether `path` is tracked, or has tracked files below it.
+    pub fn tracks(&self, path: &Path) -> bool {
+        path.strip_prefix(&self.top).is_ok_and(|path| self.tracked(Case::Sensitive).covers(path))
     }
 
     fn common_folder(&self) -> PathBuf {
@@ -100,7 +107,7 @@ impl Repository {
         others.filter_map(|top| Some(top.join(inside?))).collect()
     }
 
-    pub(super) fn tracked(&self) -> Tracked {
+    pub(super) fn tracked(&self, case: Case) -> Tracked {
         let path = Some(self.git_folder.join("index")).filter(|path| path.is_file());
         let read = |kind| {
             let options =
@@ -109,17 +116,19 @@ impl Repository {
         };
         let Some(index) = read(gix_hash::Kind::Sha1).or_else(|| read(gix_hash::Kind::Sha256))
         else {
-            return Tracked::default();
+            return Tracked(BTreeSet::new(), case);
         };
-        Tracked(index.entries().iter().map(|entry| entry.path(&index).to_vec()).collect())
+        Tracked(
+            index.entries().iter().map(|entry| folded(entry.path(&index).to_vec(), case)).collect(),
+            case,
+        )
     }
 }
 
 impl Tracked {
     /// Whether `path`, from the top of the work tree, is tracked or has tracked files below it.
     pub fn covers(&self, path: &Path) -> bool {
-        let parts: Vec<&[u8]> = path.iter().map(|part| part.as_encoded_bytes()).collect();
-        let mut path = parts.join(&b'/');
+        let mut path = folded(slashed(path), self.1);
         self.0.contains(&path) || {
             path.push(b'/');
             self.0.range(path.clone()..).next().is_some_and(|next| next.starts_with(&path))
@@ -127,42 +136,15 @@ impl Tracked {
     }
 }
 
-/// The text of a regular file. Like git, this follows no link to an ignore file.
+fn folded(mut path: Vec<u8>, case: Case) -> Vec<u8> {
+    if case == Case::Fold {
+        path.make_ascii_lowercase();
+    }
+    path
+}
+
+/// The text of a regular file.
 fn read_text(path: &Path) -> Option<String> {
     path.symlink_metadata().ok().filter(|metadata| metadata.is_file())?;
     Some(graphflow_text::decode(&std::fs::read(path).ok()?))
-}
-
-/// The rules in `file`, which apply below `folder`. A bad line is reported and passed over.
-pub(super) fn read_rules(
-    folder: &Path,
-    file: &Path,
-    warnings: &mut Vec<String>,
-) -> Option<Gitignore> {
-    let text = read_text(file)?;
-    // Git has no `{a,b}` alternatives.
-    let lines = text.lines().map(|line| {
-        line.replace("\\{", "{").replace("\\}", "}").replace('{', "[{]").replace('}', "[}]")
-    });
-    Some(compile(folder, lines, |line, error| {
-        warnings.push(format!("{}:{line}: rule ignored: {error}", file.display()))
-    }))
-}
-
-pub(super) fn compile(
-    folder: &Path,
-    lines: impl Iterator<Item = String>,
-    mut warn: impl FnMut(usize, ignore::Error),
-) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(folder);
-    builder.allow_unclosed_class(false);
-    for (index, line) in lines.enumerate() {
-        if let Err(error) = builder.add_line(None, &line) {
-            warn(index + 1, error);
-        }
-    }
-    builder.build().unwrap_or_else(|error| {
-        warn(1, error);
-        Gitignore::empty()
-    })
 }

@@ -4,9 +4,9 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{FileType, Metadata};
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::Gitignore;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::git::{self, Repository};
+use super::git::Repository;
 use super::rules::{Notes, Rules};
 use super::{Entry, INTERNAL};
 use crate::stamp::Stamp;
@@ -60,10 +60,12 @@ impl Judge {
     pub fn new(options: &Options, mut own_files: Vec<PathBuf>, notes: &mut Notes) -> Judge {
         let mut compile = |prefix: &str, include: &[String], exclude: &[String]| {
             let spelled_includes = include.to_vec();
-            let [include, exclude] = [include, exclude].map(|patterns| {
-                git::compile(&options.root.join(prefix), patterns.iter().cloned(), |_, error| {
-                    notes.warnings.push(format!("config pattern ignored: {error}"))
-                })
+            let folder = options.root.join(prefix);
+            let include = patterns_of(&folder, include, |error| {
+                notes.warnings.push(format!("config pattern ignored: {error}"))
+            });
+            let exclude = patterns_of(&folder, exclude, |error| {
+                notes.failures.push(format!("graphPolicy.exclude: {error}"))
             });
             Patterns { prefix: prefix.to_owned(), include, exclude, spelled_includes }
         };
@@ -200,12 +202,27 @@ impl Judge {
     }
 }
 
+fn patterns_of(
+    folder: &Path,
+    lines: &[String],
+    mut complain: impl FnMut(ignore::Error),
+) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(folder);
+    builder.allow_unclosed_class(false);
+    for line in lines {
+        // People write a path from the root with `./`, which matches nothing in an ignore file.
+        let line = line.strip_prefix("./").map_or(line.clone(), |rest| format!("/{rest}"));
+        builder.add_line(None, &line).map(drop).unwrap_or_else(&mut complain);
+    }
+    builder.build().map_err(complain).unwrap_or_else(|()| Gitignore::empty())
+}
+
 impl Patterns {
     /// Whether an include pattern spells out a path through this folder. `*.ts` alone does not.
     fn lead_into(&self, prefix: &str) -> bool {
         let prefix = &prefix[self.prefix.len()..];
         self.spelled_includes.iter().any(|pattern| {
-            let pattern = pattern.trim_start_matches('/');
+            let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
             let literal = pattern.split(['*', '?', '[', '{']).next().unwrap_or(pattern);
             literal.starts_with(prefix) || (literal.ends_with('/') && prefix.starts_with(literal))
         })

@@ -1,5 +1,6 @@
 //! Lists a tree as git would, and keeps the reason for everything that it passes over.
 
+mod excludes;
 pub(crate) mod git;
 mod judge;
 mod rules;
@@ -58,6 +59,7 @@ pub(crate) fn walk(
     all.judge = Judge::new(options, own_files, &mut all.notes);
     let mut level = vec![Folder::root(root, Rules::above(root, &mut all.notes))];
     while !level.is_empty() {
+        all.notes.check()?;
         report(monitor, Phase::Scanning, files.len(), 0)?;
         level.iter().for_each(|folder| before_reading(&folder.place));
         let read = std::mem::take(&mut level).into_par_iter().map(|one| list(&all.judge, one));
@@ -76,6 +78,7 @@ pub(crate) fn walk(
             }
         }
     }
+    all.notes.check()?;
     Ok(Listing { files: files.into_iter().collect(), skips: Arc::new(skips), ..all })
 }
 

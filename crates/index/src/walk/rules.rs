@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use ignore::gitignore::Gitignore;
+use gix_ignore::glob::pattern::Case;
 
-use super::git::{Repository, Tracked, read_rules};
+use super::excludes::IgnoreFile;
+use super::git::{Repository, Tracked};
 use crate::stamp::Stamp;
 
 type LazyTracked = LazyLock<Tracked, Box<dyn FnOnce() -> Tracked + Send>>;
@@ -14,6 +15,8 @@ type LazyTracked = LazyLock<Tracked, Box<dyn FnOnce() -> Tracked + Send>>;
 #[derive(Default)]
 pub(super) struct Notes {
     pub warnings: Vec<String>,
+    /// Rules that cannot be read, without which no file may be indexed.
+    pub failures: Vec<String>,
     /// What the rules depend on outside the listed folders, as it was before it was read.
     inputs: Vec<(PathBuf, Option<i64>)>,
 }
@@ -24,12 +27,24 @@ impl Notes {
         self.inputs.push((path, stamp));
     }
 
+    fn depend_on_target(&mut self, path: PathBuf) {
+        if path.is_symlink() {
+            dunce::canonicalize(&path).into_iter().for_each(|target| self.depend_on(target));
+        }
+        self.depend_on(path);
+    }
+
+    pub fn check(&self) -> crate::Result<()> {
+        self.failures.first().map_or(Ok(()), |cause| Err(crate::Error::Rules(cause.clone())))
+    }
+
     pub fn still_hold(&self) -> bool {
         self.inputs.iter().all(|(path, stamp)| Stamp::at(path) == *stamp)
     }
 
     pub fn extend(&mut self, other: Notes) {
         self.warnings.extend(other.warnings);
+        self.failures.extend(other.failures);
         self.inputs.extend(other.inputs);
     }
 }
@@ -37,7 +52,8 @@ impl Notes {
 #[derive(Clone, Default)]
 pub(super) struct Rules {
     /// The weakest first.
-    files: Vec<Arc<Gitignore>>,
+    files: Vec<Arc<IgnoreFile>>,
+    case: Case,
     work_tree: Option<Arc<(PathBuf, LazyTracked)>>,
     /// Whether a folder above is ignored, which no rule below it can undo.
     pub inside_ignored: bool,
@@ -65,26 +81,34 @@ impl Rules {
 
     pub fn of(repository: Repository, notes: &mut Notes) -> Rules {
         repository.inputs().into_iter().for_each(|path| notes.depend_on(path));
-        let top = repository.top.clone();
-        let files = repository
-            .exclude_files()
-            .into_iter()
-            .filter_map(|file| read_rules(&top, &file, &mut notes.warnings));
-        let files = files.map(Arc::new).collect();
-        let tracked: LazyTracked = LazyLock::new(Box::new(move || repository.tracked()));
-        Rules { files, work_tree: Some(Arc::new((top, tracked))), inside_ignored: false }
+        let config = match repository.exclude_config() {
+            Ok(config) => config,
+            Err(cause) => {
+                notes.failures.push(cause);
+                return Rules::default();
+            }
+        };
+        config.sources.into_iter().for_each(|path| notes.depend_on_target(path));
+        let (top, case, mut files) = (repository.top.clone(), config.case, Vec::new());
+        // Git follows a link to these two, and none to a `.gitignore`.
+        for file in config.excludes_file.into_iter().chain([repository.own_excludes()]) {
+            notes.depend_on_target(file.clone());
+            let real = dunce::canonicalize(&file).unwrap_or(file);
+            files.extend(IgnoreFile::read(&top, &real, &mut notes.warnings).map(Arc::new));
+        }
+        let tracked: LazyTracked = LazyLock::new(Box::new(move || repository.tracked(case)));
+        Rules { files, case, work_tree: Some(Arc::new((top, tracked))), inside_ignored: false }
     }
 
     pub fn add_gitignore(&mut self, folder: &Path, warnings: &mut Vec<String>) {
-        self.files.extend(read_rules(folder, &folder.join(".gitignore"), warnings).map(Arc::new));
+        self.files
+            .extend(IgnoreFile::read(folder, &folder.join(".gitignore"), warnings).map(Arc::new));
     }
 
     pub fn ignores(&self, path: &Path, is_folder: bool) -> bool {
-        let mut verdicts = self.files.iter().rev().map(|rules| rules.matched(path, is_folder));
-        self.inside_ignored
-            || verdicts
-                .find(|verdict| !verdict.is_none())
-                .is_some_and(|verdict| verdict.is_ignore())
+        let verdict =
+            || self.files.iter().rev().find_map(|file| file.ignores(path, is_folder, self.case));
+        self.inside_ignored || verdict() == Some(true)
     }
 
     pub fn inside(self, ignored_folder: bool) -> Rules {

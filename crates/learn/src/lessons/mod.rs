@@ -7,7 +7,8 @@ mod recall;
 mod subjects;
 mod track;
 
-use graphflow_text::{Syntax, mask_secrets, one_line};
+use graphflow_secrets::{Syntax, mask};
+use graphflow_text::one_line;
 
 pub use merge::merged;
 pub use recall::{about, is_touched, note};
@@ -19,7 +20,7 @@ pub const MAX_SUBJECTS: usize = 40;
 
 /// On one line, so that it can never pass for a heading or for source, and with secrets masked.
 pub fn cleaned(text: &str) -> String {
-    one_line(&mask_secrets(text, Syntax::Loose), usize::MAX).chars().take(MAX_CHARS).collect()
+    one_line(&mask(text, Syntax::Prose), usize::MAX).chars().take(MAX_CHARS).collect()
 }
 
 pub fn id_from(number: u64) -> String {

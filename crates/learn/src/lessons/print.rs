@@ -1,13 +1,19 @@
 //! Fingerprints of code that its name, its place and its depth of indentation do not change.
 //! Lessons store them, so the hashing must stay as it is.
 
+use std::collections::BTreeSet;
+
 use graphflow_context::{Result, View};
+use graphflow_graph::FileId;
 use graphflow_navigate::Node;
 use graphflow_text::content_hash;
 
 const SKETCH_VALUES: usize = 32;
 /// The start of longer code stands for it.
 const SKETCHED_LINES: usize = 200;
+
+/// What more symbols of one file have in common tells none of them from the others.
+const MAX_SHARERS: usize = 32;
 
 fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
@@ -92,6 +98,37 @@ fn sketch_of_text(view: &View, node: &Node) -> Result<Vec<u32>> {
         pairs.truncate(SKETCH_VALUES);
         pairs
     })
+}
+
+/// The symbols of a file that share something uncommon with this name or sketch. Comparing with
+/// every symbol would be quadratic in a file of look-alike code.
+pub(super) fn symbols_like(
+    view: &View,
+    file: FileId,
+    name: &str,
+    values: &[u32],
+) -> Result<Vec<Node>> {
+    let symbols = view.symbols(file)?;
+    let table = view.print(file, "symbols by value", || {
+        let mut rows = Vec::new();
+        for (at, symbol) in symbols.iter().enumerate() {
+            let values = sketch(view, &Node::Symbol(symbol.clone()))?;
+            rows.extend(
+                values.into_iter().chain([hash_of(&symbol.name)]).map(|value| [value, at as u32]),
+            );
+        }
+        rows.sort_unstable();
+        Ok(rows.into_flattened())
+    })?;
+    let (rows, mut found) = (table.as_chunks::<2>().0, BTreeSet::new());
+    for &value in values.iter().chain(&[hash_of(name)]) {
+        let rest = &rows[rows.partition_point(|row| row[0] < value)..];
+        let sharers = &rest[..rest.partition_point(|row| row[0] == value)];
+        if sharers.len() <= MAX_SHARERS {
+            found.extend(sharers.iter().map(|row| row[1] as usize));
+        }
+    }
+    Ok(found.into_iter().map(|at| Node::Symbol(symbols[at].clone())).collect())
 }
 
 /// About the share of their pairs of words that two texts have in common.

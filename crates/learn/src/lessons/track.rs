@@ -10,7 +10,7 @@ use graphflow_navigate::Node;
 use graphflow_text::one_line;
 use serde::Serialize;
 
-use super::print::{hash, likeness, sketch, with_text};
+use super::print::{hash, likeness, sketch, symbols_like, with_text};
 
 pub(super) const LEAST_LIKENESS: f64 = 0.3;
 /// How alike code must be to be the same: with a new name and home, a new name, or its old name.
@@ -227,10 +227,12 @@ fn candidates(view: &View, subject: &Subject, print: &Print) -> Result<Vec<Node>
             let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
             view.catalog.with_stem(stem).iter().map(|&at| view.catalog.files[at].id).collect()
         }
-        false => view.store.symbols_named(name)?.iter().map(|symbol| symbol.file).collect(),
+        false => view.store.files_defining(name, MAX_HOMES + 1)?,
     }];
     for term in print.terms.iter().take(KEPT_TERMS) {
-        leads.push(view.postings(term)?.iter().map(|posting| posting.file).collect());
+        leads.push(
+            view.postings(term)?.iter().take(MAX_HOMES + 1).map(|posting| posting.file).collect(),
+        );
     }
     let homes = leads.into_iter().filter(|files| files.len() <= MAX_HOMES).flatten();
     let homes: BTreeSet<FileId> =
@@ -243,7 +245,7 @@ fn candidates(view: &View, subject: &Subject, print: &Print) -> Result<Vec<Node>
         } else if subject.name.is_empty() {
             nodes.push(Node::File(file));
         } else {
-            nodes.extend(view.symbols(file)?.iter().cloned().map(Node::Symbol));
+            nodes.extend(symbols_like(view, file, name, &print.sketch)?);
         }
     }
     nodes.extend(folders.into_iter().map(Node::folder));

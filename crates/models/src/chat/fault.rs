@@ -21,6 +21,10 @@ pub enum Cause {
     Setup,
     /// This request was refused, and others may not be.
     Request,
+    /// The model refused, or a filter stopped it.
+    Declined,
+    /// The provider does not serve that model.
+    NoSuchModel,
     /// The offline model is still loading.
     Loading,
     OverBudget,
@@ -74,8 +78,18 @@ impl Fault {
             let message = format!("cannot connect ({cause}); start it, or check its `baseUrl`");
             Fault::new(Cause::Unreachable, message)
         } else {
-            Fault { may_be_charged: true, ..Fault::new(Cause::Busy, "its reply broke off") }
+            Fault::broke_off()
         }
+    }
+
+    pub(super) fn broke_off() -> Fault {
+        Fault { may_be_charged: true, ..Fault::new(Cause::Busy, "its reply broke off") }
+    }
+
+    #[cfg(feature = "chat-models")]
+    pub(super) fn declined() -> Fault {
+        let message = "the model refused, or a content filter stopped it";
+        Fault { may_be_charged: true, ..Fault::new(Cause::Declined, message) }
     }
 
     #[cfg_attr(not(feature = "chat-models"), expect(dead_code))]
@@ -103,6 +117,9 @@ impl Fault {
         };
         let (cause, advice) = match (status.as_u16(), header("x-should-retry")) {
             _ if is_unpaid => (Cause::Setup, "the account is out of credit; top it up"),
+            (400 | 403 | 404 | 410, _) if names_no_model(body) => {
+                (Cause::NoSuchModel, "it does not serve that model")
+            }
             (401 | 403, _) if api_key.is_empty() => (
                 Cause::Setup,
                 "it needs a key; its `apiKey` is missing, or names a variable that is not set",
@@ -128,6 +145,22 @@ impl Fault {
     }
 }
 
+/// Each provider says it in its own way.
+fn names_no_model(body: &str) -> bool {
+    let body = body.to_lowercase();
+    let signs = [
+        "not_found",
+        "notfound",
+        "not found",
+        "not exist",
+        "notopen",
+        "deprecated",
+        "retired",
+        "no longer",
+    ];
+    body.contains("model") && signs.iter().any(|sign| body.contains(sign))
+}
+
 /// Only a word from the provider's own list of errors, and never free text.
 fn error_code(body: &str) -> Option<String> {
     let body: Value = serde_json::from_str(body).ok()?;
@@ -138,7 +171,10 @@ fn error_code(body: &str) -> Option<String> {
     (is_word && code.len() <= MAX_CODE_BYTES).then(|| code.to_owned())
 }
 
-fn retry_after(milliseconds: Option<&str>, seconds_or_date: Option<&str>) -> Option<Duration> {
+pub(crate) fn retry_after(
+    milliseconds: Option<&str>,
+    seconds_or_date: Option<&str>,
+) -> Option<Duration> {
     let number = |text: &str, unit: f64| {
         Duration::try_from_secs_f64(text.trim().parse::<f64>().ok()? * unit).ok()
     };

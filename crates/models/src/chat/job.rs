@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use graphflow_secrets::{Syntax, mask};
 use parking_lot::Mutex;
 
 use super::probe::Server;
@@ -15,6 +16,8 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 /// For a route that was down, before it is sent a prompt again.
 const RECOVERY_PROBE: Duration = Duration::from_secs(2);
+/// What a reply gets on top, for a model that reasons whatever it is told.
+const REASONING_TOKENS: u32 = 4_096;
 const LOAD_TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,6 +41,8 @@ pub struct Job<'j> {
     spent: Arc<Mutex<Usage>>,
     /// The routes that refused an optional parameter.
     bare: Mutex<Vec<String>>,
+    /// The routes that spent a whole reply on reasoning.
+    reasoning: Mutex<Vec<String>>,
 }
 
 /// Each route's label, and what went wrong with it.
@@ -65,8 +70,8 @@ impl<'j> Job<'j> {
         timeout: Duration,
         is_cancelled: Box<dyn Fn() -> bool + Sync + 'j>,
     ) -> Self {
-        let (spent, bare) = Default::default();
-        Job { router, routes, caps, patience, timeout, is_cancelled, spent, bare }
+        let (spent, bare, reasoning) = Default::default();
+        Job { router, routes, caps, patience, timeout, is_cancelled, spent, bare, reasoning }
     }
 
     /// For jobs that share their caps.
@@ -126,11 +131,20 @@ impl<'j> Job<'j> {
             match self.ask_one(route, prompt, listener) {
                 Ok(completion) => {
                     let usage = completion.usage(prompt, route.price);
-                    let Completion { text, is_cut, calls, .. } = completion;
+                    let Completion { text: exact_text, reasoning, is_cut, calls, .. } = completion;
                     if !faults.is_empty() {
                         tracing::warn!("{}. Using {}", Failure(faults), route.label());
                     }
-                    return Ok(Reply { text, is_cut, by: route.label(), calls, usage });
+                    let text = mask(&exact_text, Syntax::Prose).into_owned();
+                    return Ok(Reply {
+                        text,
+                        exact_text,
+                        reasoning,
+                        is_cut,
+                        by: route.label(),
+                        calls,
+                        usage,
+                    });
                 }
                 Err(fault) => faults.push((route.label(), fault)),
             }
@@ -200,7 +214,21 @@ impl<'j> Job<'j> {
         let mut is_bare = self.bare.lock().contains(&label);
         loop {
             self.await_turn(route)?;
+            let has_room = route.max_tokens.is_some() || self.reasoning.lock().contains(&label);
             let fault = match self.attempt(route, prompt, is_bare, listener) {
+                Ok(done)
+                    if done.is_cut
+                        && done.text.is_empty()
+                        && done.calls.is_empty()
+                        && !has_room =>
+                {
+                    self.reasoning.lock().push(label.clone());
+                    continue;
+                }
+                Err(fault) if fault.cause == Cause::NoSuchModel => {
+                    let message = format!("{}; set {}", fault.message, route.model_key);
+                    Fault { cause: Cause::Setup, message, ..fault }
+                }
                 Ok(completion) => {
                     self.bare.lock().extend(is_bare.then_some(label));
                     _ = self.router.with_ledger(|ledger| ledger.end_rest(&route.identity()));
@@ -252,10 +280,13 @@ impl<'j> Job<'j> {
         is_bare: bool,
         listener: Listener,
     ) -> Result<Completion, Fault> {
+        let reasons = route.reasoning_effort.as_deref().is_some_and(|effort| effort != "none")
+            || self.reasoning.lock().contains(&route.label());
+        let usual = prompt.max_tokens.saturating_add(if reasons { REASONING_TOKENS } else { 0 });
         let call = Call {
             route,
             prompt,
-            max_tokens: route.max_tokens.unwrap_or(prompt.max_tokens),
+            max_tokens: route.max_tokens.unwrap_or(usual),
             timeout: route.timeout.unwrap_or(self.timeout),
             is_bare,
             is_cancelled: &self.is_cancelled,

@@ -5,7 +5,11 @@
 mod fault;
 mod job;
 mod ledger;
+#[cfg(feature = "chat-models")]
+mod messages;
 mod offline;
+#[cfg(feature = "chat-models")]
+mod ollama;
 mod probe;
 mod router;
 #[cfg(feature = "chat-models")]
@@ -18,6 +22,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 use url::Url;
 
+pub(crate) use fault::retry_after;
 pub use fault::{Cause, Fault};
 pub use job::{Failure, Job, Patience};
 pub use ledger::{Caps, Price, Rest, Usage};
@@ -37,6 +42,10 @@ pub struct Route {
     pub timeout: Option<Duration>,
     pub max_tokens: Option<u32>,
     pub temperature: Option<f64>,
+    /// In place of no reasoning at all.
+    pub reasoning_effort: Option<String>,
+    /// The config key that chooses its model.
+    pub model_key: String,
 }
 
 #[derive(Clone)]
@@ -49,7 +58,7 @@ pub enum Target {
     Offline(Offline),
 }
 
-/// All but Anthropic's are OpenAI's wire format, with their own extras.
+/// All but Anthropic's and Ollama's are OpenAI's wire format, with their own extras.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     OpenAi,
@@ -57,6 +66,7 @@ pub enum Dialect {
     Bailian,
     Doubao,
     LlamaCpp,
+    Ollama,
 }
 
 #[derive(Default)]
@@ -83,11 +93,15 @@ pub struct ToolCall {
     pub id: String,
     pub name: String,
     pub arguments: serde_json::Value,
+    /// What the provider wants back with it. Null if nothing.
+    pub extra: serde_json::Value,
 }
 
 /// A reply that called tools, and what each gave.
 pub struct Round {
     pub said: String,
+    /// Some providers refuse the next round without it.
+    pub reasoning: String,
     pub results: Vec<(ToolCall, String)>,
 }
 
@@ -98,6 +112,9 @@ type Listener<'l> = Option<&'l (dyn Fn(&str) + Sync)>;
 pub struct Reply {
     /// With no reasoning, and no secrets.
     pub text: String,
+    /// The same with its secrets, to pass on and never to show.
+    pub exact_text: String,
+    pub reasoning: String,
     /// Whether the limit on its tokens ended it.
     pub is_cut: bool,
     /// The route's label.
@@ -119,8 +136,10 @@ struct Call<'c> {
     listener: Listener<'c>,
 }
 
+#[derive(Default)]
 struct Completion {
     text: String,
+    reasoning: String,
     is_cut: bool,
     calls: Vec<ToolCall>,
     /// If the server counted them.
@@ -206,7 +225,7 @@ impl Prompt {
             .iter()
             .flat_map(|round| &round.results)
             .map(|(call, result)| format!("{}{result}", call.arguments));
-        let said = self.rounds.iter().map(|round| round.said.clone());
+        let said = self.rounds.iter().map(|round| format!("{}{}", round.said, round.reasoning));
         [self.system.to_owned(), self.user.clone()]
             .into_iter()
             .chain(tools)

@@ -14,14 +14,15 @@ use genai::chat::{
 };
 use genai::resolver::{AuthData, Endpoint};
 use genai::{Client, Error, Headers, ModelIden, ServiceTarget, webc};
-use graphflow_text::{Syntax, mask_secrets};
+use graphflow_secrets::{Syntax, mask};
 use parking_lot::Mutex;
 use serde_json::json;
 use tokio::runtime::{Builder, Runtime};
 
+use super::messages::{self, Extras};
 use super::probe::Server;
 use super::stream::Relay;
-use super::{Call, Cause, Completion, Dialect, Fault, Prompt, Round, ToolCall};
+use super::{Call, Cause, Completion, Dialect, Fault, Prompt, Round, ToolCall, ollama};
 use crate::http;
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
@@ -41,35 +42,77 @@ static CLIENTS: Mutex<BTreeMap<String, Client>> = Mutex::new(BTreeMap::new());
 pub(super) fn complete(server: &Server, call: &Call) -> Result<Completion, Fault> {
     let broken = |error: &dyn std::fmt::Display| Fault::new(Cause::Setup, error.to_string());
     let runtime = RUNTIME.as_ref().map_err(|error| broken(error))?;
+    let (so_far, extras) = (Arc::<Mutex<String>>::default(), Arc::<Mutex<Extras>>::default());
+    let mut wait = Wait {
+        runtime,
+        server,
+        call,
+        so_far: so_far.clone(),
+        relay: call.listener.map(Relay::new),
+    };
+    if server.dialect == Dialect::Ollama {
+        let temperature = call.route.temperature.unwrap_or(TEMPERATURE);
+        if let Some(done) =
+            wait.on(ollama::complete(server, call, temperature, so_far.clone()))??
+        {
+            return Ok(wait.finish(done));
+        }
+    }
     let client = client(server).map_err(|error| broken(&format_args!("{error:#}")))?;
     let (target, request, options) =
         (target(server, call), request(call.prompt), options(server.dialect, call));
-    let so_far = Arc::<Mutex<String>>::default();
-    let mut sent = match call.listener {
-        Some(_) => runtime.spawn(streamed(client, target, request, options, so_far.clone())),
-        None => runtime.spawn(whole(client, target, request, options)),
+    let answer = match call.listener {
+        Some(_) => wait.on(streamed(client, target, request, options, so_far, extras.clone()))?,
+        None => wait.on(whole(client, target, request, options, extras.clone()))?,
     };
-    let (started, mut relay) = (Instant::now(), call.listener.map(Relay::new));
-    let answer = loop {
-        match runtime.block_on(async { tokio::time::timeout(CANCEL_POLL, &mut sent).await }) {
-            Ok(Ok(Ok(Some(answer)))) => break Ok(answer),
-            Ok(Ok(Err(error))) => break Err(fault(server, error)),
-            Ok(_) => break Err(Fault::junk()),
-            Err(_) if started.elapsed() > call.timeout => {
-                break Err(Fault::timed_out(call.timeout));
+    let answer = answer.map_err(|error| fault(server, error))?.ok_or_else(Fault::junk)?;
+    Ok(wait.finish(completion(answer, std::mem::take(&mut extras.lock()))?))
+}
+
+/// Waits for one request, and hands its text on meanwhile.
+struct Wait<'w> {
+    runtime: &'w Runtime,
+    server: &'w Server<'w>,
+    call: &'w Call<'w>,
+    so_far: Arc<Mutex<String>>,
+    relay: Option<Relay<'w>>,
+}
+
+impl Wait<'_> {
+    fn on<T: Send + 'static>(
+        &mut self,
+        request: impl Future<Output = T> + Send + 'static,
+    ) -> Result<T, Fault> {
+        let (mut sent, started) = (self.runtime.spawn(request), Instant::now());
+        let answer = loop {
+            match self
+                .runtime
+                .block_on(async { tokio::time::timeout(CANCEL_POLL, &mut sent).await })
+            {
+                Ok(answer) => break answer.map_err(|_| Fault::junk()),
+                Err(_) if started.elapsed() > self.call.timeout => {
+                    break Err(Fault::timed_out(self.call.timeout));
+                }
+                Err(_) if (self.call.is_cancelled)() => {
+                    break Err(Fault { may_be_charged: true, ..Fault::cancelled() });
+                }
+                Err(_) => {
+                    let text = self.so_far.lock().clone();
+                    let shown =
+                        |text: &str| mask(&cleaned(self.server, text), Syntax::Prose).into_owned();
+                    self.relay.iter_mut().for_each(|relay| relay.offer(&text, shown));
+                }
             }
-            Err(_) if (call.is_cancelled)() => {
-                break Err(Fault { may_be_charged: true, ..Fault::cancelled() });
-            }
-            Err(_) => {
-                let text = so_far.lock().clone();
-                relay.iter_mut().for_each(|relay| relay.offer(&text, |text| cleaned(server, text)));
-            }
-        }
-    };
-    sent.abort();
-    completion(server, answer?)
-        .inspect(|done| relay.iter_mut().for_each(|relay| relay.tell(&done.text)))
+        };
+        sent.abort();
+        answer
+    }
+
+    fn finish(&mut self, done: Completion) -> Completion {
+        let text = cleaned(self.server, &done.text);
+        self.relay.iter_mut().for_each(|relay| relay.tell(&mask(&text, Syntax::Prose)));
+        Completion { text, ..done }
+    }
 }
 
 /// `None` for one that never ends.
@@ -80,16 +123,20 @@ async fn whole(
     target: ServiceTarget,
     request: ChatRequest,
     options: ChatOptions,
+    extras: Arc<Mutex<Extras>>,
 ) -> Answer {
+    let options = options.with_capture_raw_body(true);
     let (mut sent, mut pieces) = (pin!(client.exec_chat(target, request, Some(&options))), 0);
     let response = std::future::poll_fn(|context| {
         pieces += 1;
         if pieces > MAX_PIECES { Poll::Ready(None) } else { sent.as_mut().poll(context).map(Some) }
     });
-    Ok(response
-        .await
-        .transpose()?
-        .map(|response| (response.content, response.stop_reason, response.usage)))
+    let response = response.await.transpose()?;
+    response
+        .iter()
+        .flat_map(|whole| &whole.captured_raw_body)
+        .for_each(|body| extras.lock().take_in(body));
+    Ok(response.map(|response| (response.content, response.stop_reason, response.usage)))
 }
 
 async fn streamed(
@@ -98,7 +145,11 @@ async fn streamed(
     request: ChatRequest,
     options: ChatOptions,
     so_far: Arc<Mutex<String>>,
+    extras: Arc<Mutex<Extras>>,
 ) -> Answer {
+    let options = options.with_raw_frame_fn(move |_, frame| {
+        frame.json().iter().for_each(|chunk| extras.lock().take_in(chunk))
+    });
     let options =
         options.with_capture_content(true).with_capture_tool_calls(true).with_capture_usage(true);
     let mut events = client
@@ -126,7 +177,7 @@ async fn streamed(
 
 fn request(prompt: &Prompt) -> ChatRequest {
     let mut request = ChatRequest::from_user(&prompt.user).with_system(prompt.system);
-    for Round { said, results } in &prompt.rounds {
+    for Round { said, results, .. } in &prompt.rounds {
         let calls = results.iter().map(|(call, _)| {
             ContentPart::ToolCall(genai::chat::ToolCall {
                 call_id: call.id.clone(),
@@ -181,21 +232,35 @@ fn target(server: &Server, call: &Call) -> ServiceTarget {
 
 fn options(dialect: Dialect, call: &Call) -> ChatOptions {
     // Thinking would use up the few tokens that a reply has.
+    let effort = call.route.reasoning_effort.as_deref();
+    let reasons = effort.is_some_and(|effort| effort != "none");
     let mut extras = match dialect {
         _ if call.is_bare => json!({}),
-        Dialect::OpenAi | Dialect::Anthropic => json!({}),
-        Dialect::Bailian => json!({ "enable_thinking": false }),
-        Dialect::Doubao => json!({ "thinking": { "type": "disabled" } }),
-        Dialect::LlamaCpp => json!({ "chat_template_kwargs": { "enable_thinking": false } }),
+        Dialect::Anthropic => json!({}),
+        // OpenAI's older models refuse the parameter.
+        Dialect::OpenAi if effort.is_none() && call.route.model.starts_with("gpt-4") => json!({}),
+        Dialect::OpenAi | Dialect::Ollama => {
+            json!({ "reasoning_effort": effort.unwrap_or("none") })
+        }
+        Dialect::Bailian => json!({ "enable_thinking": reasons }),
+        Dialect::Doubao => {
+            json!({ "thinking": { "type": if reasons { "enabled" } else { "disabled" } } })
+        }
+        Dialect::LlamaCpp => json!({ "chat_template_kwargs": { "enable_thinking": reasons } }),
     };
     extras["model"] = json!(call.route.model);
+    if dialect != Dialect::Anthropic && !call.prompt.rounds.is_empty() {
+        extras["messages"] = messages::of(call.prompt, false).into();
+    }
     let options = ChatOptions::default().with_max_tokens(call.max_tokens).with_extra_body(extras);
     if call.is_bare {
         return options;
     }
-    let options = options.with_temperature(call.route.temperature.unwrap_or(TEMPERATURE));
+    // A model that reasons takes no temperature.
+    let temperature = call.route.temperature.or((!reasons).then_some(TEMPERATURE));
+    let options = temperature.into_iter().fold(options, ChatOptions::with_temperature);
     match (dialect, &call.prompt.schema) {
-        (Dialect::OpenAi | Dialect::LlamaCpp, Some(schema)) => {
+        (Dialect::OpenAi | Dialect::LlamaCpp | Dialect::Ollama, Some(schema)) => {
             options.with_response_format(JsonSpec::new("reply", schema.clone()))
         }
         _ => options,
@@ -203,22 +268,29 @@ fn options(dialect: Dialect, call: &Call) -> ChatOptions {
 }
 
 fn completion(
-    server: &Server,
     (content, stop_reason, usage): (MessageContent, Option<StopReason>, Usage),
+    extras: Extras,
 ) -> Result<Completion, Fault> {
-    let call = |call: &genai::chat::ToolCall| ToolCall {
+    if extras.is_refusal || matches!(stop_reason, Some(StopReason::ContentFilter(_))) {
+        return Err(Fault::declined());
+    }
+    let call = |(at, call): (usize, &genai::chat::ToolCall)| ToolCall {
         id: call.call_id.clone(),
         name: call.fn_name.clone(),
         arguments: call.fn_arguments.clone(),
+        extra: json!(extras.call_extras.iter().find(|(own, _)| *own == at).map(|(_, extra)| extra)),
     };
-    let (text, calls) =
-        (content.texts().concat(), Vec::from_iter(content.tool_calls().into_iter().map(call)));
+    let (text, calls) = (
+        content.texts().concat(),
+        Vec::from_iter(content.tool_calls().into_iter().enumerate().map(call)),
+    );
     if text.is_empty() && calls.is_empty() && stop_reason.is_none() {
         return Err(Fault::junk());
     }
     let count = |tokens: Option<i32>| u64::try_from(tokens?).ok().filter(|&tokens| tokens > 0);
     Ok(Completion {
-        text: cleaned(server, &text),
+        text,
+        reasoning: extras.reasoning,
         is_cut: stop_reason.is_some_and(|reason| reason.is_max_tokens()),
         calls,
         input_tokens: count(usage.prompt_tokens),
@@ -226,12 +298,11 @@ fn completion(
     })
 }
 
-/// With no reasoning, and no secrets.
+/// With no reasoning, and without the provider's key.
 fn cleaned(server: &Server, text: &str) -> String {
     let answer = text.rsplit("</think>").next().unwrap_or_default().trim();
     let answer = if answer.starts_with("<think>") { "" } else { answer };
-    let text =
-        mask_secrets(&graphflow_text::shorten(answer, MAX_REPLY_CHARS), Syntax::Code).to_string();
+    let text = graphflow_text::shorten(answer, MAX_REPLY_CHARS);
     if server.api_key.len() >= MIN_SECRET_BYTES {
         text.replace(server.api_key, "[key]")
     } else {

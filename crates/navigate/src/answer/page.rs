@@ -2,6 +2,7 @@
 
 use super::{Answer, Grade, Group, Item, Page, Status};
 use crate::Relation;
+use graphflow_context::fidelity::{encoding_note, notes_on};
 use graphflow_context::{Result, View, count_tokens};
 use graphflow_text::shorten;
 use std::fmt::Write;
@@ -25,6 +26,8 @@ impl Answer {
             let results = std::mem::take(&mut group.results);
             let skipped = page.offset.saturating_sub(passed).min(results.len());
             let mut pending = self.heading(&group, &results, page);
+            let own = group.place.as_ref().and_then(|place| view.catalog.at(&place.path));
+            pending.extend(own.and_then(encoding_note));
             let mut previous: Option<&Item> = None;
             if results.is_empty() && page.offset == 0 {
                 match room.checked_sub(count_tokens(&pending)) {
@@ -38,6 +41,11 @@ impl Answer {
                 }
                 let item_shown = quoted(view, item)?;
                 pending += &self.row(&item_shown, previous);
+                let file = view.catalog.at(&item.place.path);
+                let notes = file.map(|file| notes_on(file, &item_shown.code)).unwrap_or_default();
+                if !notes.is_empty() && !text.contains(&notes) && !pending.contains(&notes) {
+                    pending += &notes;
+                }
                 match room.checked_sub(count_tokens(&pending)) {
                     Some(left) => room = left,
                     None => {

@@ -27,9 +27,6 @@ pub struct Config {
     pub routing_policy: RoutingPolicy,
     pub budget_policy: BudgetPolicy,
     pub planning_policy: PlanningPolicy,
-    /// What is wrong with a file that was left out.
-    #[serde(skip)]
-    pub broken_layer: Option<String>,
 }
 
 /// What is indexed, and how much an answer holds.

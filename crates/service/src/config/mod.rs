@@ -2,6 +2,7 @@
 
 mod editing;
 mod embedding;
+mod file;
 mod keys;
 mod learning;
 mod legacy;
@@ -10,14 +11,13 @@ mod running;
 mod trust;
 mod uses;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{notice, root};
+use crate::root;
 pub use editing::{editable, save};
 pub use keys::{Config, Transport};
 pub(crate) use learning::Cadence;
@@ -31,36 +31,35 @@ pub const PROJECT_FILE: &str = "graphflow.config.json";
 const LOCAL_FILE: &str = ".graphflow/config.json";
 const USER_FILE: &str = ".graphflow.config.json";
 const EXCLUDE: &str = "/graphPolicy/exclude";
-const MAX_CONFIG_BYTES: u64 = 1 << 20;
 
-/// Files that were read, as one value.
-#[derive(Default)]
-struct Layers {
-    value: Value,
-    broken: Option<String>,
+/// `explicit` is read alone. A file that a tool call named takes the place of the project's, and is
+/// trusted as little. Any broken file is an error, since it may say which files are private.
+pub(crate) fn load(root: &Path, explicit: Option<&Path>, called: Option<&Path>) -> Result<Config> {
+    let mut config = own_layer(explicit)?;
+    let (own, mut excluded) = (excludes_of(&config), Vec::new());
+    let mut project = if explicit.is_none() { project_layers(root)? } else { Value::Null };
+    if let Some(path) = called {
+        excluded = excludes_of(&std::mem::replace(&mut project, file::read(path)?));
+    }
+    // A pattern only shuts files out, so one that needs trust does not take the others with it.
+    let literal =
+        Vec::from_iter(excludes_of(&project).into_iter().filter(|one| variable(one).is_none()));
+    trust::withhold_unless_trusted(root, &mut project);
+    let theirs = if project.pointer(EXCLUDE).is_some() { excludes_of(&project) } else { literal };
+    merge(&mut config, project);
+    // The last pattern wins, so what the user shut out stays out, whatever a repository says.
+    set_excludes(&mut config, [theirs, excluded, own].concat());
+    resolved(config)
 }
 
-/// `explicit` is read alone, and must be sound. Any other broken file is passed over, with a notice.
-/// One that a tool call named takes the place of the project's, and is trusted as little.
-pub(crate) fn load(root: &Path, explicit: Option<&Path>, called: Option<&Path>) -> Result<Config> {
-    let mut layers = own_layer(explicit)?;
-    if explicit.is_none() || called.is_some() {
-        let mut project = Layers::default();
-        match called {
-            Some(path) => project.add(path),
-            None => project = project_layers(root),
-        }
-        trust::withhold_unless_trusted(root, &mut project.value);
-        // What the user shut out stays out, whatever a repository says. The last pattern wins.
-        if let (Some(Value::Array(own)), Some(Value::Array(theirs))) =
-            (layers.value.pointer(EXCLUDE), project.value.pointer_mut(EXCLUDE))
-        {
-            theirs.extend(own.iter().cloned());
-        }
-        merge(&mut layers.value, project.value);
-        layers.broken = layers.broken.or(project.broken);
+fn excludes_of(layer: &Value) -> Vec<Value> {
+    layer.pointer(EXCLUDE).and_then(Value::as_array).cloned().unwrap_or_default()
+}
+
+fn set_excludes(config: &mut Value, patterns: Vec<Value>) {
+    if !patterns.is_empty() {
+        merge(config, json!({ "graphPolicy": { "exclude": patterns } }));
     }
-    layers.resolved()
 }
 
 /// The file that a tool call names, unless it is read anyway.
@@ -88,49 +87,36 @@ pub(crate) fn called_file(
 
 /// Without any repository's, trusted or not.
 pub(crate) fn load_own(explicit: Option<&Path>) -> Result<Config> {
-    own_layer(explicit)?.resolved()
+    resolved(own_layer(explicit)?)
 }
 
-fn own_layer(explicit: Option<&Path>) -> Result<Layers> {
-    let mut layers = Layers::default();
-    match (explicit, std::env::home_dir()) {
-        (Some(path), _) => layers.value = read(path)?,
-        (None, Some(home)) => layers.add(&home.join(USER_FILE)),
-        (None, None) => {}
-    }
-    Ok(layers)
+fn own_layer(explicit: Option<&Path>) -> Result<Value> {
+    let usual = std::env::home_dir().map(|home| home.join(USER_FILE)).filter(|path| path.exists());
+    explicit.or(usual.as_deref()).map_or(Ok(Value::Null), file::read)
 }
 
-impl Layers {
-    fn add(&mut self, path: &Path) {
-        match path.exists().then(|| read(path)) {
-            None => {}
-            Some(Ok(value)) => merge(&mut self.value, value),
-            Some(Err(error)) => {
-                notice(format!("{error:#}; its settings are left at their defaults"));
-                self.broken = Some(format!("{error:#}"));
-                // A slip in another key must not expose the files that the user shut out.
-                let exclude = parse(path).ok().and_then(|(_, value)| {
-                    Vec::<String>::deserialize(value.pointer(EXCLUDE)?).ok()
-                });
-                let kept = exclude.map(|exclude| json!({ "graphPolicy": { "exclude": exclude } }));
-                merge(&mut self.value, kept.unwrap_or_default());
-            }
-        }
+fn resolved(mut layers: Value) -> Result<Config> {
+    expand_variables(&mut layers);
+    let config = Option::<Config>::deserialize(layers)
+        .map_err(|error| anyhow!("in the config: {}", file::without_value(&error)))?;
+    let mut config = config.unwrap_or_default();
+    let policy = &mut config.graph_policy;
+    if !policy.enable_auto_build {
+        (policy.auto_index_on_save, policy.auto_index_on_preview, policy.auto_index_on_run) =
+            Default::default();
     }
+    Ok(config)
+}
 
-    fn resolved(mut self) -> Result<Config> {
-        expand_variables(&mut self.value);
-        let config = Option::<Config>::deserialize(self.value)
-            .map_err(|error| anyhow!("in the config: {}", without_value(&error)))?;
-        let mut config = Config { broken_layer: self.broken, ..config.unwrap_or_default() };
-        let policy = &mut config.graph_policy;
-        if !policy.enable_auto_build {
-            (policy.auto_index_on_save, policy.auto_index_on_preview, policy.auto_index_on_run) =
-                Default::default();
-        }
-        Ok(config)
-    }
+/// Whether the team's store was chosen for this project, rather than for all of the user's.
+pub(crate) fn names_own_store(
+    root: &Path,
+    explicit: Option<&Path>,
+    endpoint: &str,
+) -> Result<bool> {
+    let mut layers = project_layers(root)?;
+    expand_variables(&mut layers);
+    Ok(explicit.is_some() || layers["graphPolicy"]["mcpEndpoint"] == endpoint)
 }
 
 /// Where the user's models, trust and use of models are kept.
@@ -143,79 +129,20 @@ pub(crate) fn models_folder() -> Result<PathBuf> {
 }
 
 /// The layers that a repository can ship.
-fn project_layers(root: &Path) -> Layers {
-    let mut merged = Layers::default();
-    for name in [PROJECT_FILE, LOCAL_FILE] {
-        match root::resolve(root, Path::new(name)) {
-            Some(path) if path.starts_with(root) => merged.add(&path),
-            _ if root.join(name).is_file() => {
-                notice(format!("{name} is a link out of the project, and is not read"))
-            }
-            _ => {}
-        }
+fn project_layers(root: &Path) -> Result<Value> {
+    let (mut merged, mut excluded) = (Value::Null, Vec::new());
+    for name in [PROJECT_FILE, LOCAL_FILE].into_iter().filter(|name| root.join(name).exists()) {
+        let path = root::resolve(root, Path::new(name)).filter(|path| path.starts_with(root));
+        let layer = file::read(&path.with_context(|| {
+            format!(
+                "{name} is a link out of the project; copy that file here, or name it with --config"
+            )
+        })?)?;
+        excluded.extend(excludes_of(&layer));
+        merge(&mut merged, layer);
     }
-    merged
-}
-
-/// The text, and the JSON in it.
-fn parse(path: &Path) -> Result<(String, Value)> {
-    let name = path.display();
-    let metadata = path.metadata().with_context(|| format!("cannot read the config {name}"))?;
-    ensure!(
-        metadata.is_file() && metadata.len() <= MAX_CONFIG_BYTES,
-        "the config {name} must be a file of at most 1 MB"
-    );
-    let text = graphflow_text::decode(
-        &std::fs::read(path).with_context(|| format!("cannot read the config {name}"))?,
-    );
-    let value = serde_json::from_str(&text).map_err(|error| located(path, error))?;
-    Ok((text, value))
-}
-
-fn located(path: &Path, error: serde_json::Error) -> anyhow::Error {
-    anyhow!("{}:{}: {}", path.display(), error.line().max(1), without_value(&error))
-}
-
-/// Serde repeats a string that is in the wrong place, and that may be a key.
-fn without_value(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    match (message.split_once(['"', '`']), message.rsplit_once(", expected ")) {
-        (Some((start, _)), Some((before, expected))) if before.len() > start.len() => {
-            format!("{}, expected {expected}", start.trim_end())
-        }
-        _ => message,
-    }
-}
-
-fn read(path: &Path) -> Result<Value> {
-    let (name, (text, mut value)) = (path.display(), parse(path)?);
-    // Serde would also read a section from a list, where the trust check does not look.
-    let is_keyed = |section: &Value| section.is_object() || section.is_null();
-    ensure!(
-        value.is_object()
-            && ["graphPolicy", "embeddingPolicy", "runPolicy", "learningPolicy"]
-                .iter()
-                .all(|name| is_keyed(&value[name])),
-        "{name}:1: the config and its sections must be JSON objects"
-    );
-    let config = serde_json::from_str::<Config>(&text).map_err(|error| located(path, error))?;
-    legacy::set_aside(&name, &mut value);
-    let unknown = unknown_keys(&value, &serde_json::to_value(config)?);
-    if !unknown.is_empty() {
-        notice(format!("{name}: these keys have no effect: {}", unknown.join(", ")));
-    }
-    Ok(value)
-}
-
-fn unknown_keys(given: &Value, known: &Value) -> Vec<String> {
-    let fields = given.as_object().into_iter().flatten().filter(|(key, _)| *key != "$schema");
-    let unknown = fields.flat_map(|(key, value)| match known.get(key) {
-        Some(known) => {
-            unknown_keys(value, known).into_iter().map(|inner| format!("{key}.{inner}")).collect()
-        }
-        None => vec![key.escape_debug().to_string()],
-    });
-    unknown.collect()
+    set_excludes(&mut merged, excluded);
+    Ok(merged)
 }
 
 /// Objects merge key by key. Anything else but null replaces what was there.
@@ -254,16 +181,16 @@ pub fn schema() -> String {
 /// Writes the defaults to `explicit`, or those that are not about models to the project's config. An existing file is left alone.
 pub fn init(root: &Path, explicit: Option<&Path>) -> Result<PathBuf> {
     let path = explicit.map_or_else(|| root.join(PROJECT_FILE), Path::to_owned);
-    let mut file = match std::fs::File::create_new(&path) {
-        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {
-            bail!("{} already exists; edit it, or delete it first", path.display())
-        }
-        file => file.with_context(|| format!("cannot write {}", path.display()))?,
-    };
+    ensure!(
+        path.symlink_metadata().is_err(),
+        "{} already exists; edit it, or delete it first",
+        path.display()
+    );
     let mut defaults = serde_json::to_value(Config::default())?;
     if explicit.is_none() {
         trust::remove_model_keys("", &mut defaults);
     }
-    writeln!(file, "{defaults:#}")?;
+    graphflow_files::create(&path, format!("{defaults:#}\n"))
+        .with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path)
 }

@@ -20,6 +20,8 @@ pub struct ProviderKeys {
     /// For one reply, whatever it is for. Raise it for a model that thinks first.
     pub max_tokens: Option<NonZeroU32>,
     pub temperature: Option<f64>,
+    /// Such as "low" or "high". The default is "none", where the provider allows it.
+    pub reasoning_effort: Option<String>,
     /// For "openbmb": who runs the model.
     pub mode: Option<Hosting>,
     /// For "openbmb": a GGUF file, instead of a downloaded model.

@@ -63,7 +63,7 @@ pub(super) fn withhold_unless_trusted(root: &Path, config: &mut Value) {
 
 /// Trusts the project's config as it is now. Returns the keys that this lets take effect.
 pub fn grant(root: &Path) -> Result<Vec<String>> {
-    let withheld = withhold(root, &mut project_layers(root).value);
+    let withheld = withhold(root, &mut project_layers(root)?);
     keep(record_path(root, ""), &record(root, &withheld))?;
     Ok(withheld.into_keys().collect())
 }
@@ -80,7 +80,7 @@ pub(crate) fn is_key_granted(root: &Path, key: &str) -> bool {
 fn keep(path: Option<PathBuf>, record: &str) -> Result<()> {
     let path = path.context("there is no home folder to keep the record in; set HOME")?;
     let written = std::fs::create_dir_all(path.parent().unwrap_or(&path))
-        .and_then(|()| std::fs::write(&path, record));
+        .and_then(|()| graphflow_files::write(&path, record));
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use graphflow_index::Monitor;
-use graphflow_learn::cache;
+
 use graphflow_learn::lessons::exchange::{self, Shared};
 use graphflow_memory::Lesson;
 use serde::Serialize;
@@ -29,7 +29,7 @@ fn read(path: &Path) -> Result<Shared> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_BYTES, "it is over {} MB", MAX_BYTES >> 20);
-    exchange::read(&graphflow_text::decode(&bytes))
+    exchange::read(&graphflow_text::decode_exactly(&bytes)?)
 }
 
 impl Workspace {
@@ -57,7 +57,8 @@ impl Workspace {
             .transpose()
             .with_context(|| format!("cannot add to {}", path.display()))?;
         let (text, count) = exchange::exported(self.all_lessons()?, shared.unwrap_or_default());
-        cache::replace(&path, text.as_bytes())?;
+        graphflow_files::write(&path, text)
+            .with_context(|| format!("cannot write {}", path.display()))?;
         Ok(Exchange { path, count })
     }
 
@@ -65,12 +66,16 @@ impl Workspace {
     pub fn import_lessons(&self, file: Option<&Path>, monitor: &dyn Monitor) -> Result<Exchange> {
         let path = self.lessons_file(file)?;
         let shared = read(&path).with_context(|| format!("cannot import {}", path.display()))?;
-        let mut taken = self.take_lessons(shared)?;
-        let count = taken.len();
-        taken.retain(|lesson| lesson.about.iter().any(|subject| subject.print.is_none()));
-        if !taken.is_empty() {
+        let ids = BTreeSet::from_iter(shared.keys().cloned());
+        let count = self.take_lessons(shared)?.len();
+        // Also those that an import which was interrupted has stored, and not yet tied to their code.
+        let mut untied = self.all_lessons()?;
+        untied.retain(|lesson| {
+            ids.contains(&lesson.id) && lesson.about.iter().any(|subject| subject.print.is_none())
+        });
+        if !untied.is_empty() {
             self.with_current(Purpose::Inspection, monitor, |current| {
-                follow_lessons(&current.view, &self.memory()?, taken.clone())
+                follow_lessons(&current.view, &self.memory()?, untied.clone())
             })?;
         }
         Ok(Exchange { path, count })

@@ -34,7 +34,7 @@ impl Workspace {
             .transpose()?
             .unwrap_or_default();
         let (count, store_path) =
-            (skills.len(), self.memory_place(&self.config()?)?.0.display().to_string());
+            (skills.len(), self.memory_place(&self.config()?)?.file.display().to_string());
         skills.truncate(limit);
         Ok(SkillInsights {
             source: "episodes",

@@ -77,6 +77,8 @@ mod tests {
             genre.read(
                 &Reply {
                     text: text.into(),
+                    exact_text: text.into(),
+                    reasoning: Default::default(),
                     is_cut,
                     by: String::new(),
                     calls: Vec::new(),

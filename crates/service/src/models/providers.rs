@@ -32,7 +32,7 @@ pub(super) const KNOWN: [Known; 7] = [
         dialect: Dialect::OpenAi,
         base_url: "https://api.openai.com/v1",
         variables: &["OPENAI"],
-        models: Some(["gpt-4.1", "gpt-4.1-mini"]),
+        models: Some(["gpt-6-sol", "gpt-6-luna"]),
     },
     Known {
         name: "anthropic",
@@ -46,14 +46,14 @@ pub(super) const KNOWN: [Known; 7] = [
         dialect: Dialect::Bailian,
         base_url: "https://dashscope.aliyuncs.com/compatible-mode/v1",
         variables: &["BAILIAN", "DASHSCOPE"],
-        models: Some(["qwen-plus", "qwen-turbo"]),
+        models: Some(["qwen3.7-plus", "qwen3.6-flash"]),
     },
     Known {
         name: "doubao",
         dialect: Dialect::Doubao,
         base_url: "https://ark.cn-beijing.volces.com/api/v3",
         variables: &["DOUBAO", "ARK"],
-        models: Some(["doubao-seed-1-6-251015", "doubao-seed-1-6-flash-250828"]),
+        models: Some(["doubao-seed-2-1-pro-260628", "doubao-seed-2-1-turbo-260628"]),
     },
     Known {
         name: OFFLINE,
@@ -64,7 +64,7 @@ pub(super) const KNOWN: [Known; 7] = [
     },
     Known {
         name: "ollama",
-        dialect: Dialect::OpenAi,
+        dialect: Dialect::Ollama,
         base_url: OLLAMA_URL,
         variables: &[],
         models: None,
@@ -83,7 +83,9 @@ const ANY_SERVER: Known =
     Known { name: "", dialect: Dialect::OpenAi, base_url: "", variables: &[], models: None };
 
 /// List prices in US dollars for a million tokens, in and out.
-const PRICES: [(&str, f64, f64); 4] = [
+const PRICES: [(&str, f64, f64); 6] = [
+    ("gpt-6-sol", 2.0, 10.0),
+    ("gpt-6-luna", 0.1, 0.5),
     ("gpt-4.1", 2.0, 8.0),
     ("gpt-4.1-mini", 0.4, 1.6),
     ("claude-sonnet-4-6", 3.0, 15.0),
@@ -95,7 +97,10 @@ pub(super) fn given(value: &Option<String>) -> Option<String> {
 }
 
 fn from_env<T: FromStr>(name: &str) -> Option<T> {
-    given(&std::env::var(name).ok())?.parse().ok()
+    let parsed = given(&std::env::var(name).ok())?.parse();
+    parsed
+        .map_err(|_| crate::notice(format!("{name} has no effect: its value cannot be read")))
+        .ok()
 }
 
 /// A provider's keys, with what the environment adds to them.
@@ -183,6 +188,17 @@ impl<'p> Provider<'p> {
     /// Fails with how to set it up.
     pub fn route(&self, root: &Path, tier: Tier, model: Option<String>) -> Result<Route> {
         let name = self.name;
+        let model_key = match given(&self.keys.model).filter(|_| model.is_none()) {
+            Some(_) => format!("providers.{name}.model"),
+            None if model.is_some() && model != given(&tier.keys(self.config).model) => {
+                "the `model` of this use or node".to_owned()
+            }
+            None if model.is_some() => format!("tiers.{}.model", tier.to_string().to_lowercase()),
+            None => format!(
+                "tiers.{}.model, or providers.{name}.model",
+                tier.to_string().to_lowercase()
+            ),
+        };
         let (model, target) = if self.is_embedded() {
             self.offline(root, model)?
         } else {
@@ -199,12 +215,18 @@ impl<'p> Provider<'p> {
             provider: name.to_owned(),
             model,
             target,
-            dialect: self.known.dialect,
+            dialect: if self.keys.mode == Some(Hosting::Ollama) {
+                Dialect::Ollama
+            } else {
+                self.known.dialect
+            },
             price: price
                 .map(|(input, output)| Price { input: input.max(0.0), output: output.max(0.0) }),
             timeout: self.keys.timeout_ms.map(|ms| Duration::from_millis(ms.get())),
             max_tokens: self.keys.max_tokens.map(Into::into),
             temperature: self.keys.temperature,
+            reasoning_effort: given(&self.keys.reasoning_effort),
+            model_key,
         };
         Ok(Route { price: route.price.or(route.is_here().then(Price::default)), ..route })
     }

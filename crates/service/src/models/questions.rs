@@ -7,7 +7,8 @@ use graphflow_context::{Question, Rewrite};
 use graphflow_index::Monitor;
 use graphflow_memory::Summary;
 use graphflow_models::chat::{Job, Patience, Prompt};
-use graphflow_text::{Syntax, content_hash, mask_secrets, shorten};
+use graphflow_secrets::{Syntax, mask};
+use graphflow_text::{content_hash, shorten};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -68,7 +69,7 @@ impl Helpers<'_> {
     fn try_order(&self, cards: &[String]) -> Result<Vec<usize>> {
         let listed: String =
             cards.iter().zip(1..).map(|(card, number)| format!("{number}. {card}\n")).collect();
-        let asked = shorten(&mask_secrets(self.question.text(), Syntax::Loose), MAX_QUESTION_CHARS);
+        let asked = shorten(&mask(self.question.text(), Syntax::Prose), MAX_QUESTION_CHARS);
         let number = json!({ "type": "integer", "enum": Vec::from_iter(1..=cards.len()) });
         let prompt = Prompt {
             system: RERANK,

@@ -33,7 +33,7 @@ pub(super) struct Chain {
 }
 
 impl Tier {
-    fn keys(self, config: &Config) -> &TierKeys {
+    pub fn keys(self, config: &Config) -> &TierKeys {
         match self {
             Tier::Smart => &config.tiers.smart,
             Tier::Economy => &config.tiers.economy,
@@ -119,11 +119,6 @@ pub(super) fn for_use(config: &Config, root: &Path, purpose: Use) -> Chain {
 }
 
 pub(super) fn chain(config: &Config, root: &Path, tier: Tier, connection: &Connection) -> Chain {
-    if config.broken_layer.is_some() {
-        let problem =
-            "a file of it is broken, and may say where code must not go; mend it".to_owned();
-        return Chain { unusable: vec![("the config".to_owned(), problem)], ..Chain::default() };
-    }
     let (keys, is_local) = (tier.keys(config), connection.backend == Backend::Local);
     let chosen = if is_local { Some(OFFLINE.to_owned()) } else { chosen_by(connection, keys) };
     let mut names = Vec::from_iter(chosen.clone());

@@ -1,5 +1,6 @@
 //! Hands out ready steps under leases.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::num::NonZeroU32;
 
@@ -9,6 +10,7 @@ use graphflow_flow::{Action, Actor, Assignment, Event, Lease, Milliseconds, Run}
 use graphflow_index::Monitor;
 use graphflow_memory::Memory;
 use graphflow_plan::{Descriptor, Snapshot, Step};
+use graphflow_secrets::{PLACEHOLDER, Syntax, mask};
 use serde::Serialize;
 
 use super::{RunStatus, Terms, storage};
@@ -175,7 +177,12 @@ impl Workspace {
         let (mut descriptor, snapshot) = self.with_current(Purpose::Run, monitor, |current| {
             Ok((
                 self.describe(current, &step, outline, &task.errors)?,
-                Snapshot::take(&current.view, &step)?,
+                Snapshot::take(
+                    &current.view,
+                    &step,
+                    self.placeholders(&current.view, &step),
+                    &task.prompt,
+                )?,
             ))
         })?;
         if question.is_none() {
@@ -189,10 +196,19 @@ impl Workspace {
         parts.extend((!task.node.schema.is_null()).then(|| {
             format!("Your output must be JSON that fits this schema: {}", task.node.schema)
         }));
-        descriptor.title = Step { task: task.prompt.clone(), ..step }.title();
-        descriptor.task = parts.join("\n\n");
+        descriptor.title =
+            Step { task: mask(&task.prompt, Syntax::Prose).into_owned(), ..step }.title();
+        descriptor.task = masked_task(&parts.join("\n\n"));
         descriptor.tier = task.node.tier.unwrap_or(descriptor.tier);
         Ok((descriptor, snapshot))
+    }
+}
+
+/// A prompt can hold what earlier nodes gave.
+fn masked_task(task: &str) -> String {
+    match mask(task, Syntax::Prose) {
+        Cow::Borrowed(same) => same.to_owned(),
+        Cow::Owned(masked) => format!("{masked}\n\n[{PLACEHOLDER} masks a secret; never copy it]"),
     }
 }
 

@@ -6,10 +6,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use graphflow_flow::{Actor, Edit, Event, Kind, Run, State, check_edits, parse_edits};
 use graphflow_memory::Log;
+use graphflow_plan::Step;
+use graphflow_secrets::mask_json;
 use serde_json::{Value, json};
 
 use super::runner::Runner;
-use super::work::without_secrets;
+
 use super::{Crew, Executor, Follower, RunStatus, Terms};
 use crate::config::{grant_key, is_key_granted};
 use crate::{Asker, Silent, UsageError, Workspace};
@@ -20,17 +22,28 @@ const CALLERS_PATIENCE: Duration = Duration::from_secs(15);
 
 /// `text` is one edit or a list, in JSON or YAML.
 pub fn read_edits(text: &str) -> Result<Vec<Edit>> {
-    let mut edits = parse_edits(text).map_err(|problem| UsageError(problem.to_string()))?;
+    let edits = parse_edits(text).map_err(|problem| UsageError(problem.to_string()))?;
     ensure!(
         !edits.iter().any(|edit| matches!(edit, Edit::Describe { .. })),
         UsageError("`describe` is no edit".to_owned())
     );
-    for edit in &mut edits {
-        if let Edit::Force { output, .. } = edit {
-            *output = without_secrets(output.take());
-        }
+    for node in edits.iter().flat_map(Edit::nodes) {
+        Step::check(node)
+            .map_err(|message| UsageError(format!("node `{}`: {message}", node.id)))?;
     }
     Ok(edits)
+}
+
+/// A lease's `token` is no secret, so only the fields that hold data are masked.
+fn masked_event(mut event: Value) -> Value {
+    for key in [
+        "workflow", "input", "inputs", "output", "updates", "question", "errors", "edits", "reason",
+    ] {
+        if let Some(field) = event.get_mut(key) {
+            *field = mask_json(field.take());
+        }
+    }
+    event
 }
 
 /// For a run that a tool call was trusted to start, and so could as well start again.
@@ -185,8 +198,7 @@ impl Workspace {
         let (memory, mut log) = (self.memory_of(id)?, Log::new(id));
         // A question whose time is up stays closed, though the answer is refused.
         memory.advance(&mut log, |_, _| Ok(Vec::new()))?;
-        Ok(memory
-            .advance(&mut log, |run, _| Ok(vec![run.answer(step, without_secrets(answer))?]))?)
+        Ok(memory.advance(&mut log, |run, _| Ok(vec![run.answer(step, answer)?]))?)
     }
 
     /// Refuses a tool call's new steps for a run whose tasks start programs.
@@ -245,7 +257,7 @@ impl Workspace {
             memory.catch_up(&mut log)?;
             for (number, event) in memory.events(id, after)? {
                 after = number;
-                take(event)?;
+                take(masked_event(event))?;
             }
             if log.run.state().is_over() || follower.is_none_or(|follower| follower.is_cancelled())
             {

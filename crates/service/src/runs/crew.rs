@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use graphflow_flow::{Action, Actor, BRIDGE, Event, Milliseconds, Node, Run, State, Work};
 use graphflow_memory::now;
-use graphflow_text::{Syntax, mask_secrets, shorten};
+use graphflow_secrets::{Syntax, has_placeholder, mask};
+use graphflow_text::shorten;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Terms;
 use super::work::Executor;
@@ -30,10 +31,13 @@ pub struct Errand {
     /// For a task.
     pub(super) executor: String,
     pub timeout: Duration,
+    /// Whether a command or a tool gets a placeholder that its node does not spell out.
+    #[serde(default)]
+    pub(super) has_masked_input: bool,
 }
 
 pub(super) fn explain(error: &anyhow::Error) -> String {
-    shorten(&mask_secrets(&format!("{error:#}"), Syntax::Loose), super::reports::MAX_ERROR_CHARS)
+    shorten(&mask(&format!("{error:#}"), Syntax::Prose), super::reports::MAX_ERROR_CHARS)
 }
 
 impl Crew {
@@ -96,8 +100,13 @@ impl Crew {
             .cloned()
             .unwrap_or_default();
         let held = run.node(&work.node).ok().filter(|(_, progress)| progress.lease().is_some());
+        let is_tool = matches!(work.action, Action::Command(_) | Action::Mcp { .. });
+        let is_own = |(node, _): (&Node, _)| has_placeholder(&json!(node).to_string());
         Errand {
             run: id.to_owned(),
+            has_masked_input: is_tool
+                && has_placeholder(&json!(work.action).to_string())
+                && !held.is_none_or(is_own),
             executor,
             timeout: Duration::from_millis(self.timeout(held.map(|(node, _)| node))),
             work,

@@ -7,12 +7,13 @@ use graphflow_flow::{Action, Assignment, Event, Fields, Run, Workflow};
 use graphflow_index::Monitor;
 use graphflow_plan::{Descriptor, Step};
 use graphflow_process::CannotStart;
+use graphflow_secrets::{PLACEHOLDER, mask_json};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::crew::explain;
-use super::work::{Executor, Kit, Worker, without_secrets};
+use super::work::{Executor, Kit, Worker};
 use super::{Errand, Others, Report, Verdict, storage, workflows};
 use crate::learning::lessons::{check_lessons, keep};
 use crate::planning::Outline;
@@ -100,10 +101,14 @@ impl Workspace {
                 .into_iter()
                 .for_each(|text| remark(Event::Warned { node: task.node.id.clone(), text }));
             ensure!(findings.problems.is_empty(), "{}", findings.problems.join("\n"));
-            Ok(without_secrets(answer.into()))
+            Ok(answer.into())
         };
         let result = if let Action::Task(task) = &errand.work.action {
             carry_out(task)
+        } else if errand.has_masked_input {
+            Err(anyhow::anyhow!(
+                "its input has {PLACEHOLDER} in place of a secret, since Temporal's history keeps none; pass that value in a file, or in the worker's environment"
+            ))
         } else {
             worker.use_tool()
         };
@@ -111,7 +116,7 @@ impl Workspace {
             && result.as_ref().is_err_and(|error| error.is::<CannotStart>());
         Performed {
             is_stuck,
-            result: result.map_err(|error| explain(&error)),
+            result: result.map(mask_json).map_err(|error| explain(&error)),
             remarks: remarks.into_inner(),
         }
     }
@@ -138,7 +143,7 @@ impl Workspace {
             .unwrap_or_default();
         let mut problems = findings.problems;
         let run = log(match success {
-            true if problems.is_empty() => Ok(without_secrets(output)),
+            true if problems.is_empty() => Ok(mask_json(output)),
             true => Err(problems.join("\n")),
             false => {
                 Err(explain(&anyhow::anyhow!(error.unwrap_or("it did not say why".to_owned()))))

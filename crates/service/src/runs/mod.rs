@@ -5,10 +5,12 @@ mod control;
 mod crew;
 mod edits;
 mod elsewhere;
+mod relocation;
 mod reports;
 mod runner;
 mod status;
 mod storage;
+mod upkeep;
 mod verify;
 mod work;
 mod workflows;
@@ -34,7 +36,7 @@ pub use reports::{Others, Report, Verdict};
 pub use runner::Follower;
 pub use status::{RunList, RunStatus};
 pub(crate) use storage::Connections;
-pub use work::{Executor, without_secrets};
+pub use work::Executor;
 pub use workflows::{WorkflowRequest, check_workflow, read_workflow};
 
 #[derive(Debug, Default)]
@@ -184,7 +186,7 @@ impl Workspace {
 
     pub fn runs(&self) -> Result<RunList> {
         let Some(memory) = self.existing_memory()? else { return Ok(RunList::default()) };
-        memory.ids()?.iter().map(|id| Ok((id.clone(), memory.run(id)?))).collect()
+        Ok(RunList::of(memory.runs()?))
     }
 
     pub fn run_status(&self, id: &str) -> Result<RunStatus> {

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use anyhow::Result;
+use graphflow_context::View;
 use graphflow_flow::{Error, Event, Milliseconds, Progress, Run, State};
 use graphflow_index::Monitor;
 use graphflow_learn::lessons::of_work;
 use graphflow_memory::{Lesson, Log, Memory};
 use graphflow_plan::check::{Findings, Reliance, Surroundings, check};
-use graphflow_plan::{Snapshot, Step};
-use graphflow_text::{Syntax, mask_secrets, shorten};
+use graphflow_plan::{Placeholder, Snapshot, Step};
+use graphflow_secrets::{Syntax, mask};
+use graphflow_text::shorten;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -54,7 +56,7 @@ pub struct Verdict {
 }
 
 fn without_secrets(text: &str, limit: usize) -> String {
-    shorten(mask_secrets(text, Syntax::Loose).trim(), limit)
+    shorten(mask(text, Syntax::Prose).trim(), limit)
 }
 
 fn is_refusal(error: &anyhow::Error) -> bool {
@@ -200,7 +202,7 @@ impl Workspace {
         errors.extend(
             errors.is_empty().then(|| "an earlier try failed, and did not say why".to_owned()),
         );
-        let (mut log, output) = (Log::new(id), super::work::without_secrets(report.output.clone()));
+        let (mut log, output) = (Log::new(id), report.output.clone());
         memory.advance(&mut log, |run, _| {
             let checks = json!({ "warnings": warnings, "verified": verified });
             let event = if is_done {
@@ -222,6 +224,26 @@ impl Workspace {
             is_done,
             was_held: true,
         })
+    }
+
+    /// The placeholders in the project. A step may also write a file that is not indexed, such as `.env`.
+    pub(super) fn placeholders(&self, view: &View, step: &Step) -> Vec<Placeholder> {
+        let indexed =
+            view.catalog.files.iter().map(|file| (&file.path, file.masking.placeholders.clone()));
+        let others =
+            step.writes.iter().filter(|path| view.catalog.at(path).is_none()).filter_map(|path| {
+                let file = crate::root::resolve(self.root(), path.as_ref())
+                    .filter(|file| self.holds(file))?;
+                Some((path, graphflow_index::placeholders_in(&file)))
+            });
+        let each = |(path, lines): (&String, Vec<(u32, u32)>)| {
+            Vec::from_iter(lines.into_iter().map(|(line, hash)| Placeholder {
+                path: path.clone(),
+                line,
+                hash,
+            }))
+        };
+        indexed.chain(others).flat_map(each).collect()
     }
 
     pub(super) fn findings(
@@ -247,7 +269,16 @@ impl Workspace {
         };
         let mut findings =
             self.with_project(Purpose::Inspection, monitor, |project| match &before {
-                Some(before) => Ok(check(project.view, step, before, &around)?),
+                Some(before) => {
+                    let mut findings = check(project.view, step, before, &around)?;
+                    let now = self.placeholders(project.view, step);
+                    findings.problems.extend(before.pasted_placeholders(
+                        now,
+                        step,
+                        &around.others_begun,
+                    ));
+                    Ok(findings)
+                }
                 None => Err(Error::Refused(format!(
                     "the run has ended, or step {} was never handed over",
                     step.id

@@ -3,7 +3,9 @@
 use std::fmt;
 
 use graphflow_flow::{Kind, Node, Outcome, Run, State, Status, Usage};
+use graphflow_memory::{ListedRun, RunSummary};
 use graphflow_plan::Step;
+use graphflow_secrets::{Syntax, mask, mask_json};
 use graphflow_text::shorten;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -67,7 +69,7 @@ struct StepStatus {
 fn title(node: &Node) -> String {
     let words = match node.kind {
         Kind::Task if node.prompt.starts_with("{{ task }}") => format!("as {}", node.role),
-        Kind::Task => return Step::of(node).title(),
+        Kind::Task => return mask(&Step::of(node).title(), Syntax::Prose).into_owned(),
         Kind::Tool => {
             [node.command.join(" "), node.shell.clone(), node.query.clone(), node.mcp.clone()]
                 .concat()
@@ -80,25 +82,19 @@ fn title(node: &Node) -> String {
         Kind::Wait => "ask a person".to_owned(),
         Kind::Flow => format!("run {}", node.flow),
     };
-    graphflow_text::one_line(&words, 100)
+    graphflow_text::one_line(&mask(&words, Syntax::Prose), 100)
 }
 
 impl Summary {
-    fn of(id: &str, run: &Run) -> Summary {
-        let first_step = || run.workflow().nodes.first().map(title);
-        let name = run.workflow().name.lines().next().map(|line| shorten(line, 100));
+    fn of(id: &str, stored: RunSummary) -> Summary {
+        let name = stored.name.map(|name| shorten(&mask(&name, Syntax::Prose), 100));
         Summary {
             run_id: id.to_owned(),
-            state: run.state(),
-            task: name.or_else(first_step).unwrap_or_default(),
-            done_steps: run.nodes().filter(|(_, progress)| progress.is_done()).count(),
-            skipped_steps: run
-                .nodes()
-                .filter(|(_, progress)| {
-                    progress.is_settled() && !progress.is_done() && progress.error().is_none()
-                })
-                .count(),
-            total_steps: run.nodes().count(),
+            state: stored.state,
+            task: name.or_else(|| stored.first_node.as_ref().map(title)).unwrap_or_default(),
+            done_steps: stored.done,
+            skipped_steps: stored.skipped,
+            total_steps: stored.total,
         }
     }
 }
@@ -109,14 +105,19 @@ impl RunStatus {
             |(((node, progress), status), depends_on)| StepStatus {
                 id: node.id.clone(),
                 task: title(node),
-                status,
+                status: match status {
+                    Status::Asking { question } => {
+                        Status::Asking { question: mask(&question, Syntax::Prose).into_owned() }
+                    }
+                    other => other,
+                },
                 depends_on,
                 writes: node.writes.clone(),
                 failed_attempts: progress.failures,
-                retry_hints: progress.errors.clone(),
+                retry_hints: masked_lines(&progress.errors),
                 warnings: Vec::deserialize(&progress.checks["warnings"]).unwrap_or_default(),
                 kind: node.kind,
-                output: progress.output.clone(),
+                output: mask_json(progress.output.clone()),
                 usage: Some(progress.usage).filter(|usage| usage.calls > 0),
                 duration_ms: progress
                     .ended
@@ -125,9 +126,9 @@ impl RunStatus {
             },
         );
         RunStatus {
-            summary: Summary::of(id, run),
+            summary: Summary::of(id, RunSummary::of(run)),
             steps: steps.collect(),
-            outcome: run.outcome(),
+            outcome: masked_outcome(run.outcome()),
             planner: Terms::of(run).model,
         }
     }
@@ -137,9 +138,25 @@ impl RunStatus {
     }
 }
 
-impl FromIterator<(String, Run)> for RunList {
-    fn from_iter<I: IntoIterator<Item = (String, Run)>>(runs: I) -> Self {
-        RunList { runs: runs.into_iter().map(|(id, run)| Summary::of(&id, &run)).collect() }
+impl RunList {
+    pub(super) fn of(runs: Vec<ListedRun>) -> RunList {
+        RunList { runs: runs.into_iter().map(|run| Summary::of(&run.id, run.summary)).collect() }
+    }
+}
+
+fn masked_lines(lines: &[String]) -> Vec<String> {
+    lines.iter().map(|line| mask(line, Syntax::Prose).into_owned()).collect()
+}
+
+/// Nodes pass data on exactly, so it is masked only here, where it is shown.
+fn masked_outcome(outcome: Outcome) -> Outcome {
+    let channels = mask_json(outcome.channels.into());
+    Outcome {
+        output: mask_json(outcome.output),
+        channels: serde_json::from_value(channels).unwrap_or_default(),
+        errors: masked_lines(&outcome.errors),
+        reason: outcome.reason.map(|reason| mask(&reason, Syntax::Prose).into_owned()),
+        ..outcome
     }
 }
 

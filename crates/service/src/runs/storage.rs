@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
-use graphflow_index::Repository;
+
 use graphflow_memory::{Error, Memory};
 use parking_lot::Mutex;
 
+use super::relocation::{self, Place};
 use crate::config::Config;
 use crate::{Workspace, notice};
 
@@ -42,19 +43,10 @@ impl Connections {
 }
 
 impl Workspace {
-    /// The file, and what tells this checkout from the others that share it. Neither changes when
-    /// the project is moved.
-    pub(crate) fn memory_place(&self, config: &Config) -> Result<(PathBuf, String)> {
-        let (location, root) = (self.location(config)?, self.root());
-        let repository =
-            root.ancestors().find_map(Repository::at).filter(|_| self.settings().store.is_none());
-        Ok(match repository.and_then(|repository| repository.shared_place(root)) {
-            Some((folder, checkout)) => (folder.join("graphflow/memory.db"), checkout),
-            None => (
-                location.memory(),
-                location.file.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            ),
-        })
+    pub(crate) fn memory_place(&self, config: &Config) -> Result<Place> {
+        let shared = Place::in_repositories(self.root()).next();
+        let own = Place::beside(&self.location(config)?);
+        Ok(shared.filter(|_| self.settings().store.is_none()).unwrap_or(own))
     }
 
     pub(crate) fn memory(&self) -> Result<Memory> {
@@ -62,11 +54,12 @@ impl Workspace {
     }
 
     fn open_memory(&self, config: &Config, patience: Duration) -> Result<Memory> {
-        let ((file, checkout), location) = (self.memory_place(config)?, self.location(config)?);
+        let (Place { file, checkout }, location) =
+            (self.memory_place(config)?, self.location(config)?);
         if location.is_in_memory {
-            let name = format!("file:/memory-{:p}?vfs=memdb", Arc::as_ptr(&self.shared));
+            let name = format!("memory-{:p}", Arc::as_ptr(&self.shared));
             let (open, mut anchor) = (
-                || Memory::open(Path::new(&name), checkout.clone(), patience),
+                || Memory::in_process(&name, checkout.clone(), patience),
                 self.shared.connections.anchor.lock(),
             );
             if anchor.is_none() {
@@ -83,7 +76,13 @@ impl Workspace {
             "cannot write {}: it is a symbolic link",
             file.display()
         );
-        let open = || anyhow::Ok(Memory::open(&file, checkout, patience)?);
+        let open = || {
+            let mut memory = Memory::open(&file, checkout, patience)?;
+            if file != location.memory() {
+                relocation::gather(&mut memory, self.root(), &location)?;
+            }
+            anyhow::Ok(memory)
+        };
         std::fs::create_dir_all(folder)
             .map_err(Into::into)
             .and_then(|()| open())
@@ -95,7 +94,13 @@ impl Workspace {
         if self.location(config)?.is_in_memory {
             return Ok(self.shared.connections.anchor.lock().is_some().then(Default::default));
         }
-        let file = self.memory_place(config)?.0;
+        let (file, location) = (self.memory_place(config)?.file, self.location(config)?);
+        if file != location.memory()
+            && !file.exists()
+            && !Place::earlier(self.root(), &location).is_empty()
+        {
+            self.open_memory(config, BUSY_TIMEOUT)?;
+        }
         Ok(file.metadata().ok().map(|metadata| (file, metadata.modified().ok())))
     }
 
@@ -111,15 +116,14 @@ impl Workspace {
 
     /// For a question, which would rather do without than wait.
     pub(crate) fn memory_if_free(&self, config: &Config) -> Option<Borrowed> {
-        let version = self.memory_version(config).ok()??;
+        let complain = |error| notice(format!("answering without summaries or lessons: {error:#}"));
+        let version = self.memory_version(config).map_err(complain).ok()??;
         let idle = self.shared.connections.idle.lock().take().filter(|idle| idle.1 == version);
         let opened = idle.map_or_else(
             || anyhow::Ok(Borrowed(self.open_memory(config, QUESTIONS_TIMEOUT)?, version)),
             Ok,
         );
-        opened
-            .map_err(|error| notice(format!("answering without summaries or lessons: {error:#}")))
-            .ok()
+        opened.map_err(complain).ok()
     }
 
     pub(crate) fn memory_of(&self, run: &str) -> Result<Memory> {
@@ -135,13 +139,21 @@ impl Workspace {
         Ok(memory)
     }
 
+    pub(super) fn remove_lock_files(&self, run: &str) -> Result<()> {
+        let folder = self.memory_place(&self.config()?)?.file.with_added_extension("locks");
+        for role in ["runner", "report"].into_iter().filter(|_| !folder.is_symlink()) {
+            _ = std::fs::remove_file(folder.join(format!("{run}.{role}.lock")));
+        }
+        Ok(())
+    }
+
     /// A file to lock, so that one process at a time has this `role` in a run, or in other lasting work.
     pub(crate) fn lock_file(&self, run: &str, role: &str) -> Result<File> {
         let config = self.config()?;
         if self.location(&config)?.is_in_memory {
             return Ok(tempfile::tempfile()?);
         }
-        let folder = self.memory_place(&config)?.0.with_added_extension("locks");
+        let folder = self.memory_place(&config)?.file.with_added_extension("locks");
         let path = folder.join(format!("{run}.{role}.lock"));
         ensure!(
             !folder.is_symlink() && !path.is_symlink(),

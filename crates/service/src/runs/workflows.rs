@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use graphflow_flow::{
-    Fields, Kind, MAX_FILE_BYTES, Schedule, Source, Workflow, check, load, system_zone,
+    Fields, Kind, MAX_FILE_BYTES, Schedule, Source, Workflow, check, check_nodes, load, system_zone,
 };
 use graphflow_memory::{Log, now};
 use graphflow_plan::Step;
@@ -34,10 +34,7 @@ impl WorkflowRequest {
         if workflow.time_zone.is_empty() {
             workflow.time_zone = system_zone();
         }
-        Ok((
-            workflow,
-            input.into_iter().map(|(name, value)| (name, super::without_secrets(value))).collect(),
-        ))
+        Ok((workflow, input))
     }
 }
 
@@ -56,7 +53,9 @@ fn source(path: &Path, shown: String) -> Result<Source> {
         .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
     read.with_context(|| format!("cannot read {shown}"))?;
     ensure!(bytes.len() <= MAX_FILE_BYTES, UsageError(format!("{shown} is over 8 MB")));
-    Ok(Source { path: shown, text: graphflow_text::decode(&bytes) })
+    let text = graphflow_text::decode_exactly(&bytes)
+        .map_err(|error| UsageError(format!("{shown}: {error}")))?;
+    Ok(Source { path: shown, text })
 }
 
 /// The files that it calls must be in `root`, or in its own folder. With `input`, that is checked too.
@@ -75,8 +74,8 @@ pub fn read_workflow(file: &Path, root: Option<&Path>, input: Option<&Fields>) -
             .ok_or(format!("{name} is no file in the project, or in the workflow's folder"))?;
         source(&called, path.display().to_string()).map_err(|error| format!("{error:#}"))
     };
-    let mut workflow =
-        load(first, &open, input).map_err(|problem| UsageError(problem.to_string()))?;
+    let mut workflow = load(first, &open, input, Step::check)
+        .map_err(|problem| UsageError(problem.to_string()))?;
     if workflow.name.is_empty() {
         workflow.name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     }
@@ -170,5 +169,6 @@ impl Workspace {
 
 /// For a workflow that no file holds.
 pub fn check_workflow(workflow: &Workflow, input: Option<&Fields>) -> Result<()> {
-    Ok(check(workflow, input).map_err(|problem| UsageError(problem.to_string()))?)
+    let checked = check(workflow, input).and_then(|()| check_nodes(workflow, Step::check));
+    Ok(checked.map_err(|problem| UsageError(problem.to_string()))?)
 }

@@ -9,12 +9,14 @@ use graphflow_index::{FORMAT, Monitor};
 use graphflow_learn::cache;
 use graphflow_legacy::{Graph, Node};
 use graphflow_memory::now;
-use graphflow_text::{Syntax, mask_secrets, one_line};
+use graphflow_secrets::{Syntax, mask};
+use graphflow_text::one_line;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::identity::{Identity, PROJECT};
 use super::{HUB, HUB_RELATION, lessons_in, node_of};
-use crate::config::{Config, Transport};
+use crate::config::{self, Config, Transport};
 use crate::current::Purpose;
 use crate::{Workspace, notice};
 
@@ -39,6 +41,8 @@ struct Attempt {
     memory: Option<SystemTime>,
     /// The endpoint and the generation of the index that was last sent.
     graph: Option<(String, i64)>,
+    /// The store's identity, once it is known to be this project's.
+    verified: Option<u32>,
 }
 
 struct Remote<'r> {
@@ -61,10 +65,7 @@ impl Remote<'_> {
             let is_safe = policy.mcp_api_key.is_empty() || !cause.contains(&policy.mcp_api_key);
             bail!(
                 "it refused graph.{method}: {}",
-                one_line(
-                    &mask_secrets(if is_safe { cause } else { "REDACTED" }, Syntax::Loose),
-                    200
-                )
+                one_line(&mask(if is_safe { cause } else { "REDACTED" }, Syntax::Prose), 200)
             );
         }
         Ok(reply["result"].take())
@@ -121,7 +122,7 @@ impl Workspace {
         let remote = Remote { config, timeout: ASKED_TIMEOUT };
         self.attempt(config, |last| {
             last.graph.take_if(|_| resends_graph);
-            let synced = self.sync_lessons(&remote)?;
+            let synced = self.sync_lessons(&remote, last)?;
             self.send_graph(&remote, last, monitor).map(|()| synced)
         })
     }
@@ -150,8 +151,8 @@ impl Workspace {
             if now().abs_diff(last.time) > INTERVAL
                 || (!last.has_failed && last.memory != self.memory_time(config)?)
             {
-                self.attempt(config, |_| {
-                    self.sync_lessons(&Remote { config, timeout: UNASKED_TIMEOUT })
+                self.attempt(config, |last| {
+                    self.sync_lessons(&Remote { config, timeout: UNASKED_TIMEOUT }, last)
                 })?;
             }
             anyhow::Ok(())
@@ -184,7 +185,47 @@ impl Workspace {
         done.context("the team's store failed")
     }
 
-    fn sync_lessons(&self, remote: &Remote) -> Result<Synced> {
+    /// Fails unless the store is this project's. One that names no project yet is given this one's.
+    fn verify(&self, remote: &Remote, attempt: &mut Attempt, has_own_lessons: bool) -> Result<()> {
+        let endpoint = &remote.config.graph_policy.mcp_endpoint;
+        let is_named_here = || {
+            config::names_own_store(self.config_root(), self.settings().config.as_deref(), endpoint)
+        };
+        let advice =
+            "set graphPolicy.transport and mcpEndpoint in that project's own config, not in yours";
+        // Not every server of 1.0's protocol has this method.
+        let found = remote.call("get_nodes", json!({ "ids": [PROJECT] })).or_else(|error| {
+            if is_named_here()? && format!("{error}").starts_with("it refused") {
+                Ok(Value::Null)
+            } else {
+                Err(error)
+            }
+        })?;
+        let Ok(theirs) = Identity::deserialize(&found["nodes"][0]["metadata"]["identity"]) else {
+            let is_empty = || {
+                anyhow::Ok(
+                    remote.call("query_subgraph", json!({ "query": "" }))?["nodes"][0].is_null(),
+                )
+            };
+            ensure!(
+                has_own_lessons || is_named_here()? || is_empty()?,
+                "it does not say whose it is, so nothing was exchanged; {advice}"
+            );
+            // A store that takes nothing may still give.
+            _ = remote.upsert("nodes", [json!(self.identity()?.node())]);
+            return Ok(());
+        };
+        if attempt.verified.is_none() || attempt.verified != theirs.lasting_part() {
+            ensure!(
+                self.identity()?.is_same_project(&theirs, is_named_here()?),
+                "it belongs to another project, so nothing was exchanged; {advice}"
+            );
+            attempt.verified = theirs.lasting_part();
+        }
+        Ok(())
+    }
+
+    fn sync_lessons(&self, remote: &Remote, attempt: &mut Attempt) -> Result<Synced> {
         let found = remote.call(
             "get_neighbors",
             json!({ "nodeIds": [HUB], "relations": [HUB_RELATION], "direction": "out" }),
@@ -195,6 +236,7 @@ impl Workspace {
             neighbours.iter().filter_map(|one| Node::deserialize(&one["node"]).ok()),
         ));
         let own = self.all_lessons()?;
+        self.verify(remote, attempt, own.iter().any(|lesson| theirs.contains_key(&lesson.id)))?;
         let newer = own.iter().filter(|lesson| {
             theirs
                 .get(&lesson.id)

@@ -4,6 +4,7 @@
 //! So any server of 1.0's protocol can keep them.
 
 mod client;
+mod identity;
 mod server;
 
 use graphflow_learn::lessons::exchange::{self, Shared};
@@ -12,7 +13,7 @@ use graphflow_memory::Lesson;
 use serde_json::json;
 
 pub use client::Synced;
-pub(crate) use server::OwnGraph;
+pub(crate) use server::{OwnGraph, OwnIdentity};
 
 const HUB: &str = "graphflow:lessons";
 const HUB_RELATION: &str = "holds";

@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use graphflow_legacy::{Edge, Graph, Node};
 use graphflow_memory::Memory;
-use graphflow_text::{Syntax, mask_secrets};
+use graphflow_secrets::{Syntax, mask};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::identity::{Identity, PROJECT};
 use super::{HUB, HUB_RELATION, LESSON_PREFIX, lessons_in, node_of};
 use crate::current::Purpose;
 use crate::{Silent, UsageError, Workspace};
@@ -22,6 +24,10 @@ const MAX_IDS: usize = 1_000;
 
 /// The index in the store's shapes, for one generation.
 pub(crate) type OwnGraph = Mutex<Option<(i64, Arc<Linked>)>>;
+
+/// Every client asks for it before each exchange, and finding it walks the whole history.
+pub(crate) type OwnIdentity = Mutex<Option<(Instant, Identity)>>;
+const IDENTITY_LIFETIME: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub(crate) struct Linked {
@@ -65,16 +71,17 @@ impl Workspace {
             "upsert_nodes" => {
                 self.take_lessons(lessons_in(&nodes))?;
                 let row = |node: Node| {
-                    let node = Node {
-                        content: mask_secrets(&node.content, Syntax::Code).into_owned(),
-                        ..node
-                    };
+                    let node =
+                        Node { content: mask(&node.content, Syntax::Code).into_owned(), ..node };
                     [node.id.clone(), node.content.to_lowercase(), json!(node).to_string()]
                 };
                 memory.keep_team_nodes(&Vec::from_iter(
                     nodes
                         .into_iter()
-                        .filter(|node| node.id != HUB && node.metadata["lesson"].is_null())
+                        .filter(|node| {
+                            ![HUB, PROJECT].contains(&&*node.id)
+                                && node.metadata["lesson"].is_null()
+                        })
                         .map(row),
                 ))?;
             }
@@ -85,6 +92,9 @@ impl Workspace {
                     .map(|edge| [edge.from, edge.to, edge.relation]),
             ))?,
             "query_subgraph" => return Ok(json!({ "nodes": store()?.matching(&query)? })),
+            "get_nodes" if ids == [PROJECT] => {
+                return Ok(json!({ "nodes": [self.own_identity()?.node()] }));
+            }
             "get_nodes" => return Ok(json!({ "nodes": store()?.nodes(&ids)? })),
             "get_neighbors" => {
                 return Ok(
@@ -94,6 +104,14 @@ impl Workspace {
             _ => bail!(UsageError("there is no such method".to_owned())),
         }
         Ok(json!({}))
+    }
+
+    fn own_identity(&self) -> Result<Identity> {
+        let mut kept = self.shared.own_identity.lock();
+        match kept.as_ref().filter(|(since, _)| since.elapsed() < IDENTITY_LIFETIME) {
+            Some((_, identity)) => Ok(identity.clone()),
+            None => Ok(kept.insert((Instant::now(), self.identity()?)).1.clone()),
+        }
     }
 
     fn own_graph(&self) -> Result<Arc<Linked>> {

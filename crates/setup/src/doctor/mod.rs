@@ -35,6 +35,13 @@ enum State {
     Failed,
 }
 
+/// What is wrong with GraphFlow's own files.
+#[derive(Default)]
+pub struct OwnProblems {
+    pub config: Option<String>,
+    pub memory: Option<String>,
+}
+
 impl Checkup {
     fn add(&mut self, name: &str, state: State, detail: String, fix: &str) {
         let fix = (state != State::Ok).then(|| fix.to_owned());
@@ -48,13 +55,13 @@ impl Checkup {
 }
 
 /// With `start_any`, it also starts a command that a project's file gives and `install` did not write.
-/// `config_problem` is what is wrong with GraphFlow's own config.
-pub fn checkup(site: &Site, config_problem: Option<String>, start_any: bool) -> Checkup {
+pub fn checkup(site: &Site, own: OwnProblems, start_any: bool) -> Checkup {
     let mut all = Checkup::default();
+    let can_answer = own.config.is_none() && own.memory.is_none();
     for &client in Client::ALL {
         let before = all.checks.len();
         for scope in [Scope::Project, Scope::User] {
-            Examination { site, client, scope, start_any }.run(&mut all);
+            Examination { site, client, scope, start_any, can_answer }.run(&mut all);
         }
         if all.checks.len() == before && client.is_on_machine(site) {
             all.add(
@@ -75,9 +82,17 @@ pub fn checkup(site: &Site, config_problem: Option<String>, start_any: bool) -> 
             "run `graphflow install`",
         );
     }
-    config_problem
-        .into_iter()
-        .for_each(|problem| all.add("config", State::Failed, problem, "mend or delete that file"));
+    if let Some(problem) = own.config {
+        all.add("config", State::Failed, problem, "mend or delete that file");
+    }
+    if let Some(problem) = own.memory {
+        all.add(
+            "memory",
+            State::Failed,
+            problem,
+            "run `graphflow memory restore`, if it is damaged",
+        );
+    }
     if which::which("git").is_err() {
         all.add(
             "git",
@@ -96,6 +111,8 @@ struct Examination<'e> {
     client: Client,
     scope: Scope,
     start_any: bool,
+    /// False if a question would fail through no fault of the client's entry.
+    can_answer: bool,
 }
 
 impl Examination<'_> {
@@ -120,6 +137,9 @@ impl Examination<'_> {
         let written =
             target.read(site).ok().and_then(|file| file.receipt()).map(|receipt| receipt.command);
         match self.start(&entry, written.as_deref()) {
+            _ if let Some((cause, fix)) = client.obstacle(site, scope, &entry) => {
+                all.add(&name, State::Failed, cause.to_owned(), fix)
+            }
             _ if target.read(site).is_ok_and(|file| !client.accepts(&file.text)) => {
                 all.add(
                     &name,

@@ -50,7 +50,7 @@ impl Examination<'_> {
 
     /// `None` if it is not safe to start.
     pub(super) fn start(self, entry: &Value, written: Option<&[String]>) -> Result<Option<String>> {
-        let Examination { site, client, scope, start_any } = self;
+        let Examination { site, client, scope, start_any, can_answer } = self;
         let (command, root) = (Client::command_in(entry), site.root.as_deref());
         let mut words: Vec<String> = command.iter().map(|word| self.expanded(word)).collect();
         let is_in_project = !client.is_desktop() || client == Client::Vscode;
@@ -98,8 +98,8 @@ impl Examination<'_> {
             timeout: TIMEOUT,
             ..Launch::default()
         };
-        converse(launch, must_serve, command.contains(&"--root".to_owned()) && root.is_some())
-            .map(Some)
+        let names_a_root = command.contains(&"--root".to_owned()) && root.is_some();
+        converse(launch, must_serve.filter(|_| can_answer), names_a_root && can_answer).map(Some)
     }
 }
 

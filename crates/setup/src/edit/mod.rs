@@ -87,7 +87,7 @@ impl Syntax {
         }
     }
 
-    fn parse(self, text: &str) -> Result<Value> {
+    pub fn parse(self, text: &str) -> Result<Value> {
         if self == Syntax::Toml { toml::parse(text) } else { json::parse(text) }
     }
 

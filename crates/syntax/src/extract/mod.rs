@@ -21,7 +21,7 @@ use graphflow_graph::EdgeKind;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Point, Range, Tree, TreeCursor};
 
 use crate::facts::{DefId, Expr, ExprId, NameId, ScopeId};
-use crate::{Parsed, Problem};
+use crate::{Parsed, Problem, secrets};
 pub(crate) use draft::Draft;
 pub(crate) use functions::Signature;
 pub(crate) use locals::{Bind, Pattern};
@@ -148,8 +148,11 @@ pub(crate) fn extract_ranges(
     ranges: &[Range],
 ) -> Parsed {
     let deadline = Instant::now() + MAX_PARSE_TIME;
-    let too_slow = || Parsed { problem: Some(Problem::TooSlow), ..Parsed::default() };
+    let too_slow = || Parsed::plain(path, text, Some(Problem::TooSlow));
     let Some(tree) = parse(grammar, text, ranges, deadline) else { return too_slow() };
+    // The tree is that of the real text, and all that is read from it comes from the blanked one.
+    let secrets = secrets::in_tree(path, text, tree.root_node(), ranges);
+    let text = &*secrets::blank(text, &secrets);
     let mut draft = Draft::new(grammar.reader);
     draft.problem = tree.root_node().first_error_line().map(Problem::Syntax);
     let mut embedded = Vec::new();
@@ -174,7 +177,7 @@ pub(crate) fn extract_ranges(
             Extractor::run(path, &source, &mut draft, &mut embedded, Task { node, place, request });
         }
     }
-    draft.finish()
+    Parsed { secrets, ..draft.finish() }
 }
 
 fn parse(grammar: &Grammar, text: &str, ranges: &[Range], deadline: Instant) -> Option<Tree> {

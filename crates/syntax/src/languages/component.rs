@@ -30,7 +30,7 @@ pub(crate) fn read(path: &str, text: &str) -> Parsed {
         from = end_byte;
     }
     if ranges.is_empty() {
-        return Parsed::default();
+        return Parsed::plain(path, text, None);
     }
     let language = if has_jsx {
         tree_sitter_typescript::LANGUAGE_TSX

@@ -21,6 +21,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
+use super::project::Place;
 use super::{Access, Server, shelf};
 use crate::gate::Gate;
 use metrics::Metrics;
@@ -84,7 +85,7 @@ pub(super) fn serve(
         let listener = tokio::net::TcpListener::bind(socket)
             .await
             .with_context(|| format!("cannot listen on {socket}"))?;
-        site.server.projects.find(None, None, None).await?;
+        site.server.projects.find(None, Place::default()).await?;
         announce(&format!("http://{}/mcp", listener.local_addr()?))?;
         preload_tokenizer();
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
@@ -181,8 +182,12 @@ impl Site {
             self.server.dialect.access != Access::ReadOnly || !method.contains("upsert"),
             "this server is read-only"
         );
-        let project = self.server.projects.find(None, None, repo.as_deref()).await?;
-        let _turn = self.server.turns.acquire().await?;
+        let project = self
+            .server
+            .projects
+            .find(None, Place { repo: repo.as_deref(), ..Place::default() })
+            .await?;
+        let _turn = self.server.queue.turn(false).await?;
         tokio::task::spawn_blocking(move || {
             project.workspace.serve_store(method.trim_start_matches("graph."), params)
         })

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use anyhow::{Result, bail};
-use graphflow_flow::{Assignment, Command, MODEL};
+use graphflow_flow::{Assignment, Command, MODEL, PROMPT, PROMPT_FILE, check_executor};
 use graphflow_plan::{Descriptor, Step};
 use graphflow_text::shorten;
 use serde::{Deserialize, Serialize};
@@ -12,13 +12,11 @@ use serde_json::{Value, json};
 use super::Worker;
 use crate::UsageError;
 
-const PREAMBLE: &str = "Carry out this one step of a larger plan. Other agents are editing other files, so change only what it needs, and do not commit.";
+/// The lone bracket is a syntax error in every shell and language, so a program that takes the prompt
+/// for code stops before it reaches any of the project's text.
+const PREAMBLE: &str = "1) Carry out this one step of a larger plan. 2) Other agents are editing other files, so change only what it needs. 3) Do not commit.";
 /// One argument can be no longer than 128 KiB on Linux.
 const MAX_ARGUMENT_CHARS: usize = 30_000;
-
-/// Stand for the prompt, and for a file that holds it. A command with neither gets it on stdin.
-const PROMPT: &str = "{prompt}";
-const PROMPT_FILE: &str = "{promptFile}";
 
 const AGENTS: [(&str, &str); 6] = [
     ("claude", "claude -p --output-format json --permission-mode acceptEdits"),
@@ -61,6 +59,7 @@ fn words(executor: &str) -> Result<Vec<String>> {
     let line = AGENTS.iter().find(|(name, _)| *name == executor).map_or(executor, |(_, line)| line);
     // There, a backslash is part of a path.
     let line = if cfg!(windows) { &line.replace('\\', "/") } else { line };
+    check_executor(line).map_err(UsageError)?;
     let words = shlex::split(line).filter(|words| !words.is_empty());
     Ok(words
         .ok_or(UsageError("the executor is empty, or has a quote that is not closed".to_owned()))?)
@@ -89,6 +88,7 @@ impl Worker<'_> {
                 words: words.iter().map(fill).collect(),
                 stdin,
                 env: [("GRAPHFLOW_STEP_FILE".to_owned(), step_file)].into(),
+                ..Command::default()
             },
             None,
         )?;

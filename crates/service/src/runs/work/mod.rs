@@ -7,14 +7,14 @@ mod toolbox;
 
 use std::time::Instant;
 
-use anyhow::{Result, bail};
-use graphflow_flow::{Action, Assignment, Command, Event, MODEL, Server};
+use anyhow::{Result, bail, ensure};
+use graphflow_flow::{Action, Assignment, Command, Event, MODEL, SAFE_FORM, Server};
 use graphflow_index::{Monitor, Progress};
 use graphflow_mcp_client::{Caller, Connections};
 use graphflow_plan::Descriptor;
 use graphflow_process::Launch;
-use graphflow_text::{Syntax, mask_secrets};
-use serde_json::{Value, json};
+
+use serde_json::Value;
 
 use super::Errand;
 use crate::Workspace;
@@ -46,44 +46,15 @@ impl Monitor for Worker<'_> {
     }
 }
 
-/// JSON stays JSON, also inside a text.
-pub fn without_secrets(value: Value) -> Value {
-    let field = |(name, field): (String, Value)| {
-        let line = json!({ &name: field.as_str() }).to_string();
-        let masked = serde_json::from_str::<Value>(&mask_secrets(&line, Syntax::Loose))
-            .ok()
-            .filter(|_| field.is_string());
-        let field = without_secrets(
-            masked.and_then(|mut masked| Some(masked.get_mut(&name)?.take())).unwrap_or(field),
-        );
-        (name, field)
-    };
-    match value {
-        Value::String(text) => match serde_json::from_str::<Value>(&text)
-            .ok()
-            .filter(|data| data.is_object() || data.is_array())
-        {
-            Some(data) => Some(without_secrets(data.clone()))
-                .filter(|masked| *masked != data)
-                .map_or(text, |masked| masked.to_string())
-                .into(),
-            None => mask_secrets(&text, Syntax::Loose).into(),
-        },
-        Value::Array(items) => items.into_iter().map(without_secrets).collect(),
-        Value::Object(fields) => fields.into_iter().map(field).collect(),
-        other => other,
-    }
-}
-
 impl Worker<'_> {
     /// For all but tasks.
     pub fn use_tool(&self) -> Result<Value> {
         match &self.errand.work.action {
             Action::Command(command) => self.command(command),
             Action::Query { name, arguments } => self.query(name, arguments).map(|(data, _)| data),
-            Action::Mcp { server, tool, arguments } => self
-                .caller(server, |caller| caller.call(tool, arguments.clone()))
-                .map(without_secrets),
+            Action::Mcp { server, tool, arguments } => {
+                self.caller(server, |caller| caller.call(tool, arguments.clone()))
+            }
             Action::Task(_) => bail!("a task is no tool"),
         }
     }
@@ -105,9 +76,16 @@ impl Worker<'_> {
 
     fn launch(
         &self,
-        Command { words, stdin, env }: &Command,
+        Command { words, stdin, env, unproven }: &Command,
         max_output_bytes: Option<u64>,
     ) -> Result<graphflow_process::Finished> {
+        for value in unproven {
+            ensure!(
+                !graphflow_process::is_program(value, self.workspace.root()),
+                "the value `{value}` names a program, which `{}` may run; {SAFE_FORM}",
+                words[0]
+            );
+        }
         let own = [
             ("GRAPHFLOW_RUN_ID", self.errand.run.as_str()),
             ("GRAPHFLOW_STEP_ID", &self.errand.work.node),
@@ -135,7 +113,7 @@ impl Worker<'_> {
         let finished = self.launch(command, Some(self.errand.work.limits.output_bytes() as u64))?;
         match finished.failure() {
             Some(failure) => bail!(failure),
-            None => Ok(without_secrets(finished.stdout.trim_end_matches('\n').into())),
+            None => Ok(finished.exact_stdout()?.trim_end_matches(['\r', '\n']).into()),
         }
     }
 }

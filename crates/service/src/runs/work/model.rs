@@ -6,7 +6,8 @@ use graphflow_flow::{Assignment, Event, Usage};
 use graphflow_index::Monitor;
 use graphflow_models::chat::{Prompt, Round};
 use graphflow_plan::Descriptor;
-use graphflow_text::{Syntax, mask_secrets, one_line, shorten};
+use graphflow_secrets::{Syntax, mask};
+use graphflow_text::{one_line, shorten};
 
 use super::Worker;
 use super::toolbox::Toolbox;
@@ -31,7 +32,7 @@ impl Worker<'_> {
         // Some servers cannot call a tool while they are held to a schema.
         let schema = Some(node.schema.clone())
             .filter(|schema| tools.is_empty() && schema["type"] == "object");
-        let user = mask_secrets(&step.to_string(), Syntax::Loose).trim_end().to_owned();
+        let user = mask(&step.to_string(), Syntax::Prose).trim_end().to_owned();
         let (mut prompt, mut has_warned) =
             (Prompt { system: INSTRUCTIONS, user, schema, tools, ..Prompt::default() }, false);
         loop {
@@ -66,13 +67,22 @@ impl Worker<'_> {
             };
             (self.remark)(Event::Used { node: id.clone(), model: reply.by, usage });
             if reply.calls.is_empty() {
+                ensure!(
+                    !reply.text.is_empty(),
+                    "the model's reply was empty{}",
+                    if reply.is_cut {
+                        ", since it reasoned until its limit; raise limits.maxReplyTokens"
+                    } else {
+                        ""
+                    }
+                );
                 if reply.is_cut {
                     (self.remark)(Event::Warned {
                         node: id.clone(),
                         text: format!("its reply was cut at {} tokens", prompt.max_tokens),
                     });
                 }
-                return Ok(reply.text);
+                return Ok(reply.exact_text);
             }
             if prompt.rounds.len() as u32 >= limits.max_tool_rounds.unwrap_or(USUAL_TOOL_ROUNDS)
                 || reply.calls.len() > MAX_CALLS_AT_ONCE
@@ -84,19 +94,18 @@ impl Worker<'_> {
             let mut results = Vec::new();
             for call in reply.calls {
                 ensure!(!self.is_cancelled(), "stopped");
-                let arguments =
-                    one_line(&mask_secrets(&call.arguments.to_string(), Syntax::Loose), 300);
+                let arguments = one_line(&mask(&call.arguments.to_string(), Syntax::Prose), 300);
                 (self.remark)(Event::Called {
                     node: id.clone(),
                     tool: one_line(&call.name, 80),
                     arguments,
                 });
                 let result = toolbox.call(&call).unwrap_or_else(|error| {
-                    mask_secrets(&format!("Error: {error:#}"), Syntax::Loose).into_owned()
+                    mask(&format!("Error: {error:#}"), Syntax::Prose).into_owned()
                 });
                 results.push((call, shorten(&result, MAX_RESULT_CHARS)));
             }
-            prompt.rounds.push(Round { said: reply.text, results });
+            prompt.rounds.push(Round { said: reply.text, reasoning: reply.reasoning, results });
         }
     }
 }

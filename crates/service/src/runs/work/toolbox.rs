@@ -5,9 +5,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use graphflow_flow::{Assignment, Fields, ROLE_TOOLS};
 use graphflow_models::chat::{ToolCall, ToolOffer};
+use graphflow_secrets::{PLACEHOLDER, has_placeholder, mask_json};
 use serde_json::{Value, json};
 
-use super::{Worker, without_secrets};
+use super::Worker;
 use crate::root;
 
 const READ_TOKENS: usize = 6_000;
@@ -112,12 +113,14 @@ impl<'t> Toolbox<'t> {
             Ok(self.worker.query(query, &serde_json::from_value(given)?)?.1)
         };
         match (self.task.commands.get(name), name.split_once('/'), name.as_str()) {
-            (Some(tool), ..) => {
-                self.worker.command(&tool.call(arguments).map_err(anyhow::Error::msg)?).map(as_text)
-            }
+            (Some(tool), ..) => self
+                .worker
+                .command(&tool.call(arguments).map_err(anyhow::Error::msg)?)
+                .map(mask_json)
+                .map(as_text),
             (_, Some((server, tool)), _) => {
                 let answer =
-                    without_secrets(self.worker.caller(&self.task.servers[server], |caller| {
+                    mask_json(self.worker.caller(&self.task.servers[server], |caller| {
                         caller.call(tool, arguments.clone())
                     })?);
                 Ok(as_text(answer))
@@ -154,6 +157,12 @@ impl<'t> Toolbox<'t> {
                 part.to_owned()
             }
         });
+        let is_asked_for = has_placeholder(&self.task.node.prompt)
+            || (has_placeholder(&old) && text.contains(&old));
+        ensure!(
+            is_asked_for || !(has_placeholder(&old) || has_placeholder(&new)),
+            "{PLACEHOLDER} only masks a secret, and is not in the file; leave that value where it is, and edit the text before or after it"
+        );
         match text.matches(&old).count() {
             1 => {}
             _ if old.is_empty() => bail!("the file is not empty; give `old`, the text to replace"),
@@ -162,7 +171,8 @@ impl<'t> Toolbox<'t> {
         }
         ensure!(old != new, "`old` and `new` are the same");
         file.parent().map(std::fs::create_dir_all).transpose()?;
-        std::fs::write(&file, text.replacen(&old, &new, 1))?;
+        graphflow_files::write(&file, text.replacen(&old, &new, 1))
+            .context("nothing was changed")?;
         Ok("Written.".to_owned())
     }
 }

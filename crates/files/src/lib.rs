@@ -1,0 +1,66 @@
+//! Writes a file whole or not at all. Internal to GraphFlow: no stable API.
+
+use std::fs::File;
+use std::io::{Error, ErrorKind, Result, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+
+/// Replaces or creates the file. It keeps its mode and owner, and a link to it stays a link.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    write_with(path, |file| file.write_all(content.as_ref()))
+}
+
+/// Fails if there is such a file.
+pub fn create(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    match path.symlink_metadata() {
+        Ok(_) => Err(Error::new(ErrorKind::AlreadyExists, "it already exists")),
+        Err(_) => write(path, content),
+    }
+}
+
+/// As [`write`], for content that `fill` streams.
+pub fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    let target =
+        if path.is_symlink() { dunce::canonicalize(path)? } else { std::path::absolute(path)? };
+    // A rename would replace even a file that may not be written.
+    if target.metadata().is_ok_and(|old| old.permissions().readonly()) {
+        return Err(Error::new(ErrorKind::PermissionDenied, "it is read-only"));
+    }
+    let mut file = AtomicWriteFile::open(target)?;
+    fill(file.as_file_mut())?;
+    file.commit()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_write_leaves_the_old_file_and_no_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.py");
+        create(&path, "old").unwrap();
+        let half = |file: &mut File| file.write_all(b"ne").and(Err(Error::other("disk full")));
+        write_with(&path, half).unwrap_err();
+        create(&path, "new").unwrap_err();
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "old");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn modes_and_links_stay() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+
+        let folder = tempfile::tempdir().unwrap();
+        let [script, link] = ["run.sh", "link"].map(|name| folder.path().join(name));
+        write(&script, "old").unwrap();
+        std::fs::set_permissions(&script, PermissionsExt::from_mode(0o750)).unwrap();
+        symlink(&script, &link).unwrap();
+        write(&link, "new").unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(std::fs::read_to_string(&script).unwrap(), "new");
+        assert_eq!(script.metadata().unwrap().permissions().mode() & 0o777, 0o750);
+    }
+}
