@@ -70,6 +70,15 @@ pub(crate) fn values_of(text: &str, name: &Name, syntax: Syntax) -> Vec<Bound> {
             site.assigned(true).into_iter().map(Bound::indirect).collect()
         }
         () if name.role == Role::Call => Vec::new(),
+        // The verb, in prose.
+        () if name.words == ["pass"]
+            && text[end..].starts_with(' ')
+            && !is("assign")
+            && !is("pair")
+            && syntax != Syntax::Config =>
+        {
+            Vec::new()
+        }
         () if is("pair") && text[..after].ends_with('>') => site.element(),
         () if is("element") && (is_quoted || before.ends_with(['<', ':'])) => site.element(),
         () if is("pair") => site.expression_or(|| site.rest_of_line()),
@@ -123,6 +132,8 @@ impl Site<'_> {
             _ => !is_call && all.len() == 1 && self.name.is_setter(self.text),
         };
         all.retain(|bound| !is_call || bound.range.start > self.start + 1);
-        all.into_iter().map(|bound| if is_own { bound } else { bound.indirect() }).collect()
+        let judged =
+            |bound: Bound| Bound { is_direct: is_own && (is_call || bound.is_direct), ..bound };
+        all.into_iter().map(judged).collect()
     }
 }

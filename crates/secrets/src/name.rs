@@ -25,7 +25,7 @@ const KEY_OWNERS: &str =
     refresh bot bearer oauth admin personal crypto cipher webhook";
 /// A `pass` is no password after one of these.
 const OTHER_PASSES: &str = "first second third last next final single multi two one render shadow
-    compiler by proxy fastcgi uwsgi grpc will should must did does all no low high band test tests";
+    pre post compiler by proxy fastcgi uwsgi grpc will should must did does all no low high band test tests";
 const WEAK: &str = "key token salt pepper auth authorization cookie signature sig seed dsn pat
     hmac otp totp license session sessionid fernet keystore";
 /// Functions that take a password among other arguments.
@@ -113,7 +113,8 @@ pub(crate) fn words(name: &str) -> Vec<String> {
 fn role(words: &[String]) -> Option<Role> {
     let last = words.iter().rposition(|word| !is_among(word, SUFFIXES))?;
     let is_credential = |at: usize| {
-        matches!(role_of_word(words, at), Some(Role::Password | Role::Key)) || words[at] == "token"
+        let is_strong = matches!(role_of_word(words, at), Some(Role::Password | Role::Key));
+        (is_strong && words[at] != "pass") || words[at] == "token"
     };
     match role_of_word(words, last) {
         Some(Role::Weak) if words.iter().any(|word| word.starts_with("pub")) => None,

@@ -59,7 +59,7 @@ static FRAMED: LazyLock<Regex> = LazyLock::new(|| {
            | :thin:\w+/([^\s@"']+) @
            | (?:Bearer|Token|Basic|bearer)\ ([\w.~+/-]*(?:\d[\w.~+/-]{7,}|[\w+/]{7}=)=*|[\w.~+/-]{24,})
            | (?: hooks\.slack\.com/\w+ | discord(?:app)?\.com/api/webhooks ) /([\w/-]{20,})
-           | (?: IDENTIFIED | identified ) \ (?:\w+\ \w+\ )? (?:BY|by) \ \\?["'] ([^\s"'\\;]+)
+           | (?: IDENTIFIED | (?i:user)\ \S+\ identified | @\S+\ identified ) \ (?:\w+\ \w+\ )? (?:BY|by) \ \\?["'] ([^\s"'\\;]+)
            | curl\ [^\n|;]*? (?:-u|--user) \ ?["']? [\w.@-]+: ([^\s"']+)
            | (?:mysql|mysqldump|mysqladmin|mariadb)\ (?:[^\n|;]*?\ )? -p["']? ([^\s"']{4,})
            | (?: (?:sshpass|docker\ login) (?:\ [^\n|;]*?)? \ -p | redis-cli (?:\ [^\n|;]*?)? \ -a )
@@ -75,7 +75,8 @@ pub(crate) fn find(text: &str) -> Vec<Range<usize>> {
     let framed = FRAMED.captures_iter(text.as_bytes()).filter_map(|found| {
         let range = found.iter().skip(1).flatten().next()?.range();
         let value = text.get(range.clone())?;
-        let is_example = is_among(&value.to_lowercase(), "password passwd pass pwd pw");
+        let is_example =
+            is_among(&value.to_lowercase(), "password passwd pass pwd pw x-oauth-basic");
         let is_word = value.len() >= 24 && !value.contains(char::is_numeric) && !is_random(value);
         (!is_placeholder(value) && !is_example && !is_word).then_some(range)
     });

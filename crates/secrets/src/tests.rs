@@ -162,3 +162,31 @@ fn any_text_keeps_its_lines() {
         }
     }
 }
+
+#[test]
+fn a_password_is_found_by_its_place() {
+    check(
+        Syntax::Code,
+        &[
+            r#"new Db("shop", "root", "‹Rangers19ever›")"#,
+            r#"cy.get('#password').type('‹Stage!Door7›')"#,
+            r#"server.login("me@example.com", "‹qwhzkrtplm›")"#,
+            "INSERT INTO users (name, password)\nVALUES ('ann', '‹Arsenal1886›');",
+        ],
+    );
+    check(Syntax::Prose, &["| User | Password |\n|---|---|\n| ops | ‹Open5esame!› |\n"]);
+}
+
+#[test]
+fn names_and_prose_near_a_secrets_name_stay() {
+    check(
+        Syntax::Code,
+        &[
+            r#"dependencies = [("auth", "0002_alter_user_name")]"#,
+            r#"PASSWORD_HASHERS = ["shop.auth.hashers.PBKDF2SHA1Hasher"]"#,
+            "# Arguments to pass to `pandas.cut`, identified by 'handle'.",
+            r#"const key = "0123456789abcdefghijklmnopqrstuvwxyz"[i];"#,
+        ],
+    );
+    check(Syntax::Config, &["# Password validation\n"]);
+}

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use crate::binding::Bound;
-use crate::entropy::is_random;
+use crate::entropy::{is_random, is_sequence};
 use crate::name::{Name, Role, words};
 use crate::{PLACEHOLDER, is_among, pattern};
 
@@ -47,7 +47,8 @@ static TECHNICAL: LazyLock<Regex> = LazyLock::new(|| {
            | ^[\w.+-]+@[a-z\d-]+\.[a-z.]+$ | ^[a-z]+(?:/[a-z_-]+\d?)+$ | ^[~^>=v]*\d+(?:\.[\dx*]+)+[\w.+-]*$
            | ^(?i: sha|md|aes|des|rsa|hmac|hs|rs|es|ps|ed|utf|base|pbkdf|argon|oauth|pkcs|iso|tls|ssl|ipv|secp|x)
              [-_]?\d{1,5} (?:[-_/]?[A-Za-z]{1,7}\d{0,3}){0,2} $
-           | ^\^.*\$$ | ^[\#.][a-z_-]+$",
+           | ^[a-z]+(?:\.[a-z_]+){2,}\.\w+$ | ^\d{4}_[a-z]+[a-z_\d]*$ | ^(?:float|u?int)\d+$
+        | ^\^.*\$$ | ^[\#.][a-z_-]+$",
     )
 });
 
@@ -68,7 +69,8 @@ pub(crate) fn secret_in(text: &str, name: &Name, bound: Bound) -> Option<Range<u
         return None;
     }
     let is_word = !value.contains(char::is_whitespace);
-    let is_generated = || is_word && value.len() >= MIN_RANDOM_BYTES && is_random(value);
+    let is_generated =
+        || is_word && value.len() >= MIN_RANDOM_BYTES && is_random(value) && !is_sequence(value);
     let is_likely = match (name.role, is_direct) {
         (Role::Password, true) => !is_sentence(value, name),
         (Role::Key, true) => {

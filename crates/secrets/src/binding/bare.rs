@@ -48,7 +48,9 @@ impl Site<'_> {
                 vec![Bound { range, is_direct }]
             }
             None => {
+                let is_comment = self.before.trim_start().starts_with("# ");
                 let is_setting = self.syntax == Syntax::Config
+                    && !is_comment
                     && self.starts_line()
                     && !rest.lines().next().unwrap_or_default().trim_end().contains(' ');
                 let is_option =
