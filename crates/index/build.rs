@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-const INPUTS: [&str; 8] = [
+const INPUTS: [&str; 7] = [
     "../graph/src",
     "../secrets/src",
     "../text/src",
@@ -10,8 +10,20 @@ const INPUTS: [&str; 8] = [
     "../resolve/src",
     "../store/src",
     "src",
-    "../../Cargo.lock",
 ];
+
+/// The libraries whose version can change what is stored, by the start of their names.
+const LIBRARIES: [&str; 8] = [
+    "tree-sitter",
+    "rust-stemmers",
+    "unicode-normalization",
+    "encoding_rs",
+    "leakguard",
+    "postcard",
+    "xxhash-rust",
+    "rustc-hash",
+];
+const LOCK_FILE: &str = "../../Cargo.lock";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
@@ -23,6 +35,14 @@ fn main() -> Result<(), Box<dyn Error>> {
             if path.is_file() {
                 hasher.update(&std::fs::read(path)?);
             }
+        }
+    }
+    println!("cargo::rerun-if-changed={LOCK_FILE}");
+    let lock = std::fs::read_to_string(LOCK_FILE)?;
+    for (name, version) in lock.lines().zip(lock.lines().skip(1)) {
+        let name = name.strip_prefix("name = \"").unwrap_or_default();
+        if LIBRARIES.iter().any(|library| name.starts_with(library)) {
+            hasher.update(format!("{name} {version}").as_bytes());
         }
     }
     // Positive, and never the 0 of an empty database.

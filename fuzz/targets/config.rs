@@ -3,7 +3,9 @@
 
 use std::sync::LazyLock;
 
-use graphflow_service::{Settings, Workspace, config::PROJECT_FILE};
+use graphflow_config::PROJECT_FILE;
+use graphflow_host::Settings;
+use graphflow_service::Workspace;
 
 static ROOT: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
 

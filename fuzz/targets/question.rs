@@ -1,6 +1,6 @@
 #![no_main]
 
-use graphflow_context::Question;
+use graphflow_search::Question;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = graphflow_text::decode(bytes);

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
-use graphflow_flow::{Fields, Run, Schedule, Workflow, is_named_zone};
-use graphflow_service::{Crew, Follower, UsageError, Workspace};
+use graphflow_error::{Context, Result, UsageError, bail, error};
+use graphflow_runner::{Dispatcher, RunObserver};
+use graphflow_scheduler::{Fields, Run, Schedule, Workflow, is_named_zone};
+use graphflow_service::Workspace;
 use temporalio_client::envconfig::LoadClientConfigProfileOptions;
 use temporalio_client::errors::{WorkflowGetResultError, WorkflowUpdateError};
 use temporalio_client::schedules::{
@@ -17,13 +18,13 @@ use tokio::runtime::Runtime;
 use tokio::time::timeout;
 
 use crate::Request;
-use crate::parcel::Parcel;
-use crate::workflow::{Flow, Sight, Start};
+use crate::payload::CompressedPayload;
+use crate::workflow::{Flow, QueryResult, Start};
 
 const QUEUE_VARIABLE: &str = "GRAPHFLOW_TASK_QUEUE";
 const POLL: Duration = Duration::from_millis(300);
 /// For what a worker must answer.
-const PATIENCE: Duration = Duration::from_secs(30);
+const MAX_WAIT: Duration = Duration::from_secs(30);
 
 pub struct Engine {
     runtime: Runtime,
@@ -41,15 +42,19 @@ impl Engine {
         let runtime = Runtime::new()?;
         let (connection, options) =
             ClientOptions::load_from_config(LoadClientConfigProfileOptions::default())
-                .map_err(|error| anyhow!("Temporal's config is wrong: {error}"))?;
-        let connection = runtime.block_on(Connection::connect(connection)).map_err(|_| anyhow!("cannot reach Temporal; start it with `temporal server start-dev`, or set TEMPORAL_ADDRESS"))?;
+                .map_err(|error| error!("Temporal's config is wrong: {error}"))?;
+        let connection = runtime.block_on(Connection::connect(connection)).map_err(|_| error!("cannot reach Temporal; start it with `temporal server start-dev`, or set TEMPORAL_ADDRESS"))?;
         let queue = std::env::var(QUEUE_VARIABLE).unwrap_or("graphflow".to_owned());
-        Ok(Engine { client: Client::new(connection, options)?, runtime, queue })
+        Ok(Engine {
+            client: Client::new(connection, options).map_err(graphflow_error::Error::other)?,
+            runtime,
+            queue,
+        })
     }
 
     /// It stays until the process ends.
-    pub fn work(self, workspace: Workspace, follower: &dyn Follower) -> Result<()> {
-        follower.tell(&format!(
+    pub fn work(self, workspace: Workspace, observer: &dyn RunObserver) -> Result<()> {
+        observer.tell(&format!(
             "working in {} for the task queue `{}`",
             workspace.root().display(),
             self.queue
@@ -59,12 +64,15 @@ impl Engine {
 
     /// Returns the run's id.
     pub fn start(&self, workflow: Workflow, input: Fields) -> Result<String> {
-        let (id, start) = (new_id(), Parcel::of(&Start::New(Box::new(workflow), input))?);
-        self.runtime.block_on(self.client.start_workflow(
-            Flow::run,
-            start,
-            WorkflowStartOptions::new(&self.queue, &id).build(),
-        ))?;
+        let (id, start) =
+            (new_id(), CompressedPayload::of(&Start::New(Box::new(workflow), input))?);
+        self.runtime
+            .block_on(self.client.start_workflow(
+                Flow::run,
+                start,
+                WorkflowStartOptions::new(&self.queue, &id).build(),
+            ))
+            .map_err(graphflow_error::Error::other)?;
         Ok(id)
     }
 
@@ -90,7 +98,7 @@ impl Engine {
         };
         let plain = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "-");
         let id = format!("temporal-{}-{}", plain(&self.queue), plain(&workflow.name));
-        let start = Parcel::of(&Start::New(Box::new(workflow), input))?;
+        let start = CompressedPayload::of(&Start::New(Box::new(workflow), input))?;
         let options = CreateScheduleOptions::builder()
             .action(ScheduleAction::start_workflow(Flow::run, start, &self.queue, &id))
             .spec(spec)
@@ -99,7 +107,7 @@ impl Engine {
             Err(ScheduleError::Rpc(status)) if status.code() == Code::AlreadyExists => {
                 bail!("it is scheduled already; `temporal schedule delete -s {id}` ends that")
             }
-            made => Ok(made.map(|_| id)?),
+            made => Ok(made.map(|_| id).map_err(graphflow_error::Error::other)?),
         }
     }
 
@@ -114,7 +122,7 @@ impl Engine {
     pub fn change(&self, id: &str, request: Request) -> Result<()> {
         let handle = self.handle(id);
         let changed = self.runtime.block_on(async {
-            timeout(PATIENCE, handle.execute_update(Flow::change, request, Default::default()))
+            timeout(MAX_WAIT, handle.execute_update(Flow::change, request, Default::default()))
                 .await
         });
         match changed {
@@ -138,11 +146,11 @@ impl Engine {
         let asked = async {
             loop {
                 tokio::time::sleep(POLL).await;
-                match timeout(PATIENCE, handle.query(Flow::snapshot, (), Default::default())).await
+                match timeout(MAX_WAIT, handle.query(Flow::snapshot, (), Default::default())).await
                 {
-                    Ok(Ok(Sight::Run(snapshot))) => return Ok(Some(snapshot)),
-                    Ok(Ok(Sight::Broken(cause))) => bail!(cause),
-                    Ok(Ok(Sight::Unsettled)) => {}
+                    Ok(Ok(QueryResult::Run(snapshot))) => return Ok(Some(snapshot)),
+                    Ok(Ok(QueryResult::Broken(cause))) => bail!(cause),
+                    Ok(Ok(QueryResult::Unsettled)) => {}
                     _ => return Ok(None),
                 }
             }
@@ -170,13 +178,13 @@ impl Engine {
     }
 
     /// Returns when the run is over, or waits for an agent or a person. It outlasts a restart of the server.
-    pub fn wait(&self, id: &str, follower: &dyn Follower) -> Result<Run> {
+    pub fn wait(&self, id: &str, observer: &dyn RunObserver) -> Result<Run> {
         loop {
             match self.look(id)? {
-                Some(run) if !Crew::of(&run).is_needed(&run) => return Ok(run),
-                Some(run) => follower.count(run.counts().0, run.counts().1),
+                Some(run) if !Dispatcher::of(&run).is_needed(&run) => return Ok(run),
+                Some(run) => observer.count(run.counts().0, run.counts().1),
                 None => {
-                    follower.tell(&format!("{id} waits for Temporal, or for `graphflow worker`"));
+                    observer.tell(&format!("{id} waits for Temporal, or for `graphflow worker`"));
                     std::thread::sleep(10 * POLL);
                 }
             }

@@ -2,8 +2,8 @@
 //! as an activity. Internal to GraphFlow: no stable API.
 
 mod client;
-mod conductor;
-mod parcel;
+mod driver;
+mod payload;
 mod request;
 mod worker;
 mod workflow;

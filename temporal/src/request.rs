@@ -1,6 +1,6 @@
 //! What the command line asks of a run.
 
-use graphflow_flow::{Actor, Edit, Event, Lease, Milliseconds, Run, State, check_edits};
+use graphflow_scheduler::{Actor, Edit, Event, Lease, Milliseconds, Run, State, check_edits};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -18,7 +18,11 @@ pub enum Request {
 }
 
 impl Request {
-    pub(crate) fn events(self, run: &Run, now: Milliseconds) -> graphflow_flow::Result<Vec<Event>> {
+    pub(crate) fn events(
+        self,
+        run: &Run,
+        now: Milliseconds,
+    ) -> graphflow_scheduler::Result<Vec<Event>> {
         Ok(Vec::from_iter(match self {
             Request::Pause => Some(Event::Paused),
             Request::Resume => (run.state() == State::Paused).then_some(Event::Resumed),

@@ -4,15 +4,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
-use graphflow_flow::Workflow;
-use graphflow_service::{Errand, Fields, Others, Performed, Workspace};
+use graphflow_error::{Result, error};
+use graphflow_runner::{Attempt, AttemptResult, OtherSteps};
+use graphflow_scheduler::{Fields, Workflow};
+use graphflow_service::Workspace;
 use temporalio_client::Client;
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 
-use crate::parcel::Parcel;
+use crate::payload::CompressedPayload;
 use crate::workflow::Flow;
 
 const HEARTBEAT: Duration = Duration::from_millis(500);
@@ -26,16 +27,16 @@ impl Activities {
     pub async fn perform(
         self: Arc<Self>,
         context: ActivityContext,
-        errand: Parcel<(Errand, Others)>,
-    ) -> Result<Parcel<Performed>, ActivityError> {
-        let ((errand, others), stop) = (errand.open()?, Arc::new(AtomicBool::new(false)));
+        attempt: CompressedPayload<(Attempt, OtherSteps)>,
+    ) -> Result<CompressedPayload<AttemptResult>, ActivityError> {
+        let ((attempt, others), stop) = (attempt.open()?, Arc::new(AtomicBool::new(false)));
         let is_stopped = stop.clone();
         let mut work = tokio::task::spawn_blocking(move || {
-            self.0.perform(&errand, &others, &|| is_stopped.load(Ordering::Relaxed))
+            self.0.runs().perform(&attempt, &others, &|| is_stopped.load(Ordering::Relaxed))
         });
         let performed = loop {
             tokio::select! {
-                performed = &mut work => break performed.map_err(|_| anyhow!("an internal error"))?,
+                performed = &mut work => break performed.map_err(|_| error!("an internal error"))?,
                 () = tokio::time::sleep(HEARTBEAT) => drop(context.record_heartbeat(()).await),
             }
             stop.store(context.is_cancelled(), Ordering::Relaxed);
@@ -43,19 +44,24 @@ impl Activities {
         if stop.load(Ordering::Relaxed) {
             return Err(ActivityError::cancelled());
         }
-        let too_large =
-            |error| Parcel::of(&Performed::failure(format!("its output is too large: {error}")));
-        Ok(Parcel::of(&performed).or_else(too_large)?)
+        let too_large = |error| {
+            CompressedPayload::of(&AttemptResult::failure(format!(
+                "its output is too large: {error}"
+            )))
+        };
+        Ok(CompressedPayload::of(&performed).or_else(too_large)?)
     }
 
     #[activity]
     pub async fn begin(
         self: Arc<Self>,
         _: ActivityContext,
-        run: Parcel<(String, Workflow)>,
-    ) -> Result<Parcel<Fields>, ActivityError> {
+        run: CompressedPayload<(String, Workflow)>,
+    ) -> Result<CompressedPayload<Fields>, ActivityError> {
         let (id, workflow) = run.open()?;
-        Ok(Parcel::of(&chore(move || self.0.begin_elsewhere(&id, &workflow)).await)?)
+        Ok(CompressedPayload::of(
+            &chore(move || self.0.runs().begin_external(&id, &workflow)).await,
+        )?)
     }
 
     /// It gets the run's id and name, and what it leaves for the next.
@@ -63,10 +69,10 @@ impl Activities {
     pub async fn end(
         self: Arc<Self>,
         _: ActivityContext,
-        run: Parcel<(String, String, Fields)>,
+        run: CompressedPayload<(String, String, Fields)>,
     ) -> Result<(), ActivityError> {
         let (id, name, kept) = run.open()?;
-        chore(move || self.0.end_elsewhere(&id, &name, &kept)).await;
+        chore(move || self.0.runs().end_external(&id, &name, &kept)).await;
         Ok(())
     }
 }
@@ -75,7 +81,9 @@ impl Activities {
 async fn chore<T: Default + Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> T {
-    let done = tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| Err(error.into()));
+    let done = tokio::task::spawn_blocking(work)
+        .await
+        .unwrap_or_else(|error| Err(graphflow_error::Error::other(error)));
     done.inspect_err(|error| tracing::warn!("{error:#}")).unwrap_or_default()
 }
 
@@ -84,8 +92,14 @@ pub(crate) async fn serve(client: Client, queue: &str, workspace: Workspace) -> 
         // A cancellation comes with the reply to a heartbeat.
         .max_heartbeat_throttle_interval(HEARTBEAT)
         .register_activities(Activities(workspace))
-        .register_workflow::<Flow>()?
+        .register_workflow::<Flow>()
+        .map_err(graphflow_error::Error::other)?
         .build();
-    let runtime = Runtime::from_current_tokio(Default::default())?;
-    Ok(Worker::new(&runtime, client, options).map_err(|error| anyhow!("{error}"))?.run().await?)
+    let runtime =
+        Runtime::from_current_tokio(Default::default()).map_err(graphflow_error::Error::other)?;
+    Ok(Worker::new(&runtime, client, options)
+        .map_err(|error| error!("{error}"))?
+        .run()
+        .await
+        .map_err(graphflow_error::Error::other)?)
 }

@@ -4,8 +4,8 @@ use std::pin::Pin;
 use std::task::Poll;
 use std::time::{Duration, UNIX_EPOCH};
 
-use graphflow_flow::{Event, Fields, Milliseconds, Run, Snapshot, State, Workflow};
-use graphflow_service::{Crew, Errand, Others, Performed};
+use graphflow_runner::{Attempt, AttemptResult, Dispatcher, OtherSteps};
+use graphflow_scheduler::{Checkpoint, Event, Fields, Milliseconds, Run, State, Workflow};
 use serde::{Deserialize, Serialize};
 use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::{
@@ -14,8 +14,8 @@ use temporalio_sdk::{
 };
 
 use crate::Request;
-use crate::conductor::{Conductor, advance};
-use crate::parcel::Parcel;
+use crate::driver::{Driver, advance};
+use crate::payload::CompressedPayload;
 use crate::worker::Activities;
 
 /// After so many events, it goes on as a new workflow when nothing is under way.
@@ -32,12 +32,12 @@ const CHORE_TIMEOUT: Duration = Duration::from_secs(900);
 #[derive(Serialize, Deserialize)]
 pub enum Start {
     New(Box<Workflow>, Fields),
-    Continued(Box<Snapshot>),
+    Continued(Box<Checkpoint>),
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Sight {
-    Run(Parcel<Snapshot>),
+pub enum QueryResult {
+    Run(CompressedPayload<Checkpoint>),
     /// It is about to begin, or to give its result.
     Unsettled,
     Broken(String),
@@ -59,7 +59,7 @@ struct Activity<'c> {
     token: String,
     cancellation: WorkflowCancellationToken,
     /// With its size in the history.
-    result: Pending<'c, (Performed, usize)>,
+    result: Pending<'c, (AttemptResult, usize)>,
 }
 
 fn now(context: &Context) -> Milliseconds {
@@ -73,7 +73,7 @@ fn or_fail<T>(result: Result<T, impl std::fmt::Display>) -> WorkflowResult<T> {
 
 fn with_run<T>(
     context: &Context,
-    work: impl FnOnce(&mut Run, Milliseconds) -> graphflow_flow::Result<T>,
+    work: impl FnOnce(&mut Run, Milliseconds) -> graphflow_scheduler::Result<T>,
 ) -> WorkflowResult<T> {
     let now = now(context);
     or_fail(context.state_mut(|flow| work(&mut flow.run, now)))
@@ -88,25 +88,26 @@ fn chore() -> ActivityOptions {
 
 fn start_activity<'c>(
     context: &'c Context,
-    (token, errand, others): (String, Errand, Others),
+    (token, attempt, others): (String, Attempt, OtherSteps),
     history_bytes: &mut usize,
 ) -> Activity<'c> {
-    let (cancellation, node) = (WorkflowCancellationToken::new(), errand.work.node.clone());
-    let options = ActivityOptions::with_start_to_close_timeout(errand.timeout + ACTIVITY_MARGIN)
+    let (cancellation, node) = (WorkflowCancellationToken::new(), attempt.work.node.clone());
+    let options = ActivityOptions::with_start_to_close_timeout(attempt.timeout + ACTIVITY_MARGIN)
         .heartbeat_timeout(HEARTBEAT_TIMEOUT)
         .cancellation_token(cancellation.clone())
         .cancellation_type(ActivityCancellationType::WaitCancellationCompleted)
         .summary(node.clone())
         .build();
-    let parcel = Parcel::of(&(errand, others)).inspect(|parcel| *history_bytes += parcel.bytes());
+    let payload = CompressedPayload::of(&(attempt, others))
+        .inspect(|payload| *history_bytes += payload.bytes());
     let started =
-        parcel.map(|parcel| context.execute_activity(Activities::perform, parcel, options));
+        payload.map(|payload| context.execute_activity(Activities::perform, payload, options));
     let result = async move {
         let done = async {
-            let parcel = started?.await.map_err(|error| anyhow::anyhow!("{error}"))?;
-            anyhow::Ok((parcel.open()?, parcel.bytes()))
+            let payload = started?.await.map_err(|error| graphflow_error::error!("{error}"))?;
+            graphflow_error::Result::<_>::Ok((payload.open()?, payload.bytes()))
         };
-        done.await.unwrap_or_else(|error| (Performed::failure(format!("{error:#}")), 0))
+        done.await.unwrap_or_else(|error| (AttemptResult::failure(format!("{error:#}")), 0))
     };
     Activity { node, token, cancellation, result: Box::pin(result) }
 }
@@ -116,9 +117,10 @@ async fn begin(context: &Context, start: Start) -> WorkflowResult<Run> {
         Start::Continued(snapshot) => return or_fail(Run::restore(*snapshot)),
         Start::New(workflow, input) => (workflow, input),
     };
-    let parcel = or_fail(Parcel::of(&(context.workflow_id().to_owned(), (*workflow).clone())))?;
+    let payload =
+        or_fail(CompressedPayload::of(&(context.workflow_id().to_owned(), (*workflow).clone())))?;
     let mut remembered = or_fail(
-        or_fail(context.execute_activity(Activities::begin, parcel, chore()).await)?.open(),
+        or_fail(context.execute_activity(Activities::begin, payload, chore()).await)?.open(),
     )?;
     remembered.extend(input);
     let mut run = Run::default();
@@ -128,8 +130,7 @@ async fn begin(context: &Context, start: Start) -> WorkflowResult<Run> {
 
 /// Returns when nothing is under way, and the run is over or its history is long.
 async fn conduct(context: &Context) -> WorkflowResult<()> {
-    let (mut conductor, mut activities, mut bytes) =
-        (Conductor::default(), Vec::<Activity>::new(), 0);
+    let (mut driver, mut activities, mut bytes) = (Driver::default(), Vec::<Activity>::new(), 0);
     let mut timer: Option<(Milliseconds, Pending<()>)> = None;
     loop {
         let is_long =
@@ -139,18 +140,19 @@ async fn conduct(context: &Context) -> WorkflowResult<()> {
             || bytes > MAX_HISTORY_BYTES;
         let (errands, is_over, due) = with_run(context, |run, now| {
             advance(run, now, |_| Ok(Vec::new()))?;
-            let void =
-                Vec::from_iter(activities.iter().filter(|one| Crew::is_void(run, &one.token)));
+            let void = Vec::from_iter(
+                activities.iter().filter(|one| Dispatcher::is_revoked(run, &one.token)),
+            );
             void.iter().for_each(|activity| activity.cancellation.cancel());
             let busy = Vec::from_iter(activities.iter().map(|activity| activity.token.as_str()));
             // A program that is still dying must not meet its replacement.
             let can_start = !must_rest && void.is_empty();
-            let errands =
-                can_start.then(|| conductor.errands(run, context.workflow_id(), &busy, now));
+            let errands = can_start.then(|| driver.errands(run, context.workflow_id(), &busy, now));
             Ok((errands.transpose()?.unwrap_or_default(), run.state().is_over(), run.due()))
         })?;
-        activities
-            .extend(errands.into_iter().map(|errand| start_activity(context, errand, &mut bytes)));
+        activities.extend(
+            errands.into_iter().map(|attempt| start_activity(context, attempt, &mut bytes)),
+        );
         if activities.is_empty() && (is_over || must_rest) {
             return Ok(());
         }
@@ -187,7 +189,7 @@ async fn conduct(context: &Context) -> WorkflowResult<()> {
             Ok(None) => {}
             Ok(Some((Activity { node, token, .. }, performed))) => {
                 bytes += performed.1;
-                with_run(context, |run, now| conductor.take(run, &node, &token, performed, now))?;
+                with_run(context, |run, now| driver.take(run, &node, &token, performed, now))?;
             }
             // Temporal's own tools cancelled it.
             Err(_) => with_run(context, |run, now| run.apply(&Event::Cancelled, now))?,
@@ -201,24 +203,25 @@ impl Flow {
     #[run(name = "GraphFlow")]
     pub async fn run(
         context: &mut WorkflowContext<Self>,
-        start: Parcel<Start>,
-    ) -> WorkflowResult<Parcel<Snapshot>> {
+        start: CompressedPayload<Start>,
+    ) -> WorkflowResult<CompressedPayload<Checkpoint>> {
         let run = begin(context, or_fail(start.open())?).await?;
         context.state_mut(|flow| (flow.run, flow.has_begun) = (run, true));
         conduct(context).await?;
         let run = context.state(|flow| flow.run.clone());
         if !run.state().is_over() {
-            let start = or_fail(Parcel::of(&Start::Continued(Box::new(run.snapshot()))))?;
+            let start =
+                or_fail(CompressedPayload::of(&Start::Continued(Box::new(run.snapshot()))))?;
             context.continue_as_new(start, ContinueAsNewOptions::default())?;
         }
         let kept = if run.state() == State::Completed { run.remembered() } else { Fields::new() };
-        let left = or_fail(Parcel::of(&(
+        let left = or_fail(CompressedPayload::of(&(
             context.workflow_id().to_owned(),
             run.workflow().name.clone(),
             kept,
         )))?;
         or_fail(context.execute_activity(Activities::end, left, chore()).await)?;
-        let state = or_fail(Parcel::of(&run.snapshot()))?;
+        let state = or_fail(CompressedPayload::of(&run.snapshot()))?;
         if run.state() == State::Failed {
             let cause = format!("`graphflow runs status {}` says why", context.workflow_id());
             return Err(ApplicationFailure::builder(cause).details(state).build().into());
@@ -243,13 +246,13 @@ impl Flow {
     }
 
     #[query]
-    pub fn snapshot(&self, _: &WorkflowContextView) -> Sight {
+    pub fn snapshot(&self, _: &WorkflowContextView) -> QueryResult {
         if !self.has_begun || self.run.state().is_over() {
-            return Sight::Unsettled;
+            return QueryResult::Unsettled;
         }
-        Parcel::of(&self.run.snapshot()).map_or_else(
-            |error| Sight::Broken(format!("the run's state cannot be shown: {error}")),
-            Sight::Run,
+        CompressedPayload::of(&self.run.snapshot()).map_or_else(
+            |error| QueryResult::Broken(format!("the run's state cannot be shown: {error}")),
+            QueryResult::Run,
         )
     }
 }

@@ -13,6 +13,7 @@ mod enrichment;
 mod examples;
 mod executors;
 mod freshness;
+mod guide;
 mod history;
 mod injection;
 mod languages;

@@ -267,3 +267,16 @@ fn with_no_project_it_stays_up_and_names_the_fix() {
         "class Cart",
     );
 }
+
+#[test]
+fn each_answer_carries_its_notices() {
+    let project = Project::shop();
+    project.write("graphflow.config.json", r#"{"runPolicy": {"runVerify": true}}"#);
+    let mut server = Server::start(project.command(&["mcp"]));
+    for _ in 0..2 {
+        assert_has(&server.preview("tax_for"), "\n\nNotice: the project's config is not trusted");
+    }
+    assert_has(&server.inspect()["notices"].to_string(), "runPolicy.runVerify");
+    project.text(&["trust"]);
+    assert!(!server.preview("tax_for").contains("Notice"));
+}

@@ -1,17 +1,17 @@
 //! The `graphflow` binary: a command line and an MCP server over one service.
 
+mod access;
 mod args;
 mod commands;
 mod compat;
-mod gate;
 mod mcp;
 mod terminal;
 mod ui;
 
-use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::Parser;
+use graphflow_error::ErrorKind;
 
 // Parsing is mostly small allocations. The crate's `override` feature also serves tree-sitter's C.
 #[global_allocator]
@@ -32,12 +32,9 @@ fn main() -> ExitCode {
     let tells_usage = !args.global.compat;
     terminal::start_logging(args.global.verbose);
     let Err(error) = commands::run(args) else { return ExitCode::SUCCESS };
-    if error
-        .downcast_ref::<std::io::Error>()
-        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
-    {
+    if error.kind() == ErrorKind::BrokenPipe {
         return ExitCode::SUCCESS;
     }
     tracing::error!("{error:#}");
-    ExitCode::from(if tells_usage && graphflow_service::is_usage_error(&error) { 2 } else { 1 })
+    ExitCode::from(if tells_usage && error.kind() == ErrorKind::Usage { 2 } else { 1 })
 }

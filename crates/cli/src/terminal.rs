@@ -6,12 +6,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use graphflow_service::{Follower, Monitor, Progress};
+use graphflow_monitor::{Monitor, Progress};
+use graphflow_runner::RunObserver;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tracing::{Event, Level, Subscriber};
-use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, format::Writer};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
-use tracing_subscriber::{filter::Targets, prelude::*};
 
 /// Quicker updates would only make the bar flicker.
 const SHOW_AFTER: Duration = Duration::from_millis(200);
@@ -132,7 +135,7 @@ impl Monitor for Bar {
     }
 }
 
-impl Follower for Bar {
+impl RunObserver for Bar {
     fn tell(&self, news: &str) {
         self.say(None, &format!("{news}\n"));
     }

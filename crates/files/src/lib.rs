@@ -1,10 +1,19 @@
-//! Writes a file whole or not at all. Internal to GraphFlow: no stable API.
+//! Resolves links in paths, and writes a file whole or not at all. Internal to GraphFlow: no stable API.
 
 use std::fs::File;
 use std::io::{Error, ErrorKind, Result, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
+
+/// Where `path` leads from `root`, with links followed as far as it exists.
+pub fn resolve(root: &Path, path: &Path) -> Option<PathBuf> {
+    let joined = root.join(path);
+    let existing = joined.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+    let rest =
+        joined.strip_prefix(existing).ok().filter(|rest| rest.iter().all(|part| part != ".."))?;
+    Some(dunce::canonicalize(existing).ok()?.iter().chain(rest).collect())
+}
 
 /// Replaces or creates the file. It keeps its mode and owner, and a link to it stays a link.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {

@@ -2,13 +2,17 @@
 
 mod ids;
 mod kinds;
+mod language;
 mod pagerank;
+mod path;
 
 use serde::{Deserialize, Serialize};
 
 pub use ids::{FileId, NodeId, SymbolKey};
 pub use kinds::{EdgeKind, Role, SymbolKind};
+pub use language::{Conventions, ExportRule, Family, Language, TestLayout, is_code};
 pub use pagerank::personalized_pagerank;
+pub use path::RelPath;
 
 /// The methods that run when their class is called, where they do not bear its name.
 pub const CONSTRUCTORS: [&str; 6] =

@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 use crate::walk::Entry;
 
 /// A file that is new, or whose metadata does not vouch for its content.
-pub(crate) struct Suspect<'l> {
+pub(crate) struct DirtyFile<'l> {
     pub entry: &'l Entry,
     pub known: Option<Known>,
 }
 
 pub(crate) struct Changes<'l> {
-    pub suspects: Vec<Suspect<'l>>,
+    pub dirty_files: Vec<DirtyFile<'l>>,
     pub removed: Vec<(String, Known)>,
 }
 
@@ -21,15 +21,15 @@ impl<'l> Changes<'l> {
         files: impl Iterator<Item = &'l Entry>,
         mut known: FxHashMap<String, Known>,
     ) -> Self {
-        let all = files.map(|entry| Suspect { entry, known: known.remove(&entry.path) });
-        let is_same = |file: &Suspect| {
+        let all = files.map(|entry| DirtyFile { entry, known: known.remove(&entry.path) });
+        let is_same = |file: &DirtyFile| {
             file.known.as_ref().is_some_and(|known| known.stamp == Some(file.entry.stamp.value))
         };
-        let suspects = all.filter(|file| !is_same(file)).collect();
-        Changes { suspects, removed: known.into_iter().collect() }
+        let dirty_files = all.filter(|file| !is_same(file)).collect();
+        Changes { dirty_files, removed: known.into_iter().collect() }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.suspects.is_empty() && self.removed.is_empty()
+        self.dirty_files.is_empty() && self.removed.is_empty()
     }
 }

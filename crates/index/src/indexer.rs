@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use graphflow_git::Repository;
 use graphflow_graph::FileId;
-use graphflow_store::{Error::Damaged, Location, Seal, Store, WriteLock};
+use graphflow_monitor::{Monitor, Phase};
+use graphflow_store::Error::Damaged;
+use graphflow_store::{Location, Seal, Store, WriteLock};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::tree::Tree;
 use crate::update::{self, Work};
-use crate::walk::git::Repository;
-use crate::{Error, Job, Mode, Monitor, Options, Phase, Reason, Result, Watching, report};
+use crate::{Error, Job, Mode, Options, Reason, Result, Watching, report};
 
 pub const FORMAT: i32 = include!(concat!(env!("OUT_DIR"), "/format"));
 const MAX_IDLE: usize = 16;

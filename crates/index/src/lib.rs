@@ -3,9 +3,9 @@
 
 mod changes;
 mod indexer;
+mod parsed;
 mod project;
 mod read;
-mod reading;
 mod role;
 mod skip;
 mod stamp;
@@ -17,13 +17,13 @@ mod watch;
 use std::path::PathBuf;
 use std::sync::mpsc::SyncSender;
 
+use graphflow_monitor::{Monitor, Phase, Progress};
 use graphflow_store::Location;
 
 pub use indexer::{FORMAT, Indexer, Updated, acquire_lock};
 pub use read::{placeholders_in, read_if_unchanged};
 pub use skip::Reason;
 pub use update::Work;
-pub use walk::git::Repository;
 
 /// No setting has a larger file read.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -35,7 +35,7 @@ pub struct Job<'j> {
     pub location: &'j Location,
     pub mode: Mode,
     /// If there is one, the tree is watched from now on, and it rings on each change.
-    pub bell: Option<&'j SyncSender<()>>,
+    pub on_change: Option<&'j SyncSender<()>>,
     pub monitor: &'j dyn Monitor,
 }
 
@@ -98,49 +98,6 @@ impl Options {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Phase {
-    Scanning,
-    /// Another writer holds the index.
-    Waiting,
-    Parsing,
-    Resolving,
-    Embedding,
-    Enriching,
-    Fetching,
-}
-
-impl Phase {
-    /// What its progress is counted in.
-    pub fn unit(self) -> &'static str {
-        match self {
-            Phase::Enriching => "summaries",
-            Phase::Fetching => "MiB",
-            _ => "files",
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Progress {
-    pub phase: Phase,
-    pub done: usize,
-    pub total: usize,
-}
-
-/// Follows an update, and can stop it.
-pub trait Monitor: Sync {
-    fn progress(&self, progress: Progress);
-
-    /// The index is current, and the question itself begins.
-    fn finished(&self) {}
-
-    fn is_cancelled(&self) -> bool {
-        false
-    }
-}
-
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
@@ -154,6 +111,15 @@ pub enum Error {
     Rules(String),
     #[error(transparent)]
     Store(#[from] graphflow_store::Error),
+}
+
+impl From<Error> for graphflow_error::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Store(cause) => cause.into(),
+            _ => Self::other(error),
+        }
+    }
 }
 
 fn report(monitor: &dyn Monitor, phase: Phase, done: usize, total: usize) -> Result<()> {

@@ -3,16 +3,16 @@
 use std::io::Read;
 use std::path::Path;
 
-use graphflow_graph::Symbol;
+use graphflow_graph::{Language, Symbol};
 use graphflow_resolve::{Surface, published_keys};
 use graphflow_secrets::replace;
 use graphflow_store::{FileRow, NewFile, Store, TermCounts, Terms};
-use graphflow_syntax::{Language, Mention};
+use graphflow_syntax::Mention;
 use graphflow_text::{TermSequence, content_hash, decode, decode_checked, for_each_term};
 use rustc_hash::FxHashMap;
 
-use crate::changes::Suspect;
-use crate::reading::{Reading, placeholders};
+use crate::changes::DirtyFile;
+use crate::parsed::{ParsedFile, placeholders};
 use crate::skip::{self, Reason};
 use crate::{MAX_FILE_BYTES, role};
 
@@ -34,19 +34,19 @@ pub(crate) struct Content {
 /// depends on this file's surface.
 pub(crate) fn read(
     options: &crate::Options,
-    suspect: &Suspect,
-    earlier: Option<impl Fn(&str, i64) -> Option<Reading>>,
+    dirty: &DirtyFile,
+    earlier: Option<impl Fn(&str, i64) -> Option<ParsedFile>>,
 ) -> Outcome {
-    let path = &suspect.entry.path;
+    let path = &dirty.entry.path;
     let Some(bytes) = read_regular(&options.root.join(path)) else {
         return Outcome::Rejected(Reason::Unreadable);
     };
     let (hash, (text, is_lossy)) = (content_hash(&bytes), decode_checked(&bytes));
-    let unwanted = || skip::by_content(path, &text).filter(|_| !suspect.entry.is_forced);
+    let unwanted = || skip::by_content(path, &text).filter(|_| !dirty.entry.is_forced);
     if let Some(reason) = skip::by_nature(&text).or_else(unwanted) {
         return Outcome::Rejected(reason);
     }
-    if suspect
+    if dirty
         .known
         .as_ref()
         .is_some_and(|known| matches!(known.outcome, Ok((_, old)) if old == hash))
@@ -56,11 +56,11 @@ pub(crate) fn read(
 
     let reused = earlier.as_ref().and_then(|find| find(path, hash));
     let (is_reused, parsed) =
-        (reused.is_some(), reused.unwrap_or_else(|| Reading::of(path, &text, is_lossy)));
+        (reused.is_some(), reused.unwrap_or_else(|| ParsedFile::of(path, &text, is_lossy)));
     let text = replace(&text, parsed.masking.ranges());
     let (sequence, counts) = TermSequence::of(&text);
     let file = NewFile {
-        language: Language::of(path).map_or("text", |language| language.name),
+        language: Language::of(path),
         role: role::role(&path[options.repository_of(path).len()..], &text),
         hash,
         lines: text.lines().count() as u32,

@@ -1,7 +1,6 @@
 //! Tells source from tests, examples, docs and code that nobody here wrote.
 
-use graphflow_graph::Role;
-use graphflow_syntax::{Family, Language, is_code};
+use graphflow_graph::{Family, Language, RelPath, Role, is_code};
 
 /// How far into a file a generator's notice is looked for.
 const HEADER_LINES: usize = 12;
@@ -11,7 +10,7 @@ pub(crate) fn role(path: &str, text: &str) -> Role {
     let (folder, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
     let within = |names: &[&str]| folder.split('/').any(|folder| names.contains(&folder));
     let top_is = |names: &[&str]| folder.split('/').next().is_some_and(|top| names.contains(&top));
-    let family = Language::of(path).and_then(|language| language.family);
+    let family = Language::of(path).family();
     // Inside a Python package, `test` and `testing` are usually helpers that the package ships.
     let in_tests = within(&["tests", "__tests__", "__mocks__", "testdata", "fixtures", "e2e"])
         || top_is(&["test", "testing", "spec"])
@@ -47,8 +46,7 @@ pub(crate) fn role(path: &str, text: &str) -> Role {
 }
 
 fn is_test_name(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let stem = RelPath::new(path).stem();
     stem.starts_with("test_")
         || matches!(stem, "tests" | "conftest")
         || ["_test", "_tests", "_spec", "_unittest", ".test", ".spec", "-test", "Test", "Tests"]

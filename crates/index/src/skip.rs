@@ -1,5 +1,7 @@
 //! Why a file is left out. Code is never left out for its folder's name.
 
+use graphflow_graph::{Language, RelPath};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Reason {
@@ -39,7 +41,7 @@ const DATA_EXTENSIONS: &str = "json jsonl ndjson geojson xml yaml yml dat ipynb 
 const LONG_LINE_BYTES: usize = 1_000;
 
 fn extension(name: &str) -> String {
-    name.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase()
+    RelPath::new(name).extension().to_ascii_lowercase()
 }
 
 fn is_among(word: &str, list: &str) -> bool {
@@ -55,7 +57,7 @@ pub(crate) fn is_secret(name: &str) -> bool {
         .any(|start| name.starts_with(start))
         || matches!(extension.as_str(), "env" | "envrc");
     let is_example = parts().any(|part| is_among(part, "example sample template dist"));
-    let is_code = graphflow_syntax::Language::of(name).is_some();
+    let is_code = Language::of(name) != Language::Text;
     (is_env && !is_code && !is_example)
         || is_among(&extension, "pem key p12 pfx p8 ppk jks keystore kdbx tfstate tfvars")
         || is_among(
@@ -68,7 +70,7 @@ pub(crate) fn is_secret(name: &str) -> bool {
 }
 
 pub(crate) fn by_name(path: &str) -> Option<Reason> {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = RelPath::new(path).name();
     let extension = extension(name);
     let is_lock = is_among(&extension, "lock lockb")
         || is_among(
@@ -125,7 +127,7 @@ pub(crate) fn by_content(path: &str, text: &str) -> Option<Reason> {
     // In code, a long line without brackets is only a long string.
     let is_packed = |line: &&str| {
         line.len() > LONG_LINE_BYTES
-            && (!graphflow_syntax::is_code(path)
+            && (!graphflow_graph::is_code(path)
                 || 100 * line.matches(['(', '{', '[']).count() > line.len())
     };
     let in_long_lines: usize = text.lines().filter(is_packed).map(str::len).sum();

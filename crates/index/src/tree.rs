@@ -50,7 +50,7 @@ impl Tree {
     /// Makes the listing show every write that has finished.
     pub fn survey(&mut self, job: &Job) -> Result<()> {
         let was_followed = std::mem::take(&mut self.is_followed) && job.mode == Mode::Follow;
-        match self.watcher.as_mut().filter(|_| job.bell.is_some()).map(Watcher::take) {
+        match self.watcher.as_mut().filter(|_| job.on_change.is_some()).map(Watcher::take) {
             Some(Touched::Only(paths)) if was_followed => {
                 if let Some(revised) = self.listing.revise(&paths) {
                     self.agreed.iter_mut().for_each(|(_, paths)| paths.extend(revised.clone()));
@@ -61,17 +61,17 @@ impl Tree {
             Some(Touched::Only(_) | Touched::Anything) => {}
             Some(Touched::Lost) | None => self.watcher = None,
         }
-        if let (None, Some(bell)) = (&self.watcher, job.bell) {
-            self.start_watcher(bell);
+        if let (None, Some(on_change)) = (&self.watcher, job.on_change) {
+            self.start_watcher(on_change);
         }
         self.sweep(job)
     }
 
-    fn start_watcher(&mut self, bell: &SyncSender<()>) {
+    fn start_watcher(&mut self, on_change: &SyncSender<()>) {
         if self.problem.as_ref().is_some_and(|problem| problem.is_final) {
             return;
         }
-        let started = Watcher::start(&self.options.root, &self.location, bell.clone());
+        let started = Watcher::start(&self.options.root, &self.location, on_change.clone());
         let started =
             started.map_err(|error| watch::describe(&error)).and_then(|mut watcher| match watcher
                 .take()

@@ -3,19 +3,19 @@
 use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
-use graphflow_graph::{EdgeKind, FileId, NodeId, OpenUse};
+use graphflow_graph::{EdgeKind, FileId, Language, NodeId, OpenUse};
+use graphflow_monitor::Phase;
 use graphflow_resolve::{Resolution, Surface, published_keys};
 use graphflow_store::{Derived, Known, Store};
-use graphflow_syntax::Language;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::changes::{Changes, Suspect};
+use crate::changes::{Changes, DirtyFile};
+use crate::parsed::ParsedFile;
 use crate::project::StoredProject;
 use crate::read::{Outcome, read};
-use crate::reading::Reading;
-use crate::{Job, Phase, Reason, Result, contained, report};
+use crate::{Job, Reason, Result, contained, report};
 
 /// How many files' results may be in memory before they are written.
 const MAX_WAITING: usize = 128;
@@ -66,7 +66,7 @@ struct Update {
 impl Update {
     fn apply(
         &mut self,
-        Changes { suspects, removed }: Changes,
+        Changes { dirty_files, removed }: Changes,
         store: &mut Store,
         is_fresh: bool,
         job: &Job,
@@ -75,24 +75,22 @@ impl Update {
             self.remove(store, path, known)?;
         }
         let (store, mut done) = (Mutex::new(store), 0);
-        let revive = |path: &str, hash| Reading::revive(&store.lock(), path, hash);
-        let prepare = |suspect: &Suspect| {
-            let stamp = suspect.entry.stamp.if_settled();
-            (stamp, read(job.options, suspect, (!is_fresh).then_some(&revive)))
+        let revive = |path: &str, hash| ParsedFile::revive(&store.lock(), path, hash);
+        let prepare = |dirty: &DirtyFile| {
+            let stamp = dirty.entry.stamp.if_settled();
+            (stamp, read(job.options, dirty, (!is_fresh).then_some(&revive)))
         };
-        pipeline(&suspects, prepare, |suspect, (stamp, outcome)| {
+        pipeline(&dirty_files, prepare, |dirty, (stamp, outcome)| {
             if let Outcome::Read(content) = &outcome
-                && suspects.len() <= MAX_KEPT_TEXTS
+                && dirty_files.len() <= MAX_KEPT_TEXTS
             {
-                self.work.texts.insert(suspect.entry.path.clone(), content.text.clone());
+                self.work.texts.insert(dirty.entry.path.clone(), content.text.clone());
             }
-            self.write(&store.lock(), suspect, stamp, outcome)?;
+            self.write(&store.lock(), dirty, stamp, outcome)?;
             done += 1;
-            report(job.monitor, Phase::Parsing, done, suspects.len())
+            report(job.monitor, Phase::Parsing, done, dirty_files.len())
         })?;
-        if self.has_other_paths {
-            store.lock().update_modules()?;
-        }
+
         Ok(())
     }
 
@@ -116,7 +114,7 @@ impl Update {
             store.remove_rejected(path)?;
             return Ok(None);
         };
-        let facts = Reading::retire(store, id, path, hash)?.facts;
+        let facts = ParsedFile::retire(store, id, path, hash)?.facts;
         self.note_changes(&Surface::of(path, &facts), surface);
         store.remove_file(id, published_keys(path, &facts).into_iter().map(|key| key.0))?;
         Ok(Some(id))
@@ -129,7 +127,7 @@ impl Update {
     fn write(
         &mut self,
         store: &Store,
-        Suspect { entry, known }: &Suspect,
+        DirtyFile { entry, known }: &DirtyFile,
         stamp: Option<i64>,
         outcome: Outcome,
     ) -> Result<()> {
@@ -177,9 +175,7 @@ impl Update {
         let catalog = store.catalog()?;
         let mut files = [dependents, self.added.clone()].concat();
         files.retain(|&file| {
-            catalog.get(file).is_ok_and(|file| {
-                Language::of(&file.path).is_some_and(|language| language.family.is_some())
-            })
+            catalog.get(file).is_ok_and(|file| Language::of(&file.path).family().is_some())
         });
         files.sort_unstable();
         let failed = || Resolution {

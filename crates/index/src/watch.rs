@@ -55,7 +55,11 @@ struct Events {
 
 impl Watcher {
     /// Rings `bell` on each change outside the index.
-    pub fn start(root: &Path, location: &Location, bell: SyncSender<()>) -> notify::Result<Self> {
+    pub fn start(
+        root: &Path,
+        location: &Location,
+        on_change: SyncSender<()>,
+    ) -> notify::Result<Self> {
         let (inbox, markers) = (Arc::<Inbox>::default(), location.markers());
         let handler = {
             let (inbox, markers, own) = (inbox.clone(), markers.clone(), location.files());
@@ -70,7 +74,7 @@ impl Watcher {
                             .any(|name| INTERNAL.iter().any(|own| name == *own))
                 };
                 if inbox.receive(event, &markers, is_own) {
-                    _ = bell.try_send(());
+                    _ = on_change.try_send(());
                 }
             }
         };

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use graphflow_error::{Context, Result};
 use graphflow_text::content_hash;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -20,7 +20,7 @@ pub fn load<T: DeserializeOwned>(path: &Path, format: i32) -> Option<T> {
 }
 
 pub fn save(path: &Path, format: i32, value: &impl Serialize) -> Result<()> {
-    let body = postcard::to_stdvec(value)?;
+    let body = postcard::to_stdvec(value).map_err(graphflow_error::Error::other)?;
     replace(path, &[&seal_of(&body, format), &body[..]].concat())
 }
 

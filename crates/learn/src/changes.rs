@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use graphflow_context::is_stop_word;
-use graphflow_context::past::Companion;
+use graphflow_search::is_stop_word;
+use graphflow_snapshot::learned::CoChange;
 use graphflow_store::Catalog;
 use graphflow_text::TermHash;
 use rustc_hash::FxHashMap;
@@ -28,10 +28,10 @@ const MIN_COMPANION_SHARE: f64 = 0.25;
 const MAX_COMPANION_SEEDS: usize = 200;
 
 /// Distinct terms, each with whether it is in the first line.
-pub type Said = Vec<(TermHash, bool)>;
+pub type TaskTerms = Vec<(TermHash, bool)>;
 
 pub(crate) struct Change {
-    pub said: Said,
+    pub said: TaskTerms,
     pub files: Vec<String>,
 }
 
@@ -78,11 +78,11 @@ impl Lists {
 }
 
 /// The terms of a message or a task, without those of trailers such as `Signed-off-by:`.
-pub fn said_in(text: &str) -> Said {
+pub fn task_terms(text: &str) -> TaskTerms {
     let is_trailer = |line: &str| {
         line.split_once(": ").is_some_and(|(key, _)| key.contains('-') && !key.contains(' '))
     };
-    let mut said = Said::new();
+    let mut said = TaskTerms::new();
     for (at, line) in text[..text.floor_char_boundary(MAX_READ_BYTES)].trim().lines().enumerate() {
         if said.len() < MAX_TERMS && (at == 0 || !is_trailer(line)) {
             for term in graphflow_text::terms(line)
@@ -145,7 +145,7 @@ impl Changes {
 
     /// The files of the changes that are most like `said`, among the first `before`. One that a
     /// single, close change wrote gets about 1, and more if several did.
-    pub fn votes(&self, said: &Said, before: usize) -> Vec<(&str, f64)> {
+    pub fn votes(&self, said: &TaskTerms, before: usize) -> Vec<(&str, f64)> {
         let count = before.min(self.lengths.len());
         let (mut likeness, mut whole) = (vec![0.0; count], 0.0);
         for &(term, is_in_title) in said {
@@ -190,8 +190,8 @@ impl Changes {
     }
 
     /// The other indexed files that often changed with any of `paths`, the surest first.
-    pub fn companions(&self, catalog: &Catalog, paths: &[&str]) -> Vec<Companion> {
-        let sureness = |one: &Companion| one.together as f64 / (one.commits + 2) as f64;
+    pub fn co_changes(&self, catalog: &Catalog, paths: &[&str]) -> Vec<CoChange> {
+        let sureness = |one: &CoChange| one.together as f64 / (one.commits + 2) as f64;
         let mut found = Vec::new();
         for (seed, file) in paths
             .iter()
@@ -211,7 +211,7 @@ impl Changes {
                 counts.into_iter().filter(|(_, together)| *together >= MIN_TOGETHER)
             {
                 let path = &self.paths[other as usize];
-                let one = Companion {
+                let one = CoChange {
                     path: path.clone(),
                     with: seed.to_owned(),
                     together,

@@ -3,13 +3,14 @@
 
 use std::collections::BTreeMap;
 
-use graphflow_context::View;
-use graphflow_context::past::{MIN_LEANING, learned_share};
 use graphflow_graph::Role;
-use graphflow_memory::{Episode, Outcome, Tuning};
+use graphflow_search::learned_share;
+use graphflow_snapshot::Snapshot;
+use graphflow_snapshot::learned::MIN_BOOST;
+use graphflow_state::{Episode, Outcome, Tuning};
 use serde::Serialize;
 
-use crate::changes::{Change, Changes, said_in};
+use crate::changes::{Change, Changes, task_terms};
 
 const MIN_CASES: usize = 10;
 const MIN_CANARIES: usize = 5;
@@ -74,14 +75,14 @@ fn answer(episode: &Episode) -> Option<Vec<&String>> {
 pub fn experience(episodes: &[Episode], now: &dyn Fn(&str) -> String) -> Changes {
     let change = |episode: &Episode| {
         Some(Change {
-            said: said_in(&episode.task),
+            said: task_terms(&episode.task),
             files: answer(episode)?.into_iter().map(|path| now(path)).collect(),
         })
     };
     Changes::of(&Vec::from_iter(episodes.iter().filter_map(change)))
 }
 
-fn cases(view: &View, episodes: &[Episode], present: Tuning) -> Vec<Vec<File>> {
+fn cases(snapshot: &Snapshot, episodes: &[Episode], present: Tuning) -> Vec<Vec<File>> {
     let (changes, mut cases) = (experience(episodes, &str::to_owned), Vec::new());
     let taught: Vec<_> =
         episodes.iter().filter_map(|episode| Some((episode, answer(episode)?))).collect();
@@ -97,8 +98,8 @@ fn cases(view: &View, episodes: &[Episode], present: Tuning) -> Vec<Vec<File>> {
             );
         }
         for (side, before) in [at, at.min(adopted)].into_iter().enumerate() {
-            for (path, vote) in changes.votes(&said_in(&episode.task), before) {
-                let role = view.catalog.at(path).map_or(Role::Source, |file| file.role);
+            for (path, vote) in changes.votes(&task_terms(&episode.task), before) {
+                let role = snapshot.catalog.at(path).map_or(Role::Source, |file| file.role);
                 files.entry(path).or_default().votes[side] = learned_share(role) * vote;
             }
         }
@@ -116,7 +117,7 @@ fn replay(cases: &[Vec<File>], tuning: Tuning, side: usize) -> Score {
         };
         let changed = files.iter().filter(|file| file.was_changed);
         let share = 1.0 / (changed.clone().count() * cases.len()) as f64;
-        for own in changed.map(score).filter(|own| *own > MIN_LEANING) {
+        for own in changed.map(score).filter(|own| *own > MIN_BOOST) {
             let place = files.iter().filter(|other| score(other) >= own).count();
             total.at_five += f64::from(place <= 5) * share;
             total.reciprocal += share / place as f64;
@@ -128,8 +129,13 @@ fn replay(cases: &[Vec<File>], tuning: Tuning, side: usize) -> Score {
 }
 
 /// Weights are chosen on the older episodes. The latest `canary_percent` can only veto them.
-pub fn judge(view: &View, episodes: &[Episode], present: Tuning, canary_percent: usize) -> Verdict {
-    let cases = cases(view, episodes, present);
+pub fn evaluate(
+    snapshot: &Snapshot,
+    episodes: &[Episode],
+    present: Tuning,
+    canary_percent: usize,
+) -> Verdict {
+    let cases = cases(snapshot, episodes, present);
     let keep = |canary, reason: String| Verdict { canary, reason, ranking: present };
     if cases.len() < MIN_CASES {
         let count = cases.len();

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
-use graphflow_context::{View, is_stop_word};
-use graphflow_memory::{Episode, Memory, Outcome, Skill};
+use graphflow_error::Result;
+use graphflow_search::is_stop_word;
+use graphflow_snapshot::Snapshot;
+use graphflow_state::{Episode, Memory, Outcome, Skill};
 use graphflow_text::one_line;
 
 use crate::{History, skills};
@@ -37,7 +38,7 @@ pub struct Hints {
 impl Hints {
     fn add<'f>(
         &mut self,
-        view: &View,
+        snapshot: &Snapshot,
         goal: &Goal,
         line: &str,
         files: impl IntoIterator<Item = &'f String>,
@@ -45,15 +46,15 @@ impl Hints {
         let line = one_line(line, MAX_HINT_CHARS);
         self.lines.extend((!self.lines.contains(&line)).then_some(line));
         let is_missed = |path: &&String| {
-            view.catalog.at(path).is_some() && !goal.planned.contains(path.as_str())
+            snapshot.catalog.at(path).is_some() && !goal.planned.contains(path.as_str())
         };
         for path in files.into_iter().filter(is_missed).take(LISTED_FILES) {
             self.files.extend((!self.files.contains(path)).then(|| path.clone()));
         }
     }
 
-    pub fn add_skills(&mut self, view: &View, goal: &Goal, all: &[Skill], limit: usize) {
-        for skill in skills::for_goal(view, all, goal.kind, goal.text).into_iter().take(limit) {
+    pub fn add_skills(&mut self, snapshot: &Snapshot, goal: &Goal, all: &[Skill], limit: usize) {
+        for skill in skills::for_goal(snapshot, all, goal.kind, goal.text).into_iter().take(limit) {
             let Skill { name, files, successes, uses, .. } = skill;
             let line = format!(
                 "Skill \"{name}\", which held in {successes} of {uses} runs, changes in this order: {}.",
@@ -63,13 +64,13 @@ impl Hints {
                 .description
                 .as_ref()
                 .map_or(line.clone(), |words| format!("{line} ≈ {words}"));
-            self.add(view, goal, &described, files);
+            self.add(snapshot, goal, &described, files);
         }
     }
 
     pub fn add_precedents(
         &mut self,
-        view: &View,
+        snapshot: &Snapshot,
         goal: &Goal,
         memory: &Memory,
         history: &History,
@@ -87,23 +88,23 @@ impl Hints {
         });
         for episode in episodes.iter().take(MAX_PRECEDENTS) {
             let changed =
-                episode.changed().into_iter().map(|path| history.present_path(view, path));
+                episode.changed().into_iter().map(|path| history.present_path(snapshot, path));
             let changed: Vec<String> = changed.collect();
             let proven = changed.iter().filter(|_| episode.outcome == Outcome::Completed);
-            self.add(view, goal, &decisions(episode, &changed), proven);
+            self.add(snapshot, goal, &decisions(episode, &changed), proven);
         }
         Ok(())
     }
 
-    pub fn add_companions(&mut self, view: &View, goal: &Goal, history: &History) {
-        let mut found = history.changes.companions(&view.catalog, goal.writes);
-        found.retain(|companion| !goal.planned.contains(companion.path.as_str()));
+    pub fn add_co_changes(&mut self, snapshot: &Snapshot, goal: &Goal, history: &History) {
+        let mut found = history.changes.co_changes(&snapshot.catalog, goal.writes);
+        found.retain(|co_change| !goal.planned.contains(co_change.path.as_str()));
         for one in found.iter().take(MAX_COMPANIONS) {
             let line = format!(
                 "{} changed in {} of the last {} commits to {}.",
                 one.path, one.together, one.commits, one.with
             );
-            self.add(view, goal, &line, [&one.path]);
+            self.add(snapshot, goal, &line, [&one.path]);
         }
     }
 }

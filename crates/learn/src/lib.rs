@@ -4,12 +4,27 @@
 pub mod cache;
 mod changes;
 pub mod gate;
-mod git;
 pub mod hints;
 mod history;
 pub mod lessons;
+mod signals;
 pub mod skills;
 
-pub use changes::{Changes, said_in};
-pub use git::Git;
-pub use history::{History, Reading};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use graphflow_state::Tuning;
+use parking_lot::Mutex;
+
+pub use changes::{Changes, task_terms};
+pub use history::{History, HistoryReader, HistoryReport, HistoryRequest};
+pub use signals::{Learned, MAX_EPISODES};
+
+/// What a process keeps between operations.
+#[derive(Default)]
+pub struct LearningCache {
+    pub(crate) history: Mutex<Option<Arc<History>>>,
+    /// Set if this process gave the first answer, and so leaves the history to another.
+    pub(crate) has_put_off_history: AtomicBool,
+    pub(crate) experience: Mutex<Option<(Tuning, Arc<Changes>)>>,
+}

@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use graphflow_flow::{Fields, Server};
 use graphflow_process::{Ending, Launch, Running};
+use graphflow_scheduler::{Fields, Server};
 use parking_lot::Mutex;
 use rmcp::model::CallToolRequestParams;
 use rmcp::service::RunningService;
@@ -87,7 +87,7 @@ impl Caller<'_> {
     async fn connect(&self) -> Result<Connection> {
         let Server { command, url, token_variable } = self.server;
         if command.is_empty() {
-            let url = graphflow_models::parse_url(url).context("the server's `url` is wrong")?;
+            let url = graphflow_llm::parse_url(url).context("the server's `url` is wrong")?;
             let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
             if !token_variable.is_empty() {
                 config = config.auth_header(
@@ -97,7 +97,7 @@ impl Caller<'_> {
                 );
             }
             let transport = StreamableHttpClientTransport::with_client(
-                graphflow_models::confined_to(&url).build()?,
+                graphflow_llm::confined_to(&url).build()?,
                 config,
             );
             let refused = |_| {

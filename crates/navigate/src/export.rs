@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use graphflow_context::{Error, Result, View};
-use graphflow_graph::{Edge, EdgeKind, NodeId};
+use graphflow_graph::{Edge, EdgeKind, NodeId, RelPath};
+use graphflow_snapshot::{Error, Result, Snapshot};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
@@ -29,31 +29,36 @@ struct Graph {
 }
 
 /// The whole graph, or what is within `around.1` edges of the target `around.0`.
-pub fn export(view: &View, format: Format, around: Option<(&str, usize)>) -> Result<String> {
+pub fn export(
+    snapshot: &Snapshot,
+    format: Format,
+    around: Option<(&str, usize)>,
+) -> Result<String> {
     let nodes = match around {
-        Some((target, depth)) => neighbourhood(view, target, depth)?,
-        None => Node::Folder(String::new()).contents(view)?.into_iter().collect(),
+        Some((target, depth)) => neighbourhood(snapshot, target, depth)?,
+        None => Node::Folder(String::new()).contents(snapshot)?.into_iter().collect(),
     };
-    let graph = Graph::load(view, &nodes)?;
+    let graph = Graph::load(snapshot, &nodes)?;
     // A picture of every symbol would be a hairball.
     let shown = |id: NodeId| if around.is_some() { id } else { id.file().into() };
     Ok(match format {
         Format::Calls => graph.calls(),
-        Format::Json => graph.json(view)?,
+        Format::Json => graph.json(snapshot)?,
         Format::Dot | Format::Mermaid => graph.picture(format, shown),
     })
 }
 
-fn neighbourhood(view: &View, target: &str, depth: usize) -> Result<FxHashSet<NodeId>> {
-    let Found::Nodes(found) = find(view, target)? else {
+fn neighbourhood(snapshot: &Snapshot, target: &str, depth: usize) -> Result<FxHashSet<NodeId>> {
+    let Found::Nodes(found) = find(snapshot, target)? else {
         return Err(Error::UnknownAnchor(target.to_owned()));
     };
     let mut level =
-        found.iter().map(|node| node.contents(view)).collect::<Result<Vec<_>>>()?.concat();
+        found.iter().map(|node| node.contents(snapshot)).collect::<Result<Vec<_>>>()?.concat();
     let mut nodes: FxHashSet<NodeId> = level.iter().copied().collect();
     for _ in 0..depth {
         for id in std::mem::take(&mut level) {
-            let edges = view.store.edges_from(id)?.into_iter().chain(view.store.edges_to(id)?);
+            let edges =
+                snapshot.store.edges_from(id)?.into_iter().chain(snapshot.store.edges_to(id)?);
             level.extend(
                 edges
                     .flat_map(|edge| [edge.source, edge.target])
@@ -65,22 +70,22 @@ fn neighbourhood(view: &View, target: &str, depth: usize) -> Result<FxHashSet<No
 }
 
 impl Graph {
-    fn load(view: &View, wanted: &FxHashSet<NodeId>) -> Result<Graph> {
+    fn load(snapshot: &Snapshot, wanted: &FxHashSet<NodeId>) -> Result<Graph> {
         let files: FxHashSet<_> = wanted.iter().map(|id| id.file()).collect();
         let mut graph =
             Graph { places: FxHashMap::default(), nodes: Vec::new(), edges: Vec::new() };
-        for file in view.catalog.files.iter().filter(|file| files.contains(&file.id)) {
-            let symbols = view.symbols(file.id)?;
+        for file in snapshot.catalog.files.iter().filter(|file| files.contains(&file.id)) {
+            let symbols = snapshot.symbols(file.id)?;
             let symbols = symbols.iter().map(|symbol| (symbol.id(), Node::Symbol(symbol.clone())));
             for (id, node) in [(file.id.into(), Node::File(file.id))]
                 .into_iter()
                 .chain(symbols)
                 .filter(|(id, _)| wanted.contains(id))
             {
-                graph.places.insert(id, node.place(view)?);
+                graph.places.insert(id, node.place(snapshot)?);
                 graph.nodes.push(id);
             }
-            let edges = view.store.edges_from_file(file.id)?.into_iter();
+            let edges = snapshot.store.edges_from_file(file.id)?.into_iter();
             graph.edges.extend(
                 edges.filter(|edge| wanted.contains(&edge.source) && wanted.contains(&edge.target)),
             );
@@ -92,7 +97,7 @@ impl Graph {
             .retain(|edge| order.contains_key(&edge.source) && order.contains_key(&edge.target));
         graph.edges.sort_by_cached_key(|edge| {
             (
-                view.catalog.position(edge.source.file()),
+                snapshot.catalog.position(edge.source.file()),
                 edge.line,
                 edge.kind,
                 edge.name.clone(),
@@ -116,14 +121,14 @@ impl Graph {
         lines
     }
 
-    fn json(&self, view: &View) -> Result<String> {
+    fn json(&self, snapshot: &Snapshot) -> Result<String> {
         let mut modules: BTreeMap<String, Place> = BTreeMap::new();
         let mut contains: BTreeSet<(String, String)> = BTreeSet::new();
         let mut nodes = Vec::new();
         for &id in &self.nodes {
             let place = &self.places[&id];
             let mut node = json!(place);
-            if let Node::Symbol(symbol) = Node::load(view, id)? {
+            if let Node::Symbol(symbol) = Node::load(snapshot, id)? {
                 (node["signature"], node["doc"]) = (json!(symbol.signature), json!(symbol.doc));
                 contains.extend(
                     self.places
@@ -132,10 +137,8 @@ impl Graph {
                 );
             } else {
                 let mut inner = place.id.clone();
-                for folder in
-                    place.path.rmatch_indices('/').map(|(at, _)| &place.path[..at]).chain([""])
-                {
-                    let module = Node::Folder(folder.to_owned()).place(view)?;
+                for folder in RelPath::new(&place.path).ancestors() {
+                    let module = Node::Folder(folder.to_owned()).place(snapshot)?;
                     contains.insert((
                         module.id.clone(),
                         std::mem::replace(&mut inner, module.id.clone()),

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use graphflow_context::past::Companion;
-use graphflow_context::{Result, View};
 use graphflow_graph::{Edge, EdgeKind, NodeId, Role, Span, SymbolKind};
+use graphflow_snapshot::learned::CoChange;
+use graphflow_snapshot::{Result, Snapshot};
 use graphflow_store::FileRow;
 use rustc_hash::FxHashSet;
 
@@ -34,60 +34,66 @@ pub struct Change {
     pub is_unknown: bool,
 }
 
-pub(crate) fn of_node(view: &View, node: &Node, only_tests: bool) -> Result<Group> {
-    let (mut reached, is_cut) = reach(view, node.contents(view)?)?;
+pub(crate) fn of_node(snapshot: &Snapshot, node: &Node, only_tests: bool) -> Result<Group> {
+    let (mut reached, is_cut) = reach(snapshot, node.contents(snapshot)?)?;
     if let Node::Symbol(symbol) = node {
-        reached.extend(possible_callers(view, symbol)?);
+        reached.extend(possible_callers(snapshot, symbol)?);
     }
-    let paths = node.files(view).into_iter().map(|file| Ok(view.file(file)?.path.as_str()));
-    let co_changes = companions(view, &paths.collect::<Result<Vec<_>>>()?, only_tests);
+    let paths = node.files(snapshot).into_iter().map(|file| Ok(snapshot.file(file)?.path.as_str()));
+    let co_changes = co_changes(snapshot, &paths.collect::<Result<Vec<_>>>()?, only_tests);
     Ok(arrange(
-        Group { is_cut, co_changes, ..Group::new(view, node, Vec::new())? },
+        Group { is_cut, co_changes, ..Group::new(snapshot, node, Vec::new())? },
         reached,
         only_tests,
     ))
 }
 
-fn companions(view: &View, paths: &[&str], only_tests: bool) -> Vec<Companion> {
-    let mut found = view.past.map(|past| past.companions(view, paths)).unwrap_or_default();
+fn co_changes(snapshot: &Snapshot, paths: &[&str], only_tests: bool) -> Vec<CoChange> {
+    let mut found =
+        snapshot.learned.map(|learned| learned.co_changes(snapshot, paths)).unwrap_or_default();
     found.retain(|one| {
-        !only_tests || view.catalog.at(&one.path).is_some_and(|file| file.role == Role::Test)
+        !only_tests || snapshot.catalog.at(&one.path).is_some_and(|file| file.role == Role::Test)
     });
     found.truncate(MAX_COMPANIONS);
     found
 }
 
 /// The file of each test that reaches `changed`, with the number of steps that it is away.
-pub fn tests_reaching(view: &View, changed: &[NodeId]) -> Result<Vec<(String, usize)>> {
-    let tests = reach(view, changed.to_vec())?.0.into_iter().filter(|item| item.role == Role::Test);
+pub fn tests_reaching(snapshot: &Snapshot, changed: &[NodeId]) -> Result<Vec<(String, usize)>> {
+    let tests =
+        reach(snapshot, changed.to_vec())?.0.into_iter().filter(|item| item.role == Role::Test);
     Ok(tests.map(|item| (item.place.path, item.depth.unwrap_or_default())).collect())
 }
 
-pub(crate) fn of_changes(view: &View, changes: &[Change], only_tests: bool) -> Result<Group> {
+pub(crate) fn of_changes(
+    snapshot: &Snapshot,
+    changes: &[Change],
+    only_tests: bool,
+) -> Result<Group> {
     let (mut changed, mut names, mut reached) = (Vec::<NodeId>::new(), Vec::new(), Vec::new());
     for change in changes {
-        let file = view.catalog.at(&change.path);
+        let file = snapshot.catalog.at(&change.path);
         if file.is_none() && !change.is_deleted {
             continue;
         }
-        for node in file.map_or(Ok(Vec::new()), |file| touched(view, file, &change.lines))? {
+        for node in file.map_or(Ok(Vec::new()), |file| touched(snapshot, file, &change.lines))? {
             changed.push(if let Node::Symbol(symbol) = &node {
                 symbol.id()
             } else {
-                node.files(view)[0].into()
+                node.files(snapshot)[0].into()
             });
             names.push(if let Node::Symbol(symbol) = &node {
                 symbol.qualified_name.clone()
             } else {
                 change.path.clone()
             });
-            if node.role(view)? == Role::Test {
-                reached.push(Item { depth: Some(0), ..Item::definition(view, &node)? });
+            if node.role(snapshot)? == Role::Test {
+                reached.push(Item { depth: Some(0), ..Item::definition(snapshot, &node)? });
             } else if let Node::Symbol(symbol) = &node {
-                reached.extend(possible_callers(view, symbol)?);
+                reached.extend(possible_callers(snapshot, symbol)?);
             }
         }
-        let present = file.map(|file| view.symbols(file.id)).transpose()?.unwrap_or_default();
+        let present = file.map(|file| snapshot.symbols(file.id)).transpose()?.unwrap_or_default();
         let present: FxHashSet<&str> =
             present.iter().map(|symbol| symbol.qualified_name.as_str()).collect();
         let old = graphflow_syntax::parse(&change.path, &change.old_text).symbols;
@@ -95,10 +101,10 @@ pub(crate) fn of_changes(view: &View, changes: &[Change], only_tests: bool) -> R
             symbol.kind != SymbolKind::Section && !present.contains(&*symbol.qualified_name)
         }) {
             names.push(format!("{} (removed)", removed.qualified_name));
-            reached.extend(leftovers(view, &removed.name)?);
+            reached.extend(leftovers(snapshot, &removed.name)?);
         }
     }
-    let (dependents, is_cut) = reach(view, changed)?;
+    let (dependents, is_cut) = reach(snapshot, changed)?;
     reached.extend(dependents);
     let title = match names.len().checked_sub(MAX_NAMED_CHANGES) {
         _ if names.is_empty() => "no changed code".to_owned(),
@@ -114,8 +120,8 @@ pub(crate) fn of_changes(view: &View, changes: &[Change], only_tests: bool) -> R
             graphflow_text::counted(count, "file")
         ),
     };
-    let co_changes = companions(
-        view,
+    let co_changes = co_changes(
+        snapshot,
         &Vec::from_iter(changes.iter().map(|change| change.path.as_str())),
         only_tests,
     );
@@ -127,8 +133,8 @@ pub(crate) fn of_changes(view: &View, changes: &[Change], only_tests: bool) -> R
 }
 
 /// The innermost symbols around `spans`, and the file itself for a line outside any.
-fn touched(view: &View, file: &FileRow, spans: &[Span]) -> Result<Vec<Node>> {
-    let (symbols, text) = (view.symbols(file.id)?, view.lines(file.id)?);
+fn touched(snapshot: &Snapshot, file: &FileRow, spans: &[Span]) -> Result<Vec<Node>> {
+    let (symbols, text) = (snapshot.symbols(file.id)?, snapshot.lines(file.id)?);
     let owners = owners_by_line(&symbols, file.lines);
     let lines =
         spans.iter().flat_map(|span| span.start as usize..=span.end.min(file.lines) as usize);
@@ -143,31 +149,31 @@ fn touched(view: &View, file: &FileRow, spans: &[Span]) -> Result<Vec<Node>> {
 }
 
 /// Lines that still spell a removed name without resolving to anything.
-fn leftovers(view: &View, name: &str) -> Result<Vec<Item>> {
+fn leftovers(snapshot: &Snapshot, name: &str) -> Result<Vec<Item>> {
     let Some(term) = graphflow_text::terms(name).pop() else { return Ok(Vec::new()) };
     let is_word_char = |c: char| c.is_alphanumeric() || c == '_';
     let mut items = Vec::new();
-    for posting in view.store.postings(&term)? {
-        let file = view.file(posting.file)?;
-        let resolved = view
+    for posting in snapshot.store.postings(&term)? {
+        let file = snapshot.file(posting.file)?;
+        let resolved = snapshot
             .store
             .edges_from_file(file.id)?
             .into_iter()
             .filter(|edge| edge.name == name)
             .map(|edge| edge.line);
-        let defined = view
+        let defined = snapshot
             .symbols(file.id)?
             .iter()
             .filter(|symbol| symbol.name == name)
             .map(|symbol| symbol.line)
             .collect::<Vec<_>>();
         let explained: FxHashSet<u32> = resolved.chain(defined).collect();
-        for (line, text) in (1..).zip(view.lines(file.id)?.iter()) {
+        for (line, text) in (1..).zip(snapshot.lines(file.id)?.iter()) {
             if !explained.contains(&line)
                 && text.split(|c| !is_word_char(c)).any(|word| word == name)
             {
                 items.push(
-                    Item::site(view, &at_line(view, file, line)?, line)?
+                    Item::site(snapshot, &at_line(snapshot, file, line)?, line)?
                         .possible()
                         .noted(format!("names the removed {name}")),
                 );
@@ -178,7 +184,7 @@ fn leftovers(view: &View, name: &str) -> Result<Vec<Item>> {
 }
 
 /// Everything that depends on `start`, each once, at its nearest, and whether the walk was cut.
-fn reach(view: &View, start: Vec<NodeId>) -> Result<(Vec<Item>, bool)> {
+fn reach(snapshot: &Snapshot, start: Vec<NodeId>) -> Result<(Vec<Item>, bool)> {
     let mut seen: FxHashSet<NodeId> = start.iter().copied().collect();
     let (mut level, mut items) = (start, Vec::new());
     for depth in 1..=MAX_TEST_DEPTH {
@@ -186,7 +192,7 @@ fn reach(view: &View, start: Vec<NodeId>) -> Result<(Vec<Item>, bool)> {
         // A file is reached by its imports, which run nothing that depends on the change.
         for &id in level.iter().filter(|id| depth == 1 || !id.is_file()) {
             found.extend(
-                dependents(view, id, depth)?
+                dependents(snapshot, id, depth)?
                     .into_iter()
                     .filter(|(edge, _)| !seen.contains(&edge.source)),
             );
@@ -204,7 +210,7 @@ fn reach(view: &View, start: Vec<NodeId>) -> Result<(Vec<Item>, bool)> {
             seen.insert(edge.source) || (edge.source.is_file() && edge.kind == EdgeKind::Calls)
         });
         for (edge, note) in &found {
-            items.push(Item { depth: Some(depth), ..site(view, edge)?.noted(note) });
+            items.push(Item { depth: Some(depth), ..site(snapshot, edge)?.noted(note) });
         }
         level = found.into_iter().map(|(edge, _)| edge.source).collect();
         if items.len() > MAX_REACHED {
@@ -214,9 +220,9 @@ fn reach(view: &View, start: Vec<NodeId>) -> Result<(Vec<Item>, bool)> {
     Ok((items, false))
 }
 
-fn dependents(view: &View, id: NodeId, depth: usize) -> Result<Vec<(Edge, String)>> {
+fn dependents(snapshot: &Snapshot, id: NodeId, depth: usize) -> Result<Vec<(Edge, String)>> {
     let mut found: Vec<(Edge, String)> = Vec::new();
-    for edge in view.store.edges_to(id)? {
+    for edge in snapshot.store.edges_to(id)? {
         let note = match edge.kind {
             EdgeKind::Imports | EdgeKind::Overrides if depth > 1 => continue,
             EdgeKind::Calls | EdgeKind::References | EdgeKind::Imports => String::new(),
@@ -224,9 +230,9 @@ fn dependents(view: &View, id: NodeId, depth: usize) -> Result<Vec<(Edge, String
         };
         found.push((edge, note));
     }
-    if let Node::Symbol(symbol) = Node::load(view, id)? {
-        for (entrance, how) in entrances(view, &symbol)? {
-            let calls = view
+    if let Node::Symbol(symbol) = Node::load(snapshot, id)? {
+        for (entrance, how) in entrances(snapshot, &symbol)? {
+            let calls = snapshot
                 .store
                 .edges_to(entrance.id())?
                 .into_iter()

@@ -1,9 +1,10 @@
 //! The relations that are one step away.
 
-use graphflow_context::{Result, View};
-use graphflow_graph::{CONSTRUCTORS, Edge, EdgeKind, FileId, NodeId, OpenUse, SymbolKind};
+use graphflow_graph::{
+    CONSTRUCTORS, Edge, EdgeKind, FileId, Language, NodeId, OpenUse, SymbolKind,
+};
+use graphflow_snapshot::{Result, Snapshot};
 use graphflow_store::StoredSymbol;
-use graphflow_syntax::Language;
 use rustc_hash::FxHashSet;
 
 use crate::answer::Item;
@@ -21,24 +22,27 @@ pub(crate) fn ordered(mut items: Vec<Item>) -> Vec<Item> {
 }
 
 /// Where an edge is written. One that no line spells out is shown by its source's signature.
-pub(crate) fn site(view: &View, edge: &Edge) -> Result<Item> {
-    let source = Node::load(view, edge.source)?;
+pub(crate) fn site(snapshot: &Snapshot, edge: &Edge) -> Result<Item> {
+    let source = Node::load(snapshot, edge.source)?;
     if edge.line == 0 {
-        return Item::definition(view, &source);
+        return Item::definition(snapshot, &source);
     }
     match edge.written_in == edge.source.file() {
-        true => Item::site(view, &source, edge.line),
-        false => Item::site(view, &Node::File(edge.written_in), edge.line),
+        true => Item::site(snapshot, &source, edge.line),
+        false => Item::site(snapshot, &Node::File(edge.written_in), edge.line),
     }
 }
 
 /// The other symbols whose uses can end up in `symbol`, each with how: the methods that it
 /// overrides, its prototype, and the class that it constructs.
-pub fn entrances(view: &View, symbol: &StoredSymbol) -> Result<Vec<(StoredSymbol, String)>> {
+pub fn entrances(
+    snapshot: &Snapshot,
+    symbol: &StoredSymbol,
+) -> Result<Vec<(StoredSymbol, String)>> {
     let mut found: Vec<(StoredSymbol, String)> = Vec::new();
     let mut pending = if symbol.kind.is_callable() { vec![symbol.id()] } else { Vec::new() };
     while let Some(id) = pending.pop() {
-        for edge in view
+        for edge in snapshot
             .store
             .edges_from(id)?
             .into_iter()
@@ -47,7 +51,7 @@ pub fn entrances(view: &View, symbol: &StoredSymbol) -> Result<Vec<(StoredSymbol
             if edge.target != symbol.id()
                 && found.iter().all(|(known, _)| known.id() != edge.target)
             {
-                let base = view.store.symbol(edge.target)?;
+                let base = snapshot.store.symbol(edge.target)?;
                 let note = if edge.kind == EdgeKind::Overrides {
                     format!("through {}", base.qualified_name)
                 } else {
@@ -58,18 +62,18 @@ pub fn entrances(view: &View, symbol: &StoredSymbol) -> Result<Vec<(StoredSymbol
             }
         }
     }
-    if let Node::Symbol(class) = Node::load(view, NodeId::new(symbol.file, symbol.parent))?
+    if let Node::Symbol(class) = Node::load(snapshot, NodeId::new(symbol.file, symbol.parent))?
         && class.kind.is_type()
         && (CONSTRUCTORS.contains(&symbol.name.as_str()) || symbol.name == class.name)
     {
-        found.extend(classes_built_by(view, class, &symbol.name)?);
+        found.extend(classes_built_by(snapshot, class, &symbol.name)?);
     }
     Ok(found)
 }
 
 /// `class`, and the subclasses that have no `constructor` of their own.
 fn classes_built_by(
-    view: &View,
+    snapshot: &Snapshot,
     class: StoredSymbol,
     constructor: &str,
 ) -> Result<Vec<(StoredSymbol, String)>> {
@@ -77,14 +81,14 @@ fn classes_built_by(
     let (mut classes, mut next) = (vec![(class, String::new())], 0);
     while let Some(id) = classes.get(next).map(|(class, _)| class.id()).filter(|_| is_inherited) {
         next += 1;
-        for edge in view
+        for edge in snapshot
             .store
             .edges_to(id)?
             .iter()
             .filter(|edge| edge.kind == EdgeKind::Inherits && !edge.source.is_file())
         {
-            let subclass = view.store.symbol(edge.source)?;
-            let has_own = view
+            let subclass = snapshot.store.symbol(edge.source)?;
+            let has_own = snapshot
                 .symbols(subclass.file)?
                 .iter()
                 .any(|member| member.parent == subclass.key && member.name == constructor);
@@ -111,24 +115,26 @@ fn value_note(edge: &Edge, target: SymbolKind) -> &'static str {
 }
 
 /// The symbols that a node stands for. For a file or a folder, only uses from outside it count.
-fn subjects(view: &View, node: &Node) -> Result<(Vec<StoredSymbol>, Vec<FileId>)> {
+fn subjects(snapshot: &Snapshot, node: &Node) -> Result<(Vec<StoredSymbol>, Vec<FileId>)> {
     if let Node::Symbol(symbol) = node {
         return Ok((vec![symbol.clone()], Vec::new()));
     }
-    let mut files = node.files(view);
+    let mut files = node.files(snapshot);
     files.sort_unstable();
-    let symbols =
-        files.iter().map(|&file| Ok(view.symbols(file)?.to_vec())).collect::<Result<Vec<_>>>()?;
+    let symbols = files
+        .iter()
+        .map(|&file| Ok(snapshot.symbols(file)?.to_vec()))
+        .collect::<Result<Vec<_>>>()?;
     Ok((symbols.concat(), files))
 }
 
-pub(crate) fn callers(view: &View, node: &Node) -> Result<Vec<Item>> {
-    let (symbols, inside) = subjects(view, node)?;
+pub(crate) fn callers(snapshot: &Snapshot, node: &Node) -> Result<Vec<Item>> {
+    let (symbols, inside) = subjects(snapshot, node)?;
     let mut items = Vec::new();
     for symbol in symbols {
-        let entrances = entrances(view, &symbol)?;
+        let entrances = entrances(snapshot, &symbol)?;
         for (entrance, how) in [(symbol.clone(), String::new())].into_iter().chain(entrances) {
-            for edge in view.store.edges_to(entrance.id())? {
+            for edge in snapshot.store.edges_to(entrance.id())? {
                 let dispatches = how.is_empty() || !edge.is_direct;
                 if can_call(&edge, entrance.kind)
                     && dispatches
@@ -136,7 +142,7 @@ pub(crate) fn callers(view: &View, node: &Node) -> Result<Vec<Item>> {
                 {
                     let notes = [how.as_str(), value_note(&edge, entrance.kind)];
                     items.push(
-                        site(view, &edge)?.noted(
+                        site(snapshot, &edge)?.noted(
                             notes
                                 .into_iter()
                                 .filter(|note| !note.is_empty())
@@ -149,66 +155,68 @@ pub(crate) fn callers(view: &View, node: &Node) -> Result<Vec<Item>> {
         }
     }
     if let Node::Symbol(symbol) = node {
-        items.extend(possible_callers(view, symbol)?);
+        items.extend(possible_callers(snapshot, symbol)?);
     }
     Ok(ordered(items))
 }
 
 /// Calls of the symbol's name, in its language, whose receiver is not known.
-pub(crate) fn possible_callers(view: &View, symbol: &StoredSymbol) -> Result<Vec<Item>> {
-    let family = |file: FileId| {
-        Result::Ok(Language::of(&view.file(file)?.path).and_then(|language| language.family))
-    };
+pub(crate) fn possible_callers(snapshot: &Snapshot, symbol: &StoredSymbol) -> Result<Vec<Item>> {
+    let family = |file: FileId| Result::Ok(Language::of(&snapshot.file(file)?.path).family());
     let mut items = Vec::new();
-    for used in view.store.open_uses_named(&symbol.name)? {
+    for used in snapshot.store.open_uses_named(&symbol.name)? {
         if used.kind == EdgeKind::Calls && family(used.source.file())? == family(symbol.file)? {
-            items.push(open_site(view, &used)?.possible());
+            items.push(open_site(snapshot, &used)?.possible());
         }
     }
     Ok(items)
 }
 
-fn open_site(view: &View, used: &OpenUse) -> Result<Item> {
-    Item::site(view, &Node::load(view, used.source)?, used.line)
+fn open_site(snapshot: &Snapshot, used: &OpenUse) -> Result<Item> {
+    Item::site(snapshot, &Node::load(snapshot, used.source)?, used.line)
 }
 
-pub(crate) fn callees(view: &View, node: &Node) -> Result<Vec<Item>> {
-    let sources: FxHashSet<NodeId> = node.contents(view)?.into_iter().collect();
+pub(crate) fn callees(snapshot: &Snapshot, node: &Node) -> Result<Vec<Item>> {
+    let sources: FxHashSet<NodeId> = node.contents(snapshot)?.into_iter().collect();
     let (mut items, mut seen) = (Vec::new(), FxHashSet::default());
-    for file in node.files(view) {
-        let mut edges = view.store.edges_from_file(file)?;
+    for file in node.files(snapshot) {
+        let mut edges = snapshot.store.edges_from_file(file)?;
         edges.sort_by_key(|edge| (edge.line, edge.kind));
         for edge in
             edges.iter().filter(|edge| sources.contains(&edge.source) && !edge.target.is_file())
         {
-            let target = view.store.symbol(edge.target)?;
+            let target = snapshot.store.symbol(edge.target)?;
             if can_call(edge, target.kind) && seen.insert(edge.target) {
                 let note = format!("line {} {}", edge.line, value_note(edge, target.kind));
-                items.push(Item::definition(view, &Node::Symbol(target))?.noted(note.trim_end()));
+                items.push(
+                    Item::definition(snapshot, &Node::Symbol(target))?.noted(note.trim_end()),
+                );
             }
         }
         for used in
-            view.store.open_uses_in(file)?.iter().filter(|used| sources.contains(&used.source))
+            snapshot.store.open_uses_in(file)?.iter().filter(|used| sources.contains(&used.source))
         {
             if used.kind == EdgeKind::Calls
-                && view
+                && snapshot
                     .store
                     .symbols_named(&used.name)?
                     .iter()
                     .any(|symbol| symbol.name == used.name)
             {
-                items.push(open_site(view, used)?.possible().noted(format!("some {}", used.name)));
+                items.push(
+                    open_site(snapshot, used)?.possible().noted(format!("some {}", used.name)),
+                );
             }
         }
     }
     Ok(ordered(items))
 }
 
-pub(crate) fn references(view: &View, node: &Node) -> Result<Vec<Item>> {
-    let (symbols, inside) = subjects(view, node)?;
+pub(crate) fn references(snapshot: &Snapshot, node: &Node) -> Result<Vec<Item>> {
+    let (symbols, inside) = subjects(snapshot, node)?;
     let mut items = Vec::new();
     for symbol in &symbols {
-        for edge in view
+        for edge in snapshot
             .store
             .edges_to(symbol.id())?
             .iter()
@@ -216,7 +224,7 @@ pub(crate) fn references(view: &View, node: &Node) -> Result<Vec<Item>> {
         {
             let is_plain =
                 matches!(edge.kind, EdgeKind::Calls | EdgeKind::References | EdgeKind::Imports);
-            items.push(site(view, edge)?.noted(if is_plain {
+            items.push(site(snapshot, edge)?.noted(if is_plain {
                 String::new()
             } else {
                 edge.kind.to_string()
@@ -224,31 +232,31 @@ pub(crate) fn references(view: &View, node: &Node) -> Result<Vec<Item>> {
         }
     }
     if let Node::Symbol(symbol) = node {
-        items.extend(mentions(view, symbol)?);
-        items.extend(possible_callers(view, symbol)?);
+        items.extend(mentions(snapshot, symbol)?);
+        items.extend(possible_callers(snapshot, symbol)?);
     } else {
-        items.extend(importers(view, node)?);
+        items.extend(importers(snapshot, node)?);
     }
     Ok(ordered(items))
 }
 
 /// Documents that name the symbol. A name that fits several symbols makes only a possible link.
-pub(crate) fn mentions(view: &View, symbol: &StoredSymbol) -> Result<Vec<Item>> {
-    let namesakes = view.store.symbols_named(&symbol.name)?;
+pub(crate) fn mentions(snapshot: &Snapshot, symbol: &StoredSymbol) -> Result<Vec<Item>> {
+    let namesakes = snapshot.store.symbols_named(&symbol.name)?;
     let fits = |used: &OpenUse, symbol: &StoredSymbol| {
         symbol.kind != SymbolKind::Section
-            && view
+            && snapshot
                 .file(symbol.file)
                 .is_ok_and(|file| can_mean(&name_parts(&used.name), symbol, &file.path))
     };
     let mut items = Vec::new();
-    for used in view
+    for used in snapshot
         .store
         .open_uses_named(&symbol.name)?
         .iter()
         .filter(|used| used.kind == EdgeKind::Mentions && fits(used, symbol))
     {
-        let item = open_site(view, used)?.noted("mentions");
+        let item = open_site(snapshot, used)?.noted("mentions");
         items.push(if namesakes.iter().filter(|other| fits(used, other)).count() == 1 {
             item
         } else {
@@ -258,24 +266,24 @@ pub(crate) fn mentions(view: &View, symbol: &StoredSymbol) -> Result<Vec<Item>> 
     Ok(items)
 }
 
-pub(crate) fn implementations(view: &View, node: &Node) -> Result<Vec<Item>> {
+pub(crate) fn implementations(snapshot: &Snapshot, node: &Node) -> Result<Vec<Item>> {
     let mut pending: Vec<(NodeId, String)> =
-        subjects(view, node)?.0.iter().map(|symbol| (symbol.id(), String::new())).collect();
+        subjects(snapshot, node)?.0.iter().map(|symbol| (symbol.id(), String::new())).collect();
     let (mut items, mut seen) =
         (Vec::new(), pending.iter().map(|(id, _)| *id).collect::<FxHashSet<_>>());
     while !pending.is_empty() {
         let mut level = Vec::new();
         for (id, through) in pending {
-            for edge in view.store.edges_to(id)? {
+            for edge in snapshot.store.edges_to(id)? {
                 let is_subtype = matches!(
                     edge.kind,
                     EdgeKind::Inherits | EdgeKind::Implements | EdgeKind::Overrides
                 );
                 if is_subtype && !seen.contains(&edge.source) {
                     let item = if edge.source.is_file() {
-                        site(view, &edge)?
+                        site(snapshot, &edge)?
                     } else {
-                        Item::definition(view, &Node::load(view, edge.source)?)?
+                        Item::definition(snapshot, &Node::load(snapshot, edge.source)?)?
                     };
                     level.extend(
                         (!edge.source.is_file())
@@ -291,8 +299,8 @@ pub(crate) fn implementations(view: &View, node: &Node) -> Result<Vec<Item>> {
     Ok(ordered(items))
 }
 
-pub(crate) fn importers(view: &View, node: &Node) -> Result<Vec<Item>> {
-    let inside = node.files(view);
+pub(crate) fn importers(snapshot: &Snapshot, node: &Node) -> Result<Vec<Item>> {
+    let inside = node.files(snapshot);
     let targets = if let Node::Symbol(symbol) = node {
         vec![symbol.id()]
     } else {
@@ -300,9 +308,9 @@ pub(crate) fn importers(view: &View, node: &Node) -> Result<Vec<Item>> {
     };
     let mut items = Vec::new();
     for target in targets {
-        for edge in view.store.edges_to(target)? {
+        for edge in snapshot.store.edges_to(target)? {
             if edge.kind == EdgeKind::Imports && !inside.contains(&edge.source.file()) {
-                items.push(site(view, &edge)?);
+                items.push(site(snapshot, &edge)?);
             }
         }
     }
@@ -310,12 +318,12 @@ pub(crate) fn importers(view: &View, node: &Node) -> Result<Vec<Item>> {
 }
 
 /// Signatures, never bodies. Of a folder, only what each file defines at its top level.
-pub(crate) fn outline(view: &View, node: &Node) -> Result<Vec<Item>> {
+pub(crate) fn outline(snapshot: &Snapshot, node: &Node) -> Result<Vec<Item>> {
     let mut items = Vec::new();
-    let mut files = node.files(view);
-    files.sort_by_key(|&file| view.file(file).ok().map(|file| file.role));
+    let mut files = node.files(snapshot);
+    files.sort_by_key(|&file| snapshot.file(file).ok().map(|file| file.role));
     for file in files {
-        let symbols = view.symbols(file)?;
+        let symbols = snapshot.symbols(file)?;
         let is_listed = |symbol: &&StoredSymbol| match node {
             Node::Symbol(outer) => {
                 let owner = |name: &str| {
@@ -331,10 +339,10 @@ pub(crate) fn outline(view: &View, node: &Node) -> Result<Vec<Item>> {
         };
         let before = items.len();
         for symbol in symbols.iter().filter(is_listed) {
-            items.push(Item::definition(view, &Node::Symbol(symbol.clone()))?);
+            items.push(Item::definition(snapshot, &Node::Symbol(symbol.clone()))?);
         }
         if items.len() == before && matches!(node, Node::Folder(_)) {
-            items.push(Item::definition(view, &Node::File(file))?);
+            items.push(Item::definition(snapshot, &Node::File(file))?);
         }
     }
     Ok(items)

@@ -1,7 +1,7 @@
 //! The shortest chain of uses from one place to another.
 
-use graphflow_context::{Result, View};
 use graphflow_graph::{Edge, EdgeKind, NodeId};
+use graphflow_snapshot::{Result, Snapshot};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::answer::Item;
@@ -9,30 +9,30 @@ use crate::node::Node;
 use crate::relations::site;
 
 /// Each step is the line that leads on. Empty if there is no chain.
-pub(crate) fn between(view: &View, from: &Node, to: &Node) -> Result<Vec<Item>> {
+pub(crate) fn between(snapshot: &Snapshot, from: &Node, to: &Node) -> Result<Vec<Item>> {
     let (start, goals) =
-        (from.contents(view)?, to.contents(view)?.into_iter().collect::<FxHashSet<_>>());
+        (from.contents(snapshot)?, to.contents(snapshot)?.into_iter().collect::<FxHashSet<_>>());
     // A chain of calls explains more than a shorter one of imports and types.
     for only_calls in [true, false] {
-        if let Some(edges) = search(view, &start, &goals, only_calls)? {
-            return edges.iter().map(|(edge, next)| step(view, edge, *next)).collect();
+        if let Some(edges) = search(snapshot, &start, &goals, only_calls)? {
+            return edges.iter().map(|(edge, next)| step(snapshot, edge, *next)).collect();
         }
     }
     Ok(Vec::new())
 }
 
-fn step(view: &View, edge: &Edge, next: NodeId) -> Result<Item> {
-    let name = Node::load(view, next)?.place(view)?.name;
+fn step(snapshot: &Snapshot, edge: &Edge, next: NodeId) -> Result<Item> {
+    let name = Node::load(snapshot, next)?.place(snapshot)?.name;
     if next == edge.source {
-        return Ok(Item::definition(view, &Node::load(view, edge.target)?)?
+        return Ok(Item::definition(snapshot, &Node::load(snapshot, edge.target)?)?
             .noted(format!("overridden by {name}")));
     }
-    Ok(site(view, edge)?.noted(format!("{} {name}", edge.kind)))
+    Ok(site(snapshot, edge)?.noted(format!("{} {name}", edge.kind)))
 }
 
 /// The edges of the chain, each with the node that it leads to.
 fn search(
-    view: &View,
+    snapshot: &Snapshot,
     start: &[NodeId],
     goals: &FxHashSet<NodeId>,
     only_calls: bool,
@@ -41,19 +41,22 @@ fn search(
         start.iter().map(|&id| (id, None)).collect();
     let mut queue: std::collections::VecDeque<NodeId> = start.iter().copied().collect();
     while let Some(id) = queue.pop_front() {
-        let onward = view
+        let onward = snapshot
             .store
             .edges_from(id)?
             .into_iter()
             .filter(|edge| !only_calls || edge.kind == EdgeKind::Calls);
-        let overrides =
-            view.store.edges_to(id)?.into_iter().filter(|edge| edge.kind == EdgeKind::Overrides);
+        let overrides = snapshot
+            .store
+            .edges_to(id)?
+            .into_iter()
+            .filter(|edge| edge.kind == EdgeKind::Overrides);
         let mut steps: Vec<(NodeId, Edge)> = onward
             .map(|edge| (edge.target, edge))
             .chain(overrides.map(|edge| (edge.source, edge)))
             .collect();
         steps.sort_by_key(|(next, edge)| {
-            (edge.line, edge.kind, view.catalog.position(next.file()), next.key())
+            (edge.line, edge.kind, snapshot.catalog.position(next.file()), next.key())
         });
         for (next, edge) in steps {
             if came_by.contains_key(&next) {

@@ -1,8 +1,8 @@
 //! Finds what a name, a qualified name, a path, `path:line` or an anchor id means.
 
-use graphflow_context::anchor::{self, Anchored};
-use graphflow_context::{Result, View};
-use graphflow_graph::{EdgeKind, SymbolKind};
+use graphflow_graph::{EdgeKind, Language, SymbolKind};
+use graphflow_snapshot::anchor::{self, Anchored};
+use graphflow_snapshot::{Result, Snapshot};
 use graphflow_store::{FileRow, StoredSymbol};
 
 use crate::node::Node;
@@ -20,11 +20,11 @@ pub enum Found {
     },
 }
 
-pub fn find(view: &View, target: &str) -> Result<Found> {
-    Ok(match meanings(view, target)? {
+pub fn find(snapshot: &Snapshot, target: &str) -> Result<Found> {
+    Ok(match meanings(snapshot, target)? {
         nodes if !nodes.is_empty() => Found::Nodes(nodes),
         _ if target.len() > MAX_TARGET_BYTES => Found::Nothing { suggestions: Vec::new() },
-        _ => Found::Nothing { suggestions: suggestions(view, bare(target))? },
+        _ => Found::Nothing { suggestions: suggestions(snapshot, bare(target))? },
     })
 }
 
@@ -33,31 +33,31 @@ fn bare(target: &str) -> &str {
 }
 
 /// Source before tests.
-pub fn meanings(view: &View, target: &str) -> Result<Vec<Node>> {
+pub fn meanings(snapshot: &Snapshot, target: &str) -> Result<Vec<Node>> {
     let target = bare(target);
     if target.len() > MAX_TARGET_BYTES {
         return Ok(Vec::new());
     }
     // `jobs` can be a function as well as a folder; `jobs/` cannot.
-    let mut nodes = if target.contains('/') || view.catalog.at(target).is_some() {
+    let mut nodes = if target.contains('/') || snapshot.catalog.at(target).is_some() {
         Vec::new()
     } else {
-        by_name(view, target)?
+        by_name(snapshot, target)?
     };
     if nodes.is_empty() {
-        nodes = by_place(view, target)?;
+        nodes = by_place(snapshot, target)?;
     }
     if nodes.is_empty() && !target.contains('/') {
-        nodes = by_module_name(view, target);
+        nodes = by_module_name(snapshot, target);
     }
     Ok(nodes)
 }
 
-fn by_place(view: &View, target: &str) -> Result<Vec<Node>> {
-    match anchor::resolve(view, target) {
+fn by_place(snapshot: &Snapshot, target: &str) -> Result<Vec<Node>> {
+    match anchor::resolve(snapshot, target) {
         Ok(Anchored::Symbol(symbol)) => return Ok(vec![Node::Symbol(symbol)]),
         Ok(Anchored::Lines(file, span)) if target.contains("#L") => {
-            return Ok(vec![at_line(view, file, span.start)?]);
+            return Ok(vec![at_line(snapshot, file, span.start)?]);
         }
         Ok(Anchored::Lines(file, _)) => return Ok(vec![Node::File(file.id)]),
         Ok(Anchored::Folder(_)) => return Ok(vec![Node::folder(target)]),
@@ -67,41 +67,40 @@ fn by_place(view: &View, target: &str) -> Result<Vec<Node>> {
     let (path, inside) = (path.trim_start_matches("./"), inside.trim_start_matches(':'));
     let ending = format!("/{path}");
     let by_ending =
-        || view.catalog.files.iter().filter(|file| file.path.ends_with(&ending)).collect();
-    let files: Vec<&FileRow> = view.catalog.at(path).map_or_else(by_ending, |file| vec![file]);
+        || snapshot.catalog.files.iter().filter(|file| file.path.ends_with(&ending)).collect();
+    let files: Vec<&FileRow> = snapshot.catalog.at(path).map_or_else(by_ending, |file| vec![file]);
     match inside.split([':', '-']).next().unwrap_or_default().parse::<u32>() {
         _ if inside.is_empty() => Ok(files.into_iter().map(|file| Node::File(file.id)).collect()),
         Ok(line) => files
             .into_iter()
             .filter(|file| (1..=file.lines).contains(&line))
-            .map(|file| at_line(view, file, line))
+            .map(|file| at_line(snapshot, file, line))
             .collect(),
         Err(_) => {
-            let mut nodes = by_name(view, inside)?;
-            nodes.retain(|node| files.iter().any(|file| node.files(view) == [file.id]));
+            let mut nodes = by_name(snapshot, inside)?;
+            nodes.retain(|node| files.iter().any(|file| node.files(snapshot) == [file.id]));
             Ok(nodes)
         }
     }
 }
 
 /// The files that `shop.cart` or `shop::cart` can mean.
-fn by_module_name(view: &View, target: &str) -> Vec<Node> {
+fn by_module_name(snapshot: &Snapshot, target: &str) -> Vec<Node> {
     let parts = name_parts(target.trim_start_matches("crate::"));
     let is_named = |file: &&FileRow| {
-        let mut own: Vec<&str> =
-            file.path.rsplit_once('.').map_or("", |(stem, _)| stem).split('/').collect();
+        let mut own: Vec<&str> = file.without_extension().split('/').collect();
         own.pop_if(|last| ["__init__", "mod", "index"].contains(last));
         !parts.is_empty()
             && own.ends_with(&parts)
-            && file.language != "text"
-            && file.language != "markdown"
+            && file.language != Language::Text
+            && file.language != Language::Markdown
     };
-    view.catalog.files.iter().filter(is_named).map(|file| Node::File(file.id)).collect()
+    snapshot.catalog.files.iter().filter(is_named).map(|file| Node::File(file.id)).collect()
 }
 
 /// The innermost symbol around a line, or else the file.
-pub(crate) fn at_line(view: &View, file: &FileRow, line: u32) -> Result<Node> {
-    let symbols = view.symbols(file.id)?;
+pub(crate) fn at_line(snapshot: &Snapshot, file: &FileRow, line: u32) -> Result<Node> {
+    let symbols = snapshot.symbols(file.id)?;
     let owner = owners_by_line(&symbols, file.lines).get(line as usize).copied().flatten();
     Ok(owner.map_or(Node::File(file.id), |at| Node::Symbol(symbols[at].clone())))
 }
@@ -138,14 +137,14 @@ pub(crate) fn can_mean(parts: &[&str], symbol: &StoredSymbol, path: &str) -> boo
         && modules.all(|module| folders.any(|folder| folder.replace('-', "_") == *module))
 }
 
-fn by_name(view: &View, target: &str) -> Result<Vec<Node>> {
+fn by_name(snapshot: &Snapshot, target: &str) -> Result<Vec<Node>> {
     let parts = name_parts(target);
     let mut found = Vec::new();
-    for symbol in view.store.symbols_named(parts.last().unwrap_or(&target))? {
-        let file = view.file(symbol.file)?;
+    for symbol in snapshot.store.symbols_named(parts.last().unwrap_or(&target))? {
+        let file = snapshot.file(symbol.file)?;
         // A prototype stands for its definition.
         let is_declaration = || {
-            let edges = view.store.edges_to(symbol.id())?;
+            let edges = snapshot.store.edges_to(symbol.id())?;
             Result::Ok(
                 symbol.kind.is_callable()
                     && edges.iter().any(|edge| edge.kind == EdgeKind::Implements),
@@ -156,7 +155,7 @@ fn by_name(view: &View, target: &str) -> Result<Vec<Node>> {
             && !is_declaration()?
         {
             found.push((
-                (view.role_of(&symbol)?, symbol.kind.is_data(), &file.path, symbol.line),
+                (snapshot.role_of(&symbol)?, symbol.kind.is_data(), &file.path, symbol.line),
                 symbol,
             ));
         }
@@ -175,12 +174,18 @@ fn by_name(view: &View, target: &str) -> Result<Vec<Node>> {
     Ok(found.into_iter().map(|(_, symbol)| Node::Symbol(symbol)).collect())
 }
 
-fn suggestions(view: &View, target: &str) -> Result<Vec<String>> {
+fn suggestions(snapshot: &Snapshot, target: &str) -> Result<Vec<String>> {
     let is_path = target.contains('/');
     let (wanted, known) = if is_path {
-        (target.to_lowercase(), view.catalog.files.iter().map(|file| file.path.clone()).collect())
+        (
+            target.to_lowercase(),
+            snapshot.catalog.files.iter().map(|file| file.path.clone()).collect(),
+        )
     } else {
-        (name_parts(target).last().unwrap_or(&target).to_lowercase(), view.store.symbol_names()?)
+        (
+            name_parts(target).last().unwrap_or(&target).to_lowercase(),
+            snapshot.store.symbol_names()?,
+        )
     };
     let scored = known
         .into_iter()

@@ -6,7 +6,7 @@ use graphflow_graph::{EdgeKind, Role};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
-use crate::ground::{Footprint, Layer};
+use crate::ground::{AffectedFiles, Layer};
 use crate::step::{Details, Site, Step, Tier, fingerprint};
 use crate::task::{Goal, Kind};
 use crate::{Project, Result, verify};
@@ -27,7 +27,7 @@ struct Group<'g> {
 pub(crate) fn steps(
     project: &Project,
     goal: &Goal,
-    footprint: &Footprint,
+    footprint: &AffectedFiles,
     mut next_id: impl FnMut() -> String,
 ) -> Result<Vec<Step>> {
     let is_exact = !footprint.name.is_empty();
@@ -49,16 +49,19 @@ pub(crate) fn steps(
         let writes: Vec<String> = group.paths.iter().map(|&path| path.clone()).collect();
         let mut reads: Vec<&String> = footprint.reads.keys().filter(|_| closes).collect();
         reads.sort_by_key(|path| {
-            (footprint.reads[*path].is_empty(), project.view.catalog.at(path).map(|file| file.role))
+            (
+                footprint.reads[*path].is_empty(),
+                project.snapshot.catalog.at(path).map(|file| file.role),
+            )
         });
         reads.truncate(MAX_READS);
         let mut sites = BTreeMap::new();
         let lines = writes.iter().map(|path| (path, &footprint.writes[path].lines));
         for (path, lines) in lines.chain(reads.iter().map(|&path| (path, &footprint.reads[path]))) {
-            let Some(file) = project.view.catalog.at(path).filter(|_| !lines.is_empty()) else {
+            let Some(file) = project.snapshot.catalog.at(path).filter(|_| !lines.is_empty()) else {
                 continue;
             };
-            let text = project.view.lines(file.id)?;
+            let text = project.snapshot.lines(file.id)?;
             let site = |&line: &u32| Some(Site(line, fingerprint(text.get(line as usize - 1)?)));
             sites.insert(path.clone(), lines.iter().filter_map(site).collect());
         }
@@ -112,7 +115,7 @@ pub(crate) fn steps(
     Ok(steps)
 }
 
-fn part(group: &Group, footprint: &Footprint) -> String {
+fn part(group: &Group, footprint: &AffectedFiles) -> String {
     let what = match group.layer {
         Layer::Definition => "the definition and any exports",
         Layer::Implementations => "the overrides and implementations",
@@ -134,18 +137,18 @@ fn scope(part: &str, closes: bool) -> String {
     format!("This step has only {part}, in the files that it writes. {rest}")
 }
 
-fn groups<'g>(project: &Project, footprint: &'g Footprint) -> Result<Vec<Group<'g>>> {
-    let view = project.view;
+fn groups<'g>(project: &Project, footprint: &'g AffectedFiles) -> Result<Vec<Group<'g>>> {
+    let snapshot = project.snapshot;
     let mut imports: DiGraphMap<&String, ()> = DiGraphMap::new();
     for path in footprint.writes.keys() {
         imports.add_node(path);
-        let edges = view
+        let edges = snapshot
             .catalog
             .at(path)
-            .map_or(Ok(Vec::new()), |file| view.store.edges_from(file.id.into()))?;
+            .map_or(Ok(Vec::new()), |file| snapshot.store.edges_from(file.id.into()))?;
         for edge in edges.iter().filter(|edge| edge.kind == EdgeKind::Imports) {
             if let Some((imported, _)) =
-                footprint.writes.get_key_value(&view.file(edge.target.file())?.path)
+                footprint.writes.get_key_value(&snapshot.file(edge.target.file())?.path)
             {
                 imports.add_edge(path, imported, ());
             }
@@ -160,7 +163,7 @@ fn groups<'g>(project: &Project, footprint: &'g Footprint) -> Result<Vec<Group<'
     };
     let mut cycles: Vec<Group> = kosaraju_scc(&imports).into_iter().map(cycle).collect();
     let role =
-        |group: &Group| view.catalog.at(group.paths[0]).map_or(Role::Source, |file| file.role);
+        |group: &Group| snapshot.catalog.at(group.paths[0]).map_or(Role::Source, |file| file.role);
     cycles.sort_by_key(|group| (group.layer, role(group), group.paths[0]));
     let mut groups: Vec<Group> = Vec::new();
     for next in cycles {

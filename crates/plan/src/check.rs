@@ -3,15 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use graphflow_context::View;
-use graphflow_context::anchor::{self, Anchored};
 use graphflow_graph::{FileId, NodeId, SymbolKind};
+use graphflow_snapshot::Snapshot;
+use graphflow_snapshot::anchor::{self, Anchored};
 use graphflow_store::{FileRow, Store};
 use graphflow_syntax::Facts;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::snapshot::{Difference, Snapshot};
+use crate::baseline::{Baseline, Difference};
 use crate::step::{Details, fingerprint};
 use crate::task::Kind;
 use crate::{Result, Step, counted, listed, spells};
@@ -20,7 +20,7 @@ const MAX_FINDINGS: usize = 20;
 
 /// That a file used a definition, or imported a file, before the run touched that.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Reliance {
+pub struct PriorUse {
     user: String,
     /// An anchor.
     target: String,
@@ -40,9 +40,9 @@ pub struct Findings {
 }
 
 /// The lines on which a file's code uses each name without that leading anywhere.
-fn loose_uses(view: &View, file: FileId) -> Result<FxHashMap<String, BTreeSet<u32>>> {
-    let facts: Facts = Store::decode(&view.store.encoded_facts(file)?)?;
-    let edges = view.store.edges_written_in(file)?;
+fn loose_uses(snapshot: &Snapshot, file: FileId) -> Result<FxHashMap<String, BTreeSet<u32>>> {
+    let facts: Facts = Store::decode(&snapshot.store.encoded_facts(file)?)?;
+    let edges = snapshot.store.edges_written_in(file)?;
     let resolved: FxHashSet<(u32, &str)> =
         edges.iter().map(|edge| (edge.line, edge.name.as_str())).collect();
     let mut loose: FxHashMap<String, BTreeSet<u32>> = FxHashMap::default();
@@ -60,17 +60,23 @@ fn line_hash(text: &[String], line: u32) -> u32 {
 }
 
 /// For each of `paths`, all that relies on it.
-pub fn reliances(view: &View, paths: &BTreeSet<String>) -> Result<Vec<(String, Vec<Reliance>)>> {
+pub fn prior_uses(
+    snapshot: &Snapshot,
+    paths: &BTreeSet<String>,
+) -> Result<Vec<(String, Vec<PriorUse>)>> {
     let mut by_user: BTreeMap<FileId, BTreeSet<(&String, String, String)>> = BTreeMap::new();
-    for (path, file) in paths.iter().filter_map(|path| Some((path, view.catalog.at(path)?))) {
+    for (path, file) in paths.iter().filter_map(|path| Some((path, snapshot.catalog.at(path)?))) {
         let mut targets = vec![(NodeId::from(file.id), path.clone())];
         targets.extend(
-            view.symbols(file.id)?
+            snapshot
+                .symbols(file.id)?
                 .iter()
                 .map(|symbol| (symbol.id(), format!("{path}#{}", symbol.qualified_name))),
         );
         for (id, target) in targets {
-            for edge in view.store.edges_to(id)?.into_iter().filter(|edge| !edge.name.is_empty()) {
+            for edge in
+                snapshot.store.edges_to(id)?.into_iter().filter(|edge| !edge.name.is_empty())
+            {
                 by_user.entry(edge.written_in).or_default().insert((
                     path,
                     target.clone(),
@@ -79,52 +85,52 @@ pub fn reliances(view: &View, paths: &BTreeSet<String>) -> Result<Vec<(String, V
             }
         }
     }
-    let mut all: BTreeMap<&String, Vec<Reliance>> =
+    let mut all: BTreeMap<&String, Vec<PriorUse>> =
         paths.iter().map(|path| (path, Vec::new())).collect();
     for (user, uses) in by_user {
-        let loose = loose_uses(view, user)?;
+        let loose = loose_uses(snapshot, user)?;
         for (path, target, name) in uses {
             let lines = loose.get(&name).into_iter().flatten();
             let strangers = lines
-                .map(|&line| Ok(line_hash(&view.lines(user)?, line)))
+                .map(|&line| Ok(line_hash(&snapshot.lines(user)?, line)))
                 .collect::<Result<_>>()?;
-            all.entry(path).or_default().push(Reliance {
-                user: view.file(user)?.path.clone(),
+            all.entry(path).or_default().push(PriorUse {
+                user: snapshot.file(user)?.path.clone(),
                 target,
                 name,
                 strangers,
             });
         }
     }
-    Ok(all.into_iter().map(|(path, reliances)| (path.clone(), reliances)).collect())
+    Ok(all.into_iter().map(|(path, prior_uses)| (path.clone(), prior_uses)).collect())
 }
 
 /// What else the run is about, beside the step that is checked.
-pub struct Surroundings<'s> {
-    pub reliances: &'s [Reliance],
+pub struct RunContext<'s> {
+    pub prior_uses: &'s [PriorUse],
     /// The files of the other steps that have begun, and of those that are not done.
     pub others_begun: BTreeSet<&'s String>,
     pub others_to_come: BTreeSet<&'s String>,
 }
 
 pub fn check(
-    view: &View,
+    snapshot: &Snapshot,
     step: &Step,
-    before: &Snapshot,
-    around: &Surroundings,
+    before: &Baseline,
+    around: &RunContext,
 ) -> Result<Findings> {
     let mut findings = Findings::default();
     for file in step
         .writes
         .iter()
         .filter(|path| !before.broken.contains(path))
-        .filter_map(|path| view.catalog.at(path))
+        .filter_map(|path| snapshot.catalog.at(path))
     {
         findings.problems.extend(syntax_error(file));
     }
-    changes(view, step, before, around, &mut findings);
-    leftovers(view, step, around, &mut findings)?;
-    old_name(view, step, around, &mut findings)?;
+    changes(snapshot, step, before, around, &mut findings);
+    leftovers(snapshot, step, around, &mut findings)?;
+    old_name(snapshot, step, around, &mut findings)?;
     for list in [&mut findings.problems, &mut findings.warnings] {
         let mut seen = FxHashSet::default();
         list.retain(|finding| seen.insert(finding.clone()));
@@ -145,14 +151,14 @@ fn syntax_error(file: &FileRow) -> Option<String> {
 }
 
 fn changes(
-    view: &View,
+    snapshot: &Snapshot,
     step: &Step,
-    before: &Snapshot,
-    around: &Surroundings,
+    before: &Baseline,
+    around: &RunContext,
     findings: &mut Findings,
 ) {
     let Difference { own, outside, deleted, deleted_outside, .. } =
-        before.difference(view, step, &around.others_begun);
+        before.difference(snapshot, step, &around.others_begun);
     let outside: Vec<&String> = outside.iter().map(|file| &file.path).collect();
     findings.has_changed = own.len() + outside.len() + deleted.len() + deleted_outside > 0;
     if !findings.has_changed {
@@ -170,31 +176,35 @@ fn changes(
     }
 }
 
-fn is_gone(view: &View, target: &str) -> bool {
-    !matches!(anchor::resolve(view, target), Ok(Anchored::Symbol(_) | Anchored::Lines(..)))
+fn is_gone(snapshot: &Snapshot, target: &str) -> bool {
+    !matches!(anchor::resolve(snapshot, target), Ok(Anchored::Symbol(_) | Anchored::Lines(..)))
 }
 
 /// Finds the uses of what the run has removed or renamed.
 fn leftovers(
-    view: &View,
+    snapshot: &Snapshot,
     step: &Step,
-    around: &Surroundings,
+    around: &RunContext,
     findings: &mut Findings,
 ) -> Result<()> {
     let mut flagged = FxHashSet::default();
-    for Reliance { user, target, name, strangers } in around.reliances {
+    for PriorUse { user, target, name, strangers } in around.prior_uses {
         let (is_own, is_cause) = (
             step.writes.contains(user),
             step.writes.iter().any(|path| target.split('#').next() == Some(path)),
         );
         let is_uncovered = is_cause && !around.others_to_come.contains(user);
-        let Some(file) =
-            view.catalog.at(user).filter(|_| (is_own || is_uncovered) && is_gone(view, target))
+        let Some(file) = snapshot
+            .catalog
+            .at(user)
+            .filter(|_| (is_own || is_uncovered) && is_gone(snapshot, target))
         else {
             continue;
         };
-        let (lines, text) =
-            (loose_uses(view, file.id)?.remove(name).unwrap_or_default(), view.lines(file.id)?);
+        let (lines, text) = (
+            loose_uses(snapshot, file.id)?.remove(name).unwrap_or_default(),
+            snapshot.lines(file.id)?,
+        );
         // A namesake on a foreign object was loose before, and may have been edited since.
         let new = lines.iter().filter(|&&line| {
             lines.len() > strangers.len() && !strangers.contains(&line_hash(&text, line))
@@ -215,9 +225,9 @@ fn leftovers(
 
 /// Finds the old name of a rename or a removal where no edge could show it.
 fn old_name(
-    view: &View,
+    snapshot: &Snapshot,
     step: &Step,
-    around: &Surroundings,
+    around: &RunContext,
     findings: &mut Findings,
 ) -> Result<()> {
     let Details { name, targets, sites, kind, .. } = &step.details;
@@ -236,9 +246,10 @@ fn old_name(
         return Ok(());
     }
     for (file, sites) in
-        step.writes.iter().filter_map(|path| view.catalog.at(path).zip(sites.get(path)))
+        step.writes.iter().filter_map(|path| snapshot.catalog.at(path).zip(sites.get(path)))
     {
-        let (path, text, symbols) = (&file.path, view.lines(file.id)?, view.symbols(file.id)?);
+        let (path, text, symbols) =
+            (&file.path, snapshot.lines(file.id)?, snapshot.symbols(file.id)?);
         let is_untouched = |(line, text): &(u32, &String)| {
             spells(text, name)
                 && sites.iter().any(|site| site.1 == fingerprint(text))
@@ -248,7 +259,7 @@ fn old_name(
             (1..).zip(text.iter()).filter(is_untouched).map(|(line, _)| line).collect();
         for &line in &untouched {
             // In a document, a comment or a string, the old name may well be meant.
-            match is_gone(view, target)
+            match is_gone(snapshot, target)
                 && symbols.iter().any(|symbol| {
                     symbol.line == line
                         && symbol.name == *name
@@ -267,20 +278,20 @@ fn old_name(
         }
     }
     // A file that was written after the run began is in no baseline.
-    let is_defined = view
+    let is_defined = snapshot
         .store
         .symbols_named(name)?
         .iter()
         .any(|symbol| symbol.name == *name && symbol.kind != SymbolKind::Section);
     let terms = graphflow_text::terms(name);
-    for posting in view.store.postings(
+    for posting in snapshot.store.postings(
         terms.last().filter(|_| terms.len() > 1 && !is_defined).map_or("", String::as_str),
     )? {
-        let path = &view.file(posting.file)?.path;
+        let path = &snapshot.file(posting.file)?.path;
         if !around.others_to_come.contains(path)
-            && around.reliances.iter().all(|reliance| reliance.user != *path)
+            && around.prior_uses.iter().all(|prior_use| prior_use.user != *path)
         {
-            let lines = loose_uses(view, posting.file)?.remove(name).unwrap_or_default();
+            let lines = loose_uses(snapshot, posting.file)?.remove(name).unwrap_or_default();
             findings.warnings.extend(
                 lines.iter().map(|line| format!("{path}:{line}: may still refer to `{name}`")),
             );

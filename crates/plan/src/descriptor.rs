@@ -2,11 +2,10 @@
 
 use std::fmt::Write;
 
-use graphflow_context::anchor::{self, Anchored};
-use graphflow_context::fidelity::notes_on;
-use graphflow_context::{
-    Layer, Pack, PackOptions, Question, Quotas, Scope, View, count_tokens, expand, pack,
-};
+use graphflow_search::{Layer, Pack, PackOptions, Question, Quotas, Scope, expand, pack};
+use graphflow_snapshot::anchor::{self, Anchored};
+use graphflow_snapshot::fidelity::notes_on;
+use graphflow_snapshot::{Snapshot, count_tokens};
 use graphflow_text::shorten;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -58,7 +57,7 @@ pub struct Descriptor {
 
 /// What the past adds to a step.
 #[derive(Debug, Default)]
-pub struct Recollection {
+pub struct StepHints {
     pub lessons: Vec<String>,
     pub hints: Vec<String>,
     pub reads: Vec<String>,
@@ -79,7 +78,7 @@ impl Step {
         &self,
         project: &Project,
         errors: &[String],
-        Recollection { lessons, hints, mut reads }: Recollection,
+        StepHints { lessons, hints, mut reads }: StepHints,
     ) -> Result<Descriptor> {
         let (details, (context, shown)) = (&self.details, self.context(project)?);
         reads.retain(|path| !details.reads.contains(path));
@@ -105,16 +104,20 @@ impl Step {
 
     fn context(
         &self,
-        &Project { view, max_tokens, .. }: &Project,
+        &Project { snapshot, max_tokens, .. }: &Project,
     ) -> Result<(String, Vec<String>)> {
         let is_exact = self.is_exact();
-        let lines =
-            if is_exact { self.lines_to_change(view, 3 * max_tokens / 4)? } else { String::new() };
+        let lines = if is_exact {
+            self.lines_to_change(snapshot, 3 * max_tokens / 4)?
+        } else {
+            String::new()
+        };
         // Of a target's old and new names, the one that the files have by now.
-        let is_symbol = |id: &&String| matches!(anchor::resolve(view, id), Ok(Anchored::Symbol(_)));
+        let is_symbol =
+            |id: &&String| matches!(anchor::resolve(snapshot, id), Ok(Anchored::Symbol(_)));
         let targets: Vec<String> = self.details.targets.iter().filter(is_symbol).cloned().collect();
         let room = max_tokens.saturating_sub(count_tokens(&lines));
-        let quoted = expand(view, &targets, if is_exact { room } else { 3 * room / 5 })?;
+        let quoted = expand(snapshot, &targets, if is_exact { room } else { 3 * room / 5 })?;
         let mut shown = Vec::from_iter(self.details.sites.keys().filter(|_| is_exact).cloned());
         let mut source_of = |pack: Pack| {
             shown.extend(
@@ -127,7 +130,7 @@ impl Step {
         };
         let (quoted_tokens, mut parts) = (quoted.tokens, vec![source_of(quoted), lines]);
         if !is_exact || parts.iter().all(String::is_empty) {
-            let is_indexed = |path: &&String| view.catalog.at(path).is_some();
+            let is_indexed = |path: &&String| snapshot.catalog.at(path).is_some();
             let focus: Vec<String> = self.writes.iter().filter(is_indexed).cloned().collect();
             let options = PackOptions {
                 max_tokens: room.saturating_sub(quoted_tokens + 1),
@@ -139,9 +142,9 @@ impl Step {
                 exclude: &targets,
                 writer: None,
             };
-            let found = pack(view, &Question::parse(&self.task)?, &options)?;
+            let found = pack(snapshot, &Question::parse(&self.task)?, &options)?;
             parts.push(source_of(if found.anchors.is_empty() {
-                expand(view, &focus, options.max_tokens)?
+                expand(snapshot, &focus, options.max_tokens)?
             } else {
                 found
             }));
@@ -150,18 +153,19 @@ impl Step {
         Ok((parts.join("\n\n"), shown))
     }
 
-    fn lines_to_change(&self, view: &View, max_tokens: usize) -> Result<String> {
+    fn lines_to_change(&self, snapshot: &Snapshot, max_tokens: usize) -> Result<String> {
         let headings =
             ["## Lines to change", "## Lines that may mean it too; only the name matches"];
         let (mut text, mut room) = (String::new(), max_tokens);
         for (heading, paths) in headings.into_iter().zip([&self.writes, &self.details.reads]) {
             let mut heading = Some(heading);
             for path in paths {
-                let Some((file, sites)) = view.catalog.at(path).zip(self.details.sites.get(path))
+                let Some((file, sites)) =
+                    snapshot.catalog.at(path).zip(self.details.sites.get(path))
                 else {
                     continue;
                 };
-                let source = view.lines(file.id)?;
+                let source = snapshot.lines(file.id)?;
                 let numbers = self.present_lines(sites, &source);
                 let mut quote = String::new();
                 for &number in &numbers {

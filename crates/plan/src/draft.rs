@@ -1,10 +1,10 @@
 //! Steps that the calling agent, or a person, wrote.
 
-use graphflow_context::View;
 use graphflow_graph::EdgeKind;
+use graphflow_snapshot::Snapshot;
 use serde::Deserialize;
 
-use crate::ground::{Footprint, Layer, safe_path};
+use crate::ground::{AffectedFiles, Layer, safe_path};
 use crate::{Error, Result};
 
 const MAX_ID_CHARS: usize = 64;
@@ -51,14 +51,14 @@ impl std::str::FromStr for StepId {
 }
 
 /// Each path as the index writes it. A folder stands for its files.
-pub(crate) fn paths(view: &View, given: &[String]) -> Result<Vec<String>> {
+pub(crate) fn paths(snapshot: &Snapshot, given: &[String]) -> Result<Vec<String>> {
     let mut paths = Vec::new();
     for path in given {
         let outside = || {
             Error::Invalid(format!("`{}` is not a path inside the project", path.escape_debug()))
         };
         let path = safe_path(path).ok_or_else(outside)?;
-        match view.catalog.under(&path) {
+        match snapshot.catalog.under(&path) {
             [] => paths.push(path),
             files => paths.extend(files.iter().map(|file| file.path.clone())),
         }
@@ -68,36 +68,40 @@ pub(crate) fn paths(view: &View, given: &[String]) -> Result<Vec<String>> {
 
 impl Draft {
     /// Its author knows better than a search, but not better than the graph's edges.
-    pub(crate) fn amend(&self, view: &View, footprint: &mut Footprint) -> Result<()> {
-        let writes = paths(view, &self.writes)?;
+    pub(crate) fn amend(&self, snapshot: &Snapshot, footprint: &mut AffectedFiles) -> Result<()> {
+        let writes = paths(snapshot, &self.writes)?;
         let is_exact = !footprint.name.is_empty();
         if !writes.is_empty() && !is_exact {
             std::mem::take(&mut footprint.writes).keys().for_each(|path| footprint.read(path, 0));
             footprint.reason = "its files are those that the draft gave".to_owned();
-            footprint
-                .changed
-                .retain(|id| view.file(id.file()).is_ok_and(|file| writes.contains(&file.path)));
+            footprint.changed.retain(|id| {
+                snapshot.file(id.file()).is_ok_and(|file| writes.contains(&file.path))
+            });
             if footprint.changed.is_empty() {
-                for file in writes.iter().filter_map(|path| view.catalog.at(path)) {
+                for file in writes.iter().filter_map(|path| snapshot.catalog.at(path)) {
                     footprint
                         .changed
-                        .extend(graphflow_navigate::Node::File(file.id).contents(view)?);
+                        .extend(graphflow_navigate::Node::File(file.id).contents(snapshot)?);
                 }
             }
         }
         writes.iter().for_each(|path| footprint.write(path, Layer::Uses, 0));
-        paths(view, &self.reads)?.iter().for_each(|path| footprint.read(path, 0));
+        paths(snapshot, &self.reads)?.iter().for_each(|path| footprint.read(path, 0));
         footprint.reads.retain(|path, _| !footprint.writes.contains_key(path));
         Ok(())
     }
 }
 
 /// Whether a file that `user` writes imports one that `definer` writes.
-pub(crate) fn imports_from(view: &View, user: &Footprint, definer: &Footprint) -> Result<bool> {
-    for file in user.writes.keys().filter_map(|path| view.catalog.at(path)) {
-        for edge in view.store.edges_from(file.id.into())? {
+pub(crate) fn imports_from(
+    snapshot: &Snapshot,
+    user: &AffectedFiles,
+    definer: &AffectedFiles,
+) -> Result<bool> {
+    for file in user.writes.keys().filter_map(|path| snapshot.catalog.at(path)) {
+        for edge in snapshot.store.edges_from(file.id.into())? {
             if edge.kind == EdgeKind::Imports
-                && definer.writes.contains_key(&view.file(edge.target.file())?.path)
+                && definer.writes.contains_key(&snapshot.file(edge.target.file())?.path)
             {
                 return Ok(true);
             }

@@ -2,6 +2,7 @@
 //! It does not know who carries them out. Internal to GraphFlow: no stable API.
 
 mod arrange;
+mod baseline;
 pub mod check;
 mod descriptor;
 mod draft;
@@ -9,24 +10,24 @@ mod ground;
 mod planner;
 mod proposal;
 mod render;
-mod snapshot;
 mod step;
 mod task;
 mod touch;
 mod verify;
 pub mod workflow;
 
-use graphflow_context::View;
+use graphflow_error::ErrorKind;
+use graphflow_snapshot::Snapshot;
 use graphflow_text::counted;
 use serde::Serialize;
 
-pub use descriptor::{Descriptor, Recollection, schema};
+pub use baseline::Baseline;
+pub use baseline::Placeholder;
+pub use descriptor::{Descriptor, StepHints, schema};
 pub use draft::{Draft, StepId};
 pub use planner::{Request, plan};
 pub use proposal::{Proposal, briefing};
 pub use render::Style;
-pub use snapshot::Placeholder;
-pub use snapshot::Snapshot;
 pub use step::Step;
 
 /// The `planner` of a plan that no model proposed.
@@ -34,7 +35,7 @@ pub const OWN_PLANNER: &str = "graph";
 
 /// What the planner can see of a project.
 pub struct Project<'p> {
-    pub view: &'p View<'p>,
+    pub snapshot: &'p Snapshot<'p>,
     /// Whether there is a file at this path from the root, indexed or not.
     pub has_file: &'p dyn Fn(&str) -> bool,
     /// The user's own command for the tests, if there is one.
@@ -85,9 +86,19 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     #[error(transparent)]
-    Flow(#[from] graphflow_flow::Error),
+    Flow(#[from] graphflow_scheduler::Error),
     #[error(transparent)]
-    Context(#[from] graphflow_context::Error),
+    Context(#[from] graphflow_snapshot::Error),
+}
+
+impl From<Error> for graphflow_error::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(_) => Self::new(ErrorKind::Usage, error),
+            Error::Flow(cause) => cause.into(),
+            Error::Context(cause) => cause.into(),
+        }
+    }
 }
 
 impl From<graphflow_store::Error> for Error {

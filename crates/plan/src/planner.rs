@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use graphflow_context::MAX_QUESTION_BYTES;
-use graphflow_flow::order;
-use graphflow_syntax::Language;
+use graphflow_graph::Language;
+use graphflow_scheduler::order;
+use graphflow_search::MAX_QUESTION_BYTES;
 
 use crate::draft::{self, Draft};
-use crate::ground::{Footprint, Layer, ground};
+use crate::ground::{AffectedFiles, Layer, ground};
 use crate::task::{self, Goal};
 use crate::{Error, Mode, Plan, Project, Result, Step, arrange, counted};
 
@@ -31,7 +31,7 @@ struct Item<'i> {
     after: Vec<String>,
     goal: Goal,
     draft: Option<&'i Draft>,
-    footprint: Option<Footprint>,
+    footprint: Option<AffectedFiles>,
 }
 
 /// The plan has only new steps, which may depend on kept ones.
@@ -53,7 +53,7 @@ pub fn plan(project: &Project, request: &Request) -> Result<Plan<Step>> {
             .filter(|step| item.draft.is_none() && step.details.goal == item.goal.text)
             .collect()
     };
-    let (mut earlier, stated) = (Vec::<Footprint>::new(), in_order(&items, request.used_ids)?);
+    let (mut earlier, stated) = (Vec::<AffectedFiles>::new(), in_order(&items, request.used_ids)?);
     for &at in &stated {
         let mut footprint = match ground(project, &items[at].goal, &earlier)? {
             _ if !kept_for(&items[at]).is_empty() => None,
@@ -63,11 +63,11 @@ pub fn plan(project: &Project, request: &Request) -> Result<Plan<Step>> {
                 plan.questions.extend(
                     items[at].draft.is_none_or(|draft| draft.writes.is_empty()).then_some(question),
                 );
-                items[at].draft.map(|_| Footprint::default())
+                items[at].draft.map(|_| AffectedFiles::default())
             }
         };
         if let Some((draft, footprint)) = items[at].draft.zip(footprint.as_mut()) {
-            draft.amend(project.view, footprint)?;
+            draft.amend(project.snapshot, footprint)?;
         }
         footprint.iter_mut().for_each(|footprint| take_in_unfinished(footprint, request.kept));
         earlier.push(footprint.clone().unwrap_or_default());
@@ -171,14 +171,11 @@ fn items<'i>(request: &Request<'i>, ids: &mut Ids) -> Result<Vec<Item<'i>>> {
 }
 
 /// Halfway through a rename the graph has lost the users that the run's steps are yet to mend.
-fn take_in_unfinished(footprint: &mut Footprint, kept: &[Step]) {
+fn take_in_unfinished(footprint: &mut AffectedFiles, kept: &[Step]) {
     let is_exact = !footprint.name.is_empty();
     for Step { writes, details, .. } in kept.iter().filter(|step| is_exact && step.is_exact()) {
         if details.targets.iter().any(|target| footprint.targets.contains(target)) {
-            for path in writes
-                .iter()
-                .filter(|path| Language::of(path).is_some_and(|language| language.family.is_some()))
-            {
+            for path in writes.iter().filter(|path| Language::of(path).family().is_some()) {
                 let sites = details.sites.get(path).into_iter().flatten();
                 sites.for_each(|site| footprint.write(path, Layer::Uses, site.0));
             }
@@ -211,8 +208,8 @@ fn order_by_graph(
             items.iter().enumerate().filter(|(at, _)| *at != user && item.draft.is_some())
         {
             let Some(other) = &other.footprint else { continue };
-            if draft::imports_from(project.view, own, other)?
-                && !draft::imports_from(project.view, other, own)?
+            if draft::imports_from(project.snapshot, own, other)?
+                && !draft::imports_from(project.snapshot, other, own)?
             {
                 wanted.push((user, definer));
             }
@@ -267,7 +264,7 @@ impl Step {
             self.details.part.clear();
             let goal = Goal::of(&self.task);
             let is_other_change =
-                |new: &Footprint| !new.name.is_empty() && new.targets != self.details.targets;
+                |new: &AffectedFiles| !new.name.is_empty() && new.targets != self.details.targets;
             if let Some(footprint) = ground(project, &goal, &[])?.ok().filter(is_other_change) {
                 let steps = arrange::steps(project, &goal, &footprint, String::new)?;
                 self.details = steps.last().map(|last| last.details.clone()).unwrap_or_default();
@@ -283,7 +280,7 @@ impl Step {
             [(&mut self.writes, &draft.writes), (&mut self.details.reads, &draft.reads)]
         {
             if !given.is_empty() {
-                *own = draft::paths(project.view, given)?;
+                *own = draft::paths(project.snapshot, given)?;
             }
         }
         self.details.is_custom = true;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-pub use graphflow_flow::Tier;
-use graphflow_flow::{Node, Retry, literal, unliteral};
+pub use graphflow_scheduler::Tier;
+use graphflow_scheduler::{Node, Retry, literal, unliteral};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

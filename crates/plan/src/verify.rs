@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use graphflow_graph::Role;
-use graphflow_syntax::{Family, Language};
+use graphflow_graph::{Family, Language, RelPath, Role};
 use serde_json::Value;
 
-use crate::ground::{Footprint, is_runnable, reaching};
+use crate::ground::{AffectedFiles, is_runnable, reaching};
 use crate::{Project, Result};
 
 /// Of the tests that reach a change but need no edit, only the nearest files are run.
@@ -15,14 +14,14 @@ const MAX_REACHING_FILES: usize = 12;
 const MAX_NAMED_FILES: usize = 60;
 
 /// Each is a line for a POSIX shell, or for splitting as one would.
-pub(crate) fn commands(project: &Project, footprint: &Footprint) -> Result<Vec<String>> {
-    let catalog = &project.view.catalog;
+pub(crate) fn commands(project: &Project, footprint: &AffectedFiles) -> Result<Vec<String>> {
+    let catalog = &project.snapshot.catalog;
     let is_test = |path: &String| {
         let is_new_test = || path.to_lowercase().contains("test");
         is_runnable(path)
             && catalog.at(path).map_or_else(is_new_test, |file| file.role == Role::Test)
     };
-    let mut reached = reaching(project.view, &footprint.changed)?;
+    let mut reached = reaching(project.snapshot, &footprint.changed)?;
     reached.retain(|(_, path)| !is_sample(path));
     let nearest = reached.first().map_or(0, |(depth, _)| *depth);
     let reached =
@@ -72,11 +71,12 @@ fn argument(path: &str) -> String {
 }
 
 fn family(path: &str) -> Option<Family> {
-    Language::of(path)?.family
+    Language::of(path).family()
 }
 
 fn text(project: &Project, path: &str) -> String {
-    let lines = project.view.catalog.at(path).and_then(|file| project.view.lines(file.id).ok());
+    let lines =
+        project.snapshot.catalog.at(path).and_then(|file| project.snapshot.lines(file.id).ok());
     lines.map(|lines| lines.join("\n")).unwrap_or_default()
 }
 
@@ -134,9 +134,9 @@ impl<'s> Suite<'s> {
     fn command(&self, files: &[String]) -> Option<Vec<String>> {
         let (paths, stems) =
             (files.iter().map(|path| argument(path)), files.iter().map(|path| stem(path)));
-        let filter = |flag: &str, joint: &str, each: &str| {
+        let filter = |flag: &str, multi_repo: &str, each: &str| {
             let names: Vec<String> = stems.clone().map(|stem| format!("{each}{stem}")).collect();
-            (!files.is_empty()).then(|| format!("{flag}{}", names.join(joint)))
+            (!files.is_empty()).then(|| format!("{flag}{}", names.join(multi_repo)))
         };
         let elsewhere = |flag: &str, name: &str| {
             let place = [flag.to_owned(), argument(&format!("{}{name}", self.folder))];
@@ -181,9 +181,7 @@ impl<'s> Suite<'s> {
                 words("cargo test", elsewhere("--manifest-path", "Cargo.toml").chain(targets))
             }
             (Family::Go, _) => {
-                let package = |path: &String| {
-                    format!("./{}", path.rsplit_once('/').map_or("", |(folder, _)| folder))
-                };
+                let package = |path: &String| format!("./{}", RelPath::new(path).folder());
                 let packages: BTreeSet<String> = files
                     .iter()
                     .map(package)
@@ -228,7 +226,7 @@ impl<'s> Suite<'s> {
     }
 
     fn python(&self, files: &[String]) -> Option<Vec<String>> {
-        let (project, catalog) = (self.project, &self.project.view.catalog);
+        let (project, catalog) = (self.project, &self.project.snapshot.catalog);
         let pythons = [
             ("uv.lock", "uv run python"),
             ("poetry.lock", "poetry run python"),
@@ -240,7 +238,7 @@ impl<'s> Suite<'s> {
             .find(|(sign, _)| self.has(sign))
             .map_or(usual, |(_, python)| python);
         let is_test = |file: &&graphflow_store::FileRow| {
-            file.language == "python" && file.role == Role::Test && is_runnable(&file.path)
+            file.language == Language::Python && file.role == Role::Test && is_runnable(&file.path)
         };
         let sample = files.first().or(catalog.files.iter().find(is_test).map(|file| &file.path))?;
         let names_pytest = ["pyproject.toml", "setup.cfg", "tox.ini"]

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use graphflow_flow::{Context, Edge, Node, OnLimit, Role, Tier, Workflow, literal};
+use graphflow_scheduler::{Context, Edge, Node, OnLimit, Role, Tier, Workflow, literal};
 use serde_json::json;
 
 use crate::Step;

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use graphflow_error::{Context, Error, ErrorKind, Result};
 use graphflow_secrets::{Syntax, mask};
 use graphflow_text::decode;
 
@@ -32,15 +32,6 @@ pub struct Launch<'l> {
     pub max_output_bytes: u64,
     /// Whether longer output is a failure instead.
     pub needs_whole_output: bool,
-}
-
-#[derive(Debug)]
-pub struct CannotStart(String);
-
-impl std::fmt::Display for CannotStart {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "cannot start `{}`", self.0)
-    }
 }
 
 impl Default for Launch<'_> {
@@ -137,8 +128,9 @@ impl Running {
             .stdin(stdin)
             .stdout(pipe.unwrap_or(stdout.try_clone()?.into()))
             .stderr(stderr.try_clone()?);
-        let (child, _guard) =
-            system::spawn(&mut command).with_context(|| CannotStart(program.clone()))?;
+        let (child, _guard) = system::spawn(&mut command).map_err(|cause| {
+            Error::new(ErrorKind::CannotStart, cause).context(format!("cannot start `{program}`"))
+        })?;
         Ok(Running { child, _guard, stdout, stderr, max_output_bytes: launch.max_output_bytes })
     }
 

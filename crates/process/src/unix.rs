@@ -3,7 +3,7 @@
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
-use anyhow::Result;
+use graphflow_error::Result;
 
 /// Leads the process group of a program, and kills the group when its own stdin closes. That
 /// happens however GraphFlow ends, so no agent edits on beside the one that a resumed run starts.

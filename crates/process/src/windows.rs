@@ -4,7 +4,7 @@ use std::os::windows::io::AsRawHandle;
 use std::path::Path;
 use std::process::{Child, Command};
 
-use anyhow::Result;
+use graphflow_error::Result;
 use win32job::{ExtendedLimitInfo, Job};
 
 /// The system kills a job's processes when its handle closes, however GraphFlow ends.

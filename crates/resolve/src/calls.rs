@@ -3,7 +3,7 @@
 use graphflow_graph::{FileId, SymbolKind};
 use graphflow_syntax::facts::{CALL, Expr, ExprId};
 
-use crate::lookup::Want;
+use crate::lookup::Namespace;
 use crate::resolver::Resolver;
 use crate::ty::{DefRef, Slot, Subst, Ty};
 
@@ -106,12 +106,14 @@ impl<'p> Resolver<'p> {
                 }
                 _ => self.value_of(callee.clone()),
             },
-            Ty::Type(instance) => self.member(instance, self.habits.constructor, Want::Call),
+            Ty::Type(instance) => {
+                self.member(instance, self.semantics.constructor, Namespace::Call)
+            }
             Ty::Instance(def, subst) => match &self.lineage(*def).signature {
                 Some(signature) => signature.with(subst),
-                None => self.member(callee, CALL, Want::Call),
+                None => self.member(callee, CALL, Namespace::Call),
             },
-            Ty::This(_) | Ty::Scope(..) => self.member(callee, CALL, Want::Call),
+            Ty::This(_) | Ty::Scope(..) => self.member(callee, CALL, Namespace::Call),
             Ty::Union(all) | Ty::Overloads(all) => {
                 return all.iter().find_map(|one| self.bounded(|r| r.signature(one))?);
             }

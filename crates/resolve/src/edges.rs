@@ -5,7 +5,7 @@ use graphflow_syntax::facts::{DefId, Expr, ExprId, Use};
 
 use crate::Resolution;
 use crate::keys::Topic;
-use crate::lookup::Want;
+use crate::lookup::Namespace;
 use crate::resolver::{PRELUDE, Resolver};
 use crate::rules::Overloading;
 use crate::ty::{DefRef, Ty};
@@ -94,7 +94,8 @@ impl<'p> Collector<'p> {
 
     fn import(&mut self, used: &Use) {
         let (file, source) = (self.r.file, self.source(used.owner));
-        let found = [Want::Type, Want::Value].map(|want| self.r.evaluate(file, used.expr, want));
+        let found =
+            [Namespace::Type, Namespace::Value].map(|want| self.r.evaluate(file, used.expr, want));
         if found.iter().all(Ty::is_missing) {
             self.found.tally.unresolved_imports +=
                 u32::from(matches!(self.r.facts(file)[used.expr], Expr::Module(_)));
@@ -108,7 +109,7 @@ impl<'p> Collector<'p> {
         for target in found.iter().flat_map(Ty::alternatives) {
             match target {
                 Ty::Scope(module, ..) => files.push(*module),
-                Ty::Package(name, _) if self.r.habits.imports_whole_packages => {
+                Ty::Package(name, _) if self.r.semantics.imports_whole_packages => {
                     files.extend(self.r.publishers(Topic::Package, name));
                 }
                 Ty::Named(def, _) => {
@@ -128,9 +129,9 @@ impl<'p> Collector<'p> {
     fn reference(&mut self, used: &Use) {
         let file = self.r.file;
         let want = match used.kind {
-            _ if used.in_type => Want::Type,
-            EdgeKind::Calls => Want::Call,
-            _ => Want::Value,
+            _ if used.in_type => Namespace::Type,
+            EdgeKind::Calls => Namespace::Call,
+            _ => Namespace::Value,
         };
         let found = self.r.evaluate(file, used.expr, want);
         let targets = self.targets(&found, used.call);
@@ -141,7 +142,7 @@ impl<'p> Collector<'p> {
             let is_later_macro =
                 found.kind == SymbolKind::Macro && def.file == file && found.line > used.line;
             let Some(target) =
-                self.node(def).filter(|_| !(is_later_macro && self.r.habits.macros_follow_text))
+                self.node(def).filter(|_| !(is_later_macro && self.r.semantics.macros_follow_text))
             else {
                 continue;
             };
@@ -201,7 +202,7 @@ impl<'p> Collector<'p> {
             let chosen = match (&self.r.facts(file)[call], group) {
                 (Expr::Call { args, .. }, Ty::Overloads(all)) => self.r.choose(all, file, args),
                 (Expr::Call { args, .. }, Ty::Named(def, _))
-                    if self.r.habits.overloading == Overloading::Inherited
+                    if self.r.semantics.overloading == Overloading::Inherited
                         && matches!(
                             self.r.def(*def).kind,
                             SymbolKind::Method | SymbolKind::Function
@@ -215,12 +216,12 @@ impl<'p> Collector<'p> {
                 .iter()
                 .filter_map(|ty| if let Ty::Named(def, _) = ty { Some(*def) } else { None });
             let mut defs: Vec<DefRef> = defs.collect();
-            if self.r.habits.overloading >= Overloading::ByTrait
+            if self.r.semantics.overloading >= Overloading::ByTrait
                 && !defs.windows(2).all(|pair| self.are_one(pair[0], pair[1]))
             {
                 continue;
             }
-            if self.r.habits.overloading == Overloading::Inherited {
+            if self.r.semantics.overloading == Overloading::Inherited {
                 // The rest are the methods that the first one overrides.
                 defs.truncate(1);
             }

@@ -5,13 +5,13 @@ use std::rc::Rc;
 use graphflow_graph::{FileId, SymbolKind};
 use graphflow_syntax::facts::{Expr, ExprId, ITEM};
 
-use crate::lookup::Want;
+use crate::lookup::Namespace;
 use crate::resolver::Resolver;
 use crate::ty::{DefRef, Slot, Subst, Ty};
 
 impl<'p> Resolver<'p> {
     /// What `expr` names. Definitions stay [`Ty::Named`].
-    pub fn evaluate(&mut self, file: FileId, expr: ExprId, want: Want) -> Ty<'p> {
+    pub fn evaluate(&mut self, file: FileId, expr: ExprId, want: Namespace) -> Ty<'p> {
         if expr == ExprId::UNKNOWN {
             return Ty::Unknown;
         }
@@ -38,17 +38,17 @@ impl<'p> Resolver<'p> {
     }
 
     pub fn value(&mut self, file: FileId, expr: ExprId) -> Ty<'p> {
-        let named = self.evaluate(file, expr, Want::Value);
+        let named = self.evaluate(file, expr, Namespace::Value);
         self.value_of(named)
     }
 
     /// A value of the type `expr`.
     pub fn instance(&mut self, file: FileId, expr: ExprId) -> Ty<'p> {
-        let named = self.evaluate(file, expr, Want::Type);
+        let named = self.evaluate(file, expr, Namespace::Type);
         self.instance_of(named)
     }
 
-    fn compute(&mut self, file: FileId, expr: ExprId, want: Want) -> Ty<'p> {
+    fn compute(&mut self, file: FileId, expr: ExprId, want: Namespace) -> Ty<'p> {
         let facts = self.facts(file);
         let def = |id| DefRef { file, id };
         match facts[expr] {
@@ -56,22 +56,22 @@ impl<'p> Resolver<'p> {
             Expr::Plain => Ty::Foreign(""),
             Expr::Name { name, scope } => self.lookup(file, scope, &facts[name], want),
             Expr::Builtin(name) => {
-                self.builtin(&facts[name], Want::Type).or_else(|| Ty::Foreign(&facts[name]))
+                self.builtin(&facts[name], Namespace::Type).or_else(|| Ty::Foreign(&facts[name]))
             }
             Expr::Def(id) => Ty::Named(def(id), Subst::default()),
             Expr::Module(specifier) => self.module(file, &facts[specifier]),
             Expr::Package(name) => Ty::Package(facts[name].into(), file),
             Expr::Scope(scope) => Ty::module(file, scope),
             Expr::Member { of, name } => {
-                let receiver = self.evaluate(file, of, Want::Value);
+                let receiver = self.evaluate(file, of, Namespace::Value);
                 self.member(&receiver, &facts[name], want)
             }
             Expr::Path { of, name } => {
-                let owner = self.evaluate(file, of, Want::Type);
+                let owner = self.evaluate(file, of, Namespace::Type);
                 self.member(&owner, &facts[name], want)
             }
             Expr::Call { callee, ref args } => {
-                let callee = self.evaluate(file, callee, Want::Call);
+                let callee = self.evaluate(file, callee, Namespace::Call);
                 self.call(&callee, file, args)
             }
             Expr::Index { of, ref args } => {
@@ -95,7 +95,7 @@ impl<'p> Resolver<'p> {
             Expr::This(id) => Ty::This(def(id)),
             Expr::Super(id) => Ty::Super(def(id)),
             Expr::Argument { callee, index } => {
-                let callee = self.evaluate(file, callee, Want::Call);
+                let callee = self.evaluate(file, callee, Namespace::Call);
                 self.parameter(&callee, index.into())
             }
             Expr::Parameter { function, index } => {
@@ -117,14 +117,14 @@ impl<'p> Resolver<'p> {
             }
             Expr::Destructure { value, pattern, field } => {
                 let (value, pattern) =
-                    (self.value(file, value), self.evaluate(file, pattern, Want::Value));
+                    (self.value(file, value), self.evaluate(file, pattern, Namespace::Value));
                 self.destructure(value, pattern, &facts[field])
             }
         }
     }
 
-    fn values(&mut self, file: FileId, exprs: &[ExprId], want: Want) -> Vec<Ty<'p>> {
-        let want = if want == Want::Type { want } else { Want::Value };
+    fn values(&mut self, file: FileId, exprs: &[ExprId], want: Namespace) -> Vec<Ty<'p>> {
+        let want = if want == Namespace::Type { want } else { Namespace::Value };
         let evaluate = |&expr| {
             let named = self.evaluate(file, expr, want);
             self.value_of(named)
@@ -158,18 +158,18 @@ impl<'p> Resolver<'p> {
         };
         match found.kind {
             SymbolKind::Module => found.body.map_or(Ty::Unknown, |body| Ty::module(def.file, body)),
-            SymbolKind::TypeAlias | SymbolKind::Extension => inner(self, Want::Type),
+            SymbolKind::TypeAlias | SymbolKind::Extension => inner(self, Namespace::Type),
             SymbolKind::Variant => {
                 self.parent_of(def).map_or(Ty::Unknown, |owner| Ty::Instance(owner, subst))
             }
             SymbolKind::Property => {
-                let getter = inner(self, Want::Value);
+                let getter = inner(self, Namespace::Value);
                 self.call(&getter, def.file, &[])
             }
             kind if kind.is_type() || kind == SymbolKind::TypeParameter => {
                 Ty::Type(Rc::new(Ty::Instance(def, subst)))
             }
-            _ => inner(self, Want::Value),
+            _ => inner(self, Namespace::Value),
         }
     }
 
@@ -200,8 +200,11 @@ impl<'p> Resolver<'p> {
 
     /// The type parameters of `def`, in order.
     pub fn generics(&mut self, def: DefRef) -> Vec<DefRef> {
-        let parameters =
-            self.def(def).generics.iter().map(|&expr| self.evaluate(def.file, expr, Want::Type));
+        let parameters = self
+            .def(def)
+            .generics
+            .iter()
+            .map(|&expr| self.evaluate(def.file, expr, Namespace::Type));
         parameters
             .filter_map(|ty| if let Ty::Named(parameter, _) = ty { Some(parameter) } else { None })
             .collect()
@@ -236,7 +239,7 @@ impl<'p> Resolver<'p> {
             Ty::Tuple(items) => Ty::union(items.iter().cloned()),
             _ => {
                 let element = self.field(value, "__value").or_else(|| self.field(value, ITEM));
-                element.or_else(|| self.call_method(value, self.habits.subscript))
+                element.or_else(|| self.call_method(value, self.semantics.subscript))
             }
         }
     }
@@ -244,7 +247,7 @@ impl<'p> Resolver<'p> {
     fn item(&mut self, collection: Ty<'p>) -> Ty<'p> {
         let of_one = |collection: &Ty<'p>| {
             let mut current = collection.clone();
-            let mut steps = self.habits.iteration.iter();
+            let mut steps = self.semantics.iteration.iter();
             loop {
                 match (self.field(&current, ITEM), &current, steps.next()) {
                     (_, Ty::Tuple(items), _) => return Ty::union(items.iter().cloned()),
@@ -259,14 +262,14 @@ impl<'p> Resolver<'p> {
 
     /// The value of the member `name`, or [`Ty::Missing`] if no known definition has it.
     pub fn field(&mut self, of: &Ty<'p>, name: &'p str) -> Ty<'p> {
-        match self.member(of, name, Want::Value) {
+        match self.member(of, name, Namespace::Value) {
             Ty::Missing | Ty::Foreign(_) => Ty::Missing,
             member => self.value_of(member),
         }
     }
 
     fn call_method(&mut self, on: &Ty<'p>, name: &'p str) -> Ty<'p> {
-        let method = self.member(on, name, Want::Call);
+        let method = self.member(on, name, Namespace::Call);
         self.call(&method, self.file, &[])
     }
 

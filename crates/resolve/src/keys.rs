@@ -1,7 +1,5 @@
+use graphflow_graph::{Family, SymbolKey};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
-
-use graphflow_graph::SymbolKey;
-use graphflow_syntax::Family;
 
 /// One thing that resolving can depend on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -12,7 +12,6 @@ mod lineage;
 mod lookup;
 mod members;
 mod overloads;
-mod paths;
 mod relatives;
 mod resolver;
 mod rules;

@@ -6,7 +6,7 @@ use graphflow_graph::{FileId, SymbolKind};
 use graphflow_syntax::facts::{ScopeId, extension_binding};
 
 use crate::keys::Topic;
-use crate::lookup::Want;
+use crate::lookup::Namespace;
 use crate::resolver::{PRELUDE, Resolver};
 use crate::ty::{DefRef, Slot, Subst, Ty};
 
@@ -132,7 +132,7 @@ impl<'p> Resolver<'p> {
 
     /// The other definitions of a partial or reopened class.
     fn other_parts(&mut self, def: DefRef) -> Vec<DefRef> {
-        if !self.habits.open_classes || def.file == PRELUDE || !self.def(def).kind.is_type() {
+        if !self.semantics.open_classes || def.file == PRELUDE || !self.def(def).kind.is_type() {
             return Vec::new();
         }
         let (name, arity) = (self.name_of(def), self.def(def).generics.len());
@@ -153,7 +153,7 @@ impl<'p> Resolver<'p> {
 
     /// The extensions of `def`, each with the type arguments that it is written for.
     pub fn extensions(&mut self, def: DefRef) -> Vec<(DefRef, Subst<'p>)> {
-        if !self.habits.extensions || self.def(def).kind == SymbolKind::TypeParameter {
+        if !self.semantics.extensions || self.def(def).kind == SymbolKind::TypeParameter {
             return Vec::new();
         }
         let name = self.name_of(def);
@@ -177,7 +177,9 @@ impl<'p> Resolver<'p> {
         let mut found = Vec::new();
         for file in files {
             for binding in self.bindings(file, ScopeId::FILE, &binding) {
-                if let Ty::Named(extension, _) = self.evaluate(file, binding.target, Want::Type) {
+                if let Ty::Named(extension, _) =
+                    self.evaluate(file, binding.target, Namespace::Type)
+                {
                     found.push((extension, self.concrete(Ty::This(extension))));
                 }
             }

@@ -1,10 +1,9 @@
 //! Finds a name through scopes, packages and glob imports.
 
-use graphflow_graph::{FileId, SymbolKind};
+use graphflow_graph::{FileId, RelPath, SymbolKind};
 use graphflow_syntax::facts::{Binding, Expr, ScopeId};
 
 use crate::keys::{Key, Topic};
-use crate::paths::stem;
 use crate::resolver::{PRELUDE, Resolver};
 use crate::rules::Overloading;
 use crate::surface::shared_def;
@@ -12,7 +11,7 @@ use crate::ty::{DefRef, Ty};
 
 /// Which of several namesakes a use means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Want {
+pub(crate) enum Namespace {
     Type,
     Value,
     Call,
@@ -28,7 +27,13 @@ pub(crate) enum Fit {
 }
 
 impl<'p> Resolver<'p> {
-    pub fn lookup(&mut self, file: FileId, scope: ScopeId, name: &'p str, want: Want) -> Ty<'p> {
+    pub fn lookup(
+        &mut self,
+        file: FileId,
+        scope: ScopeId,
+        name: &'p str,
+        want: Namespace,
+    ) -> Ty<'p> {
         let facts = self.facts(file);
         for scope in std::iter::successors(Some(scope), |&scope| facts[scope].parent) {
             let found = match (facts[scope].implicit_this, facts[scope].package) {
@@ -39,7 +44,7 @@ impl<'p> Resolver<'p> {
                 _ => self.scope_member(file, scope, name, want),
             };
             // A property called `Logger` does not hide the type `Logger`.
-            let is_other_kind = want == Want::Type
+            let is_other_kind = want == Namespace::Type
                 && facts[scope].implicit_this.is_some()
                 && self.fit(&found.alternatives()[0], want) != Fit::Good;
             if !found.is_missing() && !is_other_kind {
@@ -61,13 +66,13 @@ impl<'p> Resolver<'p> {
         scope: ScopeId,
         package: &str,
         name: &'p str,
-        want: Want,
+        want: Namespace,
     ) -> Ty<'p> {
         let own = self.bound(file, scope, name, want);
         let is_complete = match own.alternatives() {
             // Other files can add overloads to a namespace.
             [Ty::Named(def, _), ..] => {
-                !(self.habits.overloading >= Overloading::ByArguments
+                !(self.semantics.overloading >= Overloading::ByArguments
                     && self.def(*def).kind == SymbolKind::Function)
             }
             _ => !own.is_missing(),
@@ -87,7 +92,7 @@ impl<'p> Resolver<'p> {
         Ty::overloads(all).or_else(|| self.through_globs(file, scope, name, want))
     }
 
-    pub fn builtin(&mut self, name: &'p str, want: Want) -> Ty<'p> {
+    pub fn builtin(&mut self, name: &'p str, want: Namespace) -> Ty<'p> {
         self.scope_member(PRELUDE, ScopeId::FILE, name, want)
     }
 
@@ -96,13 +101,13 @@ impl<'p> Resolver<'p> {
         file: FileId,
         scope: ScopeId,
         name: &'p str,
-        want: Want,
+        want: Namespace,
     ) -> Ty<'p> {
         self.bound(file, scope, name, want).or_else(|| self.through_globs(file, scope, name, want))
     }
 
     /// What `name` is bound to in exactly this scope.
-    pub fn bound(&mut self, file: FileId, scope: ScopeId, name: &str, want: Want) -> Ty<'p> {
+    pub fn bound(&mut self, file: FileId, scope: ScopeId, name: &str, want: Namespace) -> Ty<'p> {
         let bindings = self.bindings(file, scope, name);
         self.best_of(bindings.iter().map(|binding| (file, binding)), want)
     }
@@ -110,14 +115,14 @@ impl<'p> Resolver<'p> {
     fn best_of(
         &mut self,
         bindings: impl Iterator<Item = (FileId, &'p Binding)>,
-        want: Want,
+        want: Namespace,
     ) -> Ty<'p> {
         let (mut best, mut all) = (Fit::Poor, Vec::<Ty>::new());
         for (file, binding) in bindings {
             let is_import = !matches!(self.facts(file)[binding.target], Expr::Def(_));
             let found = match self.evaluate(file, binding.target, want) {
                 // A broken import still hides the names around it.
-                Ty::Missing if is_import && self.habits.one_namespace && !self.met_cycle => {
+                Ty::Missing if is_import && self.semantics.one_namespace && !self.met_cycle => {
                     Ty::Unknown
                 }
                 found => found,
@@ -137,12 +142,12 @@ impl<'p> Resolver<'p> {
         Ty::overloads(all)
     }
 
-    pub fn fit(&mut self, ty: &Ty<'p>, want: Want) -> Fit {
-        let mismatch = if self.habits.one_namespace { Fit::Poor } else { Fit::Never };
+    pub fn fit(&mut self, ty: &Ty<'p>, want: Namespace) -> Fit {
+        let mismatch = if self.semantics.one_namespace { Fit::Poor } else { Fit::Never };
         let kind = match ty {
             Ty::Named(def, _) => self.def(*def).kind,
             Ty::Missing => return Fit::Never,
-            Ty::Scope(..) | Ty::Package(..) if want == Want::Call => return mismatch,
+            Ty::Scope(..) | Ty::Package(..) if want == Namespace::Call => return mismatch,
             Ty::Unknown | Ty::Foreign(_) => return Fit::Poor,
             _ => return Fit::Good,
         };
@@ -151,20 +156,32 @@ impl<'p> Resolver<'p> {
             SymbolKind::TypeAlias | SymbolKind::Interface | SymbolKind::TypeParameter
         );
         match want {
-            Want::Type if kind.is_callable() || (kind.is_data() && kind != SymbolKind::Variant) => {
+            Namespace::Type
+                if kind.is_callable() || (kind.is_data() && kind != SymbolKind::Variant) =>
+            {
                 mismatch
             }
-            Want::Type => Fit::Good,
+            Namespace::Type => Fit::Good,
             _ if is_only_type => Fit::Poor,
-            Want::Call if kind == SymbolKind::Module => mismatch,
-            Want::Call if kind == SymbolKind::Field && self.habits.separate_fields => Fit::Never,
-            Want::Value if kind == SymbolKind::Method && self.habits.separate_fields => Fit::Poor,
+            Namespace::Call if kind == SymbolKind::Module => mismatch,
+            Namespace::Call if kind == SymbolKind::Field && self.semantics.separate_fields => {
+                Fit::Never
+            }
+            Namespace::Value if kind == SymbolKind::Method && self.semantics.separate_fields => {
+                Fit::Poor
+            }
             _ => Fit::Good,
         }
     }
 
     /// Searches the glob imports of a scope, and theirs in turn, nearest first.
-    fn through_globs(&mut self, file: FileId, scope: ScopeId, name: &'p str, want: Want) -> Ty<'p> {
+    fn through_globs(
+        &mut self,
+        file: FileId,
+        scope: ScopeId,
+        name: &'p str,
+        want: Namespace,
+    ) -> Ty<'p> {
         if self.globs(file, scope).is_empty() {
             return Ty::Missing;
         }
@@ -173,7 +190,7 @@ impl<'p> Resolver<'p> {
         while let Some(&(file, scope)) = scopes.get(next) {
             next += 1;
             for &glob in self.globs(file, scope) {
-                let named = self.evaluate(file, glob, Want::Type);
+                let named = self.evaluate(file, glob, Namespace::Type);
                 let found = match self.value_of(named) {
                     Ty::Scope(file, scope, _)
                         if scopes.contains(&(file, scope))
@@ -206,7 +223,7 @@ impl<'p> Resolver<'p> {
         package: &str,
         from: FileId,
         name: &'p str,
-        want: Want,
+        want: Namespace,
     ) -> Ty<'p> {
         let mut bindings = Vec::new();
         for file in
@@ -222,7 +239,7 @@ impl<'p> Resolver<'p> {
         self.main_part(found, name).or_else(|| {
             let inner =
                 if package.is_empty() { name.to_owned() } else { format!("{package}.{name}") };
-            if want != Want::Call && self.is_package(&inner) {
+            if want != Namespace::Call && self.is_package(&inner) {
                 Ty::Package(inner.into(), from)
             } else {
                 Ty::Missing
@@ -234,7 +251,7 @@ impl<'p> Resolver<'p> {
     fn main_part(&mut self, found: Ty<'p>, name: &str) -> Ty<'p> {
         let parts = found.alternatives();
         let mut arities = parts.iter().map(|part| match part {
-            Ty::Named(def, _) if self.habits.open_classes && self.def(*def).kind.is_type() => {
+            Ty::Named(def, _) if self.semantics.open_classes && self.def(*def).kind.is_type() => {
                 Some(self.def(*def).generics.len())
             }
             _ => None,
@@ -242,7 +259,7 @@ impl<'p> Resolver<'p> {
         if arities.next().flatten().is_none_or(|first| arities.any(|arity| arity != Some(first))) {
             return found;
         }
-        let is_main = |part: &&Ty| matches!(part, Ty::Named(def, _) if stem(self.path(def.file)).replace('_', "").eq_ignore_ascii_case(name));
+        let is_main = |part: &&Ty| matches!(part, Ty::Named(def, _) if RelPath::new(self.path(def.file)).stem().replace('_', "").eq_ignore_ascii_case(name));
         parts.iter().find(is_main).unwrap_or(&parts[0]).clone()
     }
 
@@ -266,7 +283,7 @@ impl<'p> Resolver<'p> {
             for binding in self.package_bindings(file, package, name) {
                 if let (true, Ty::Named(def, _)) = (
                     self.is_shared(file, binding),
-                    self.evaluate(file, binding.target, Want::Value),
+                    self.evaluate(file, binding.target, Namespace::Value),
                 ) {
                     defs.push(def);
                 }

@@ -4,7 +4,7 @@ use graphflow_graph::SymbolKind;
 use graphflow_syntax::facts::ScopeId;
 
 use crate::lineage::Layer;
-use crate::lookup::{Fit, Want};
+use crate::lookup::{Fit, Namespace};
 use crate::resolver::{PRELUDE, Resolver};
 use crate::rules::Overloading;
 use crate::ty::{DefRef, Slot, Subst, Ty};
@@ -13,25 +13,25 @@ use crate::ty::{DefRef, Slot, Subst, Ty};
 #[derive(Clone, Copy)]
 struct Access<'p> {
     name: &'p str,
-    want: Want,
+    want: Namespace,
     /// `None` when either a static or an instance member would do.
     is_static: Option<bool>,
     skips_own: bool,
 }
 
 impl<'p> Resolver<'p> {
-    pub fn member(&mut self, of: &Ty<'p>, name: &'p str, want: Want) -> Ty<'p> {
+    pub fn member(&mut self, of: &Ty<'p>, name: &'p str, want: Namespace) -> Ty<'p> {
         self.bounded(|r| r.find_member(of, name, want)).unwrap_or_default()
     }
 
-    fn find_member(&mut self, of: &Ty<'p>, name: &'p str, want: Want) -> Ty<'p> {
+    fn find_member(&mut self, of: &Ty<'p>, name: &'p str, want: Namespace) -> Ty<'p> {
         let access = Access { name, want, is_static: Some(false), skips_own: false };
         let on_type = Access { is_static: Some(true), ..access };
         match of {
             Ty::Unknown | Ty::Missing => Ty::Unknown,
             Ty::Foreign(_) | Ty::Function(..) => Ty::Foreign(name),
             Ty::Standard => self.builtin(name, want).or_else(|| {
-                if want == Want::Call || name.starts_with(char::is_uppercase) {
+                if want == Namespace::Call || name.starts_with(char::is_uppercase) {
                     Ty::Foreign(name)
                 } else {
                     Ty::Standard
@@ -77,7 +77,7 @@ impl<'p> Resolver<'p> {
     }
 
     /// A bare name inside a class whose members need no receiver.
-    pub fn implicit_member(&mut self, class: DefRef, name: &'p str, want: Want) -> Ty<'p> {
+    pub fn implicit_member(&mut self, class: DefRef, name: &'p str, want: Namespace) -> Ty<'p> {
         let this = Ty::This(class);
         let access = Access { name, want, is_static: None, skips_own: false };
         let found = match self.concrete(this.clone()) {
@@ -134,7 +134,7 @@ impl<'p> Resolver<'p> {
 
     /// What every value has, which the prelude lists as the members of `__Any`.
     fn universal_member(&mut self, receiver: &Ty<'p>, access: Access<'p>) -> Ty<'p> {
-        match self.bound(PRELUDE, ScopeId::FILE, "__Any", Want::Type) {
+        match self.bound(PRELUDE, ScopeId::FILE, "__Any", Namespace::Type) {
             Ty::Named(any, _) => {
                 self.search(any, &Subst::default(), receiver, Access { skips_own: false, ..access })
             }
@@ -145,14 +145,14 @@ impl<'p> Resolver<'p> {
     /// A smart pointer has the members of its `Target`.
     fn through_pointer(&mut self, receiver: &Ty<'p>, access: Access<'p>) -> Ty<'p> {
         let Ty::Instance(def, subst) = self.concrete(receiver.clone()) else { return Ty::Missing };
-        if self.habits.one_namespace || access.is_static != Some(false) {
+        if self.semantics.one_namespace || access.is_static != Some(false) {
             return Ty::Missing;
         }
         match self.search(
             def,
             &subst,
             receiver,
-            Access { name: "Target", want: Want::Type, is_static: None, skips_own: false },
+            Access { name: "Target", want: Namespace::Type, is_static: None, skips_own: false },
         ) {
             Ty::Named(alias, subst) if self.def(alias).kind == SymbolKind::TypeAlias => {
                 let target = self.instance_of(Ty::Named(alias, subst));
@@ -170,7 +170,8 @@ impl<'p> Resolver<'p> {
         access: Access<'p>,
     ) -> Ty<'p> {
         let lineage = self.lineage(def);
-        let merges = access.want == Want::Call && self.habits.overloading == Overloading::Inherited;
+        let merges =
+            access.want == Namespace::Call && self.semantics.overloading == Overloading::Inherited;
         let (mut best, mut all, mut rank) = (Fit::Never, Vec::new(), None);
         for layer in lineage.layers.iter().filter(|layer| !access.skips_own || layer.owner != def) {
             let is_further = rank != Some((layer.owner, layer.implements));
@@ -207,7 +208,7 @@ impl<'p> Resolver<'p> {
         let owner = self.parent_of(*def).map(|owner| self.def(owner).kind);
         let def = self.def(*def);
         let is_misplaced =
-            self.habits.separate_statics && access.is_static == Some(!def.flags.is_static);
+            self.semantics.separate_statics && access.is_static == Some(!def.flags.is_static);
         let limit = match owner {
             Some(SymbolKind::Class) if is_misplaced && !def.flags.implied => Fit::Never,
             _ if is_misplaced || def.flags.implied => Fit::Poor,

@@ -17,7 +17,7 @@ impl<'p> Resolver<'p> {
         let mut scored = Vec::new();
         for overload in overloads.iter().filter(|_| overloads.len() <= MAX_OVERLOADS) {
             match self.signature(overload) {
-                Some(signature) if self.habits.overloading >= Overloading::ByTrait => {
+                Some(signature) if self.semantics.overloading >= Overloading::ByTrait => {
                     scored.extend(
                         self.suitability(&signature, file, args).map(|score| (score, overload)),
                     );

@@ -3,7 +3,7 @@
 use graphflow_graph::{EdgeKind, SymbolKind};
 
 use crate::edges::Collector;
-use crate::lookup::Want;
+use crate::lookup::Namespace;
 use crate::rules::Overloading;
 use crate::ty::{DefRef, Subst, Ty};
 
@@ -45,13 +45,13 @@ impl Collector<'_> {
                 self.r.start_use();
                 let name = &self.r.facts(interface.file)[binding.name];
                 let Ty::Named(wanted, _) =
-                    self.r.evaluate(interface.file, binding.target, Want::Call)
+                    self.r.evaluate(interface.file, binding.target, Namespace::Call)
                 else {
                     continue;
                 };
                 for given in self
                     .r
-                    .member(&Ty::Instance(class, Subst::default()), name, Want::Call)
+                    .member(&Ty::Instance(class, Subst::default()), name, Namespace::Call)
                     .alternatives()
                 {
                     let Ty::Named(given, _) = *given else { continue };
@@ -72,15 +72,15 @@ impl Collector<'_> {
 
     fn overridden(&mut self, method: DefRef) {
         let name = self.r.name_of(method);
-        let Some(owner) = self.r.parent_of(method).filter(|_| name != self.r.habits.constructor)
+        let Some(owner) = self.r.parent_of(method).filter(|_| name != self.r.semantics.constructor)
         else {
             return;
         };
         for base in self.r.bases(owner) {
-            for inherited in self.r.member(&base, name, Want::Call).alternatives() {
+            for inherited in self.r.member(&base, name, Namespace::Call).alternatives() {
                 if let Ty::Named(inherited, _) = *inherited
                     && inherited != method
-                    && (self.r.habits.overloading < Overloading::ByArguments
+                    && (self.r.semantics.overloading < Overloading::ByArguments
                         || self.r.take_the_same(method, inherited))
                 {
                     self.relate(method, EdgeKind::Overrides, inherited);

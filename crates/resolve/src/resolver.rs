@@ -4,17 +4,16 @@
 
 use std::rc::Rc;
 
-use graphflow_graph::FileId;
+use graphflow_graph::{Family, FileId, Language, RelPath};
 use graphflow_syntax::facts::{Binding, Def, DefId, Expr, ExprId, ScopeId};
-use graphflow_syntax::{Facts, Family, Language, Manifest};
+use graphflow_syntax::{Facts, Manifest};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Project;
 use crate::keys::{Key, Topic};
 use crate::lineage::Lineage;
-use crate::lookup::Want;
-use crate::paths::{ancestors, join};
-use crate::rules::{self, Habits, Rules};
+use crate::lookup::Namespace;
+use crate::rules::{self, LanguageSemantics, Rules};
 use crate::ty::{DefRef, Ty};
 
 /// Stands for the description of the language's standard library.
@@ -43,11 +42,11 @@ pub(crate) struct Resolver<'p> {
     pub file: FileId,
     pub family: Family,
     pub rules: &'static dyn Rules,
-    pub habits: &'static Habits,
+    pub semantics: &'static LanguageSemantics,
     pub lookups: FxHashSet<u32>,
     pub warnings: Vec<String>,
     /// `None` while an expression is being evaluated.
-    pub evaluated: FxHashMap<(FileId, ExprId, Want), Option<Ty<'p>>>,
+    pub evaluated: FxHashMap<(FileId, ExprId, Namespace), Option<Ty<'p>>>,
     pub lineages: FxHashMap<DefRef, Rc<Lineage<'p>>>,
     pub modules: FxHashMap<(FileId, &'p str), Ty<'p>>,
     pub included: FxHashMap<FileId, Rc<FxHashSet<FileId>>>,
@@ -63,12 +62,12 @@ pub(crate) struct Resolver<'p> {
 
 impl<'p> Resolver<'p> {
     pub fn new(project: &'p dyn Project, file: FileId) -> Option<Self> {
-        let family = Language::of(project.path(file))?.family?;
+        let family = Language::of(project.path(file)).family()?;
         Some(Resolver {
             file,
             family,
             rules: rules::of(family),
-            habits: rules::of(family).habits(),
+            semantics: rules::of(family).semantics(),
             lookups: FxHashSet::default(),
             warnings: Vec::new(),
             evaluated: FxHashMap::default(),
@@ -130,8 +129,9 @@ impl<'p> Resolver<'p> {
 
     /// The closest manifest with one of these names, in the folder of `from` or above.
     pub fn nearest_manifest(&mut self, from: FileId, names: &[&str]) -> Option<FileId> {
-        ancestors(self.path(from))
-            .flat_map(|folder| names.iter().filter_map(move |name| join(folder, name)))
+        RelPath::new(self.path(from))
+            .ancestors()
+            .flat_map(|folder| names.iter().filter_map(move |name| RelPath::new(folder).join(name)))
             .find_map(|path| self.file_at(&path))
     }
 
@@ -140,7 +140,9 @@ impl<'p> Resolver<'p> {
         let found = self
             .folders_around(from)
             .flat_map(|folder| {
-                layouts.iter().filter_map(move |layout| join(&join(folder, layout)?, relative))
+                layouts.iter().filter_map(move |layout| {
+                    RelPath::new(&RelPath::new(folder).join(layout)?).join(relative)
+                })
             })
             .find_map(|path| self.file_at(&path));
         found.map_or(Ty::Missing, |file| self.exports(file))
@@ -171,7 +173,9 @@ impl<'p> Resolver<'p> {
     /// The folders around `from`, nearest first, as far as its repository's.
     pub fn folders_around(&self, from: FileId) -> impl Iterator<Item = &'p str> + use<'p> {
         let outermost = self.repository(from).len();
-        ancestors(self.path(from)).take_while(move |folder| folder.len() + 1 >= outermost)
+        RelPath::new(self.path(from))
+            .ancestors()
+            .take_while(move |folder| folder.len() + 1 >= outermost)
     }
 
     /// The manifests that publish `name`: in the repository of `from`, or else those that others ship.

@@ -2,9 +2,9 @@
 
 use std::hash::{Hash, Hasher};
 
-use graphflow_graph::SymbolKind;
+use graphflow_graph::{Family, Language, SymbolKind};
 use graphflow_syntax::facts::{DefId, Expr, ExprId, Part, ScopeId};
-use graphflow_syntax::{Facts, Family, Language, Manifest};
+use graphflow_syntax::{Facts, Manifest};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -23,7 +23,7 @@ pub fn published_keys(path: &str, facts: &Facts) -> Vec<Key> {
         Some(Manifest::Python { .. }) => vec![library(Family::Python, "")],
         _ => Vec::new(),
     };
-    if let Some(family) = Language::of(path).and_then(|language| language.family) {
+    if let Some(family) = Language::of(path).family() {
         let key = |topic, name: &str| Key::published(family, topic, name);
         for scope in facts.scope_ids() {
             let Some(package) = facts[scope].package.map(|name| &facts[name]) else { continue };
@@ -60,7 +60,7 @@ pub struct Surface(FxHashMap<Key, u64>);
 
 impl Surface {
     pub fn of(path: &str, facts: &Facts) -> Self {
-        let (file, printer) = (Key::file(path), Printer::new(facts));
+        let (file, printer) = (Key::file(path), Fingerprinter::new(facts));
         let mut prints: FxHashMap<Key, u64> =
             published_keys(path, facts).into_iter().map(|key| (key, 0)).collect();
         let mut add = |key: Key, print: u64| {
@@ -111,12 +111,12 @@ fn hash(value: &impl Hash) -> u64 {
 }
 
 /// Hashes parts of a file by what they mean, not by their ids, which any edit shifts.
-struct Printer<'f> {
+struct Fingerprinter<'f> {
     facts: &'f Facts,
     scopes: Vec<u64>,
 }
 
-impl<'f> Printer<'f> {
+impl<'f> Fingerprinter<'f> {
     fn new(facts: &'f Facts) -> Self {
         let owners: FxHashMap<ScopeId, _> =
             facts.defs.iter().filter_map(|def| Some((def.body?, def.key))).collect();
@@ -132,7 +132,7 @@ impl<'f> Printer<'f> {
             *earlier += 1;
             scopes.push(hash(&(look, *earlier)));
         }
-        Printer { facts, scopes }
+        Fingerprinter { facts, scopes }
     }
 
     fn scope(&self, scope: ScopeId) -> u64 {

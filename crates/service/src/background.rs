@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use graphflow_index::{Mode, Monitor, Progress, Watching};
+use graphflow_error::Result;
+use graphflow_host::Purpose;
+use graphflow_index::{Mode, Watching};
+use graphflow_monitor::{Monitor, Silent, notice};
 
-use crate::current::Purpose;
-use crate::{IndexReport, Workspace, notice};
+use crate::Workspace;
+use crate::reports::IndexReport;
 
 /// A burst of changes is over after this long without one. A question never waits for that.
 const QUIET: Duration = Duration::from_millis(250);
@@ -18,36 +20,30 @@ const POLL: Duration = Duration::from_secs(2);
 
 /// Its threads end when this is dropped.
 pub(crate) struct Background {
-    pub bell: SyncSender<()>,
+    pub on_change: SyncSender<()>,
     /// Whether the user asked to watch, whatever the config says.
     pub must_watch: bool,
     /// Each wakes a job that follows the index.
     followers: [SyncSender<()>; 3],
 }
 
-pub struct Silent;
-
-impl Monitor for Silent {
-    fn progress(&self, _: Progress) {}
-}
-
 impl Background {
     pub fn catch_up_soon(&self) {
-        self.followers.iter().for_each(|follower| _ = follower.try_send(()));
+        self.followers.iter().for_each(|observer| _ = observer.try_send(()));
     }
 }
 
-fn wait_for_quiet(rings: &Receiver<()>) {
+fn wait_for_quiet(changes_seen: &Receiver<()>) {
     let started = Instant::now();
-    while started.elapsed() < LONGEST_BURST && rings.recv_timeout(QUIET).is_ok() {}
+    while started.elapsed() < LONGEST_BURST && changes_seen.recv_timeout(QUIET).is_ok() {}
 }
 
 impl Workspace {
     /// For a server: from now on it follows saves, and does the slower work, in the background.
     pub fn stay_resident(self) -> Workspace {
-        self.on_each(self.start_background(false), |workspace, rings| {
-            wait_for_quiet(rings);
-            workspace.with_current(Purpose::Index(Mode::Follow), &Silent, |_| Ok(()))
+        self.on_each(self.start_background(false), |workspace, changes_seen| {
+            wait_for_quiet(changes_seen);
+            workspace.host().with_current(Purpose::Index(Mode::Follow), &Silent, |_| Ok(()))
         });
         self
     }
@@ -59,13 +55,13 @@ impl Workspace {
         monitor: &dyn Monitor,
         mut show: impl FnMut(IndexReport) -> Result<()>,
     ) -> Result<()> {
-        let rings = self.start_background(true);
+        let changes_seen = self.start_background(true);
         let first = self.index(mode, monitor)?;
         let mut is_watching = matches!(first.watcher, Watching::On { .. });
         show(first)?;
         loop {
-            if rings.recv_timeout(if is_watching { Duration::MAX } else { POLL }).is_ok() {
-                wait_for_quiet(&rings);
+            if changes_seen.recv_timeout(if is_watching { Duration::MAX } else { POLL }).is_ok() {
+                wait_for_quiet(&changes_seen);
             }
             let report = self.index(Mode::Follow, &Silent);
             let report = report.map_err(|error| notice(format!("{error:#}"))).ok();
@@ -75,26 +71,27 @@ impl Workspace {
         }
     }
 
-    pub(crate) fn is_resident(&self) -> bool {
-        self.shared.background.get().is_some()
-    }
-
     /// Returns the rings of the watcher's bell.
     fn start_background(&self, must_watch: bool) -> Receiver<()> {
-        let [(bell, rings), (embed, requests), (enrich, changes), (learn, commits)] =
+        let [(on_change, changes_seen), (embed, requests), (enrich, changes), (learn, commits)] =
             [(); 4].map(|()| sync_channel(1));
-        self.on_each(requests, |workspace, _| workspace.embed(&Silent).map(drop));
-        self.on_each(changes, |workspace, _| workspace.enrich_after_index(&Silent).map(drop));
+        self.on_each(requests, |workspace, _| workspace.vectors().embed(&Silent).map(drop));
+        self.on_each(changes, |workspace, _| {
+            workspace.models().enrich_after_index(&Silent).map(drop)
+        });
         self.on_each(commits, |workspace, _| {
-            workspace.sync_if_due();
-            workspace.read_history().and_then(|_| workspace.update_graph_file(&Silent))
+            workspace.team().sync_if_due();
+            workspace
+                .learning()
+                .read_history()
+                .and_then(|_| workspace.compat().update_graph_file(&Silent))
         });
         self.shared.background.get_or_init(|| Background {
-            bell,
+            on_change,
             must_watch,
             followers: [embed, enrich, learn],
         });
-        rings
+        changes_seen
     }
 
     /// Runs `job` on a thread each time that it is woken, for as long as the workspace lives.

@@ -2,70 +2,40 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-use graphflow_context::View;
+use graphflow_config::Config;
+use graphflow_error::{ErrorKind, Result};
+use graphflow_host::{Current, Host, Operation, Purpose};
 use graphflow_index::{
-    Job, MAX_FILE_BYTES, Mode, Monitor, Options, Updated, Watching, acquire_lock, read_if_unchanged,
+    Job, MAX_FILE_BYTES, Mode, Options, Updated, Watching, acquire_lock, read_if_unchanged,
 };
+use graphflow_learn::{HistoryReader, Learned};
+use graphflow_llm_tasks::summaries;
+use graphflow_monitor::{Monitor, notice};
+use graphflow_snapshot::Snapshot;
 use graphflow_store::{FileRow, Location};
 
-use crate::config::Config;
-use crate::learning::Learned;
-use crate::models::summaries;
-use crate::{Workspace, notice};
+use crate::Workspace;
 
 /// How often an operation starts over when a file changes under it.
 const ATTEMPTS: usize = 8;
 
-/// What an operation needs the index for, which decides how current it must be.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Purpose {
-    Question,
-    Run,
-    Inspection,
-    /// To go on with work for which the index was just made current.
-    Continuation,
-    Index(Mode),
-}
-
-/// What an operation works with.
-pub(crate) struct Current<'c> {
-    pub config: &'c Config,
-    pub location: &'c Location,
-    pub updated: &'c Updated,
-    pub view: View<'c>,
-    /// `None` if it is off, or the operation has no use for it.
-    pub learned: Option<&'c Learned<'c>>,
-}
-
 impl Workspace {
-    /// Runs `operation` on an up-to-date index, and then lets history, vectors and summaries catch up.
-    pub(crate) fn with_current<T>(
-        &self,
-        purpose: Purpose,
-        monitor: &dyn Monitor,
-        operation: impl Fn(&Current) -> Result<T>,
-    ) -> Result<T> {
-        let result = self.with_index(purpose, monitor, operation);
-        self.shared.background.get().inspect(|background| background.catch_up_soon());
-        result
-    }
-
     /// A damaged index is rebuilt on the way.
-    pub(crate) fn with_index<T>(
+    pub(crate) fn run_on_index(
         &self,
         purpose: Purpose,
         monitor: &dyn Monitor,
-        operation: impl Fn(&Current) -> Result<T>,
-    ) -> Result<T> {
+        operation: Operation,
+    ) -> Result<()> {
         let config = self.config()?;
         let is_question = matches!(purpose, Purpose::Question | Purpose::Run);
         match self.is_resident() {
             _ if !is_question => {}
-            true => self.exchange_with_repositories(),
-            false => self.sync_if_due_with(&config),
+            true => self.team().exchange_with_repositories(),
+            false => self.team().sync_if_due_with(&config),
         }
-        let (options, location) = (self.options(&config)?, self.location(&config)?);
+        let (options, storage) = (self.options(&config)?, self.storage(&config)?);
+        let location = storage.location.clone();
         let (policy, background) = (&config.graph_policy, self.shared.background.get());
         let _turn = location.is_in_memory.then(|| self.shared.turn.lock());
         let watcher = background
@@ -77,10 +47,10 @@ impl Workspace {
             Purpose::Run if !policy.auto_index_on_run => Mode::Keep,
             Purpose::Question | Purpose::Run | Purpose::Inspection => Mode::Follow,
         };
-        let bell = watcher.map(|background| &background.bell);
-        let mut job = Job { options: &options, location: &location, mode, bell, monitor };
+        let on_change = watcher.map(|background| &background.on_change);
+        let mut job = Job { options: &options, location: &location, mode, on_change, monitor };
 
-        let attempt = |job: &Job| {
+        let mut attempt = |job: &Job| {
             let updated = self.update(job, purpose)?;
             monitor.finished();
             let read = |file: &FileRow| {
@@ -88,31 +58,27 @@ impl Workspace {
                 kept.or_else(|| read_if_unchanged(self.root(), file))
             };
             let is_cancelled = || monitor.is_cancelled();
-            let mut view = View::new(&updated.store, &self.shared.memo, &read)?;
+            let mut snapshot = Snapshot::new(&updated.store, &self.shared.cache, &read)?;
             if matches!(purpose, Purpose::Question) {
-                view.is_cancelled = &is_cancelled;
+                snapshot.is_cancelled = &is_cancelled;
             }
-            self.mirror(&view, &config, &location, purpose);
-            let memory = is_question.then(|| self.memory_if_free(&config)).flatten();
-            let summaries = memory.as_ref().and_then(|memory| summaries(&config, &memory.0));
-            let is_first = updated.work.read >= view.catalog.files.len();
+            self.compat().mirror(&snapshot, &config, &location, purpose);
+            let memory = is_question.then(|| storage.open_if_free()).flatten();
+            let summaries = memory.as_ref().and_then(|memory| summaries(&config, &memory.memory));
+            let is_first = updated.work.read >= snapshot.catalog.files.len();
             let learned = is_question
                 .then(|| {
-                    self.learned(
-                        &config,
-                        &location,
-                        memory.as_ref().map(|memory| &memory.0),
-                        is_first,
-                    )
+                    let memory = memory.as_ref().map(|cached| &cached.memory);
+                    Learned::new(&self.history(&config, &location), memory, is_first)
                 })
                 .flatten();
-            view.past = learned.as_ref().map(|learned| learned as _);
-            view.summaries = summaries.as_ref().map(|stored| stored as _);
+            snapshot.learned = learned.as_ref().map(|learned| learned as _);
+            snapshot.summaries = summaries.as_ref().map(|stored| stored as _);
             let current = Current {
                 config: &config,
                 location: &location,
                 updated: &updated,
-                view,
+                snapshot,
                 learned: learned.as_ref(),
             };
             let done = operation(&current);
@@ -126,20 +92,18 @@ impl Workspace {
         };
         for _ in 1..ATTEMPTS {
             let version = location.version();
-            let error: anyhow::Error = match attempt(&job) {
+            let error = match attempt(&job) {
                 Err(error) => error,
                 done => return done,
             };
-            match store_error(&error) {
+            match error.kind() {
                 // Another process deleted a damaged index under this one.
-                Some(_) if location.version() != version => {}
-                Some(graphflow_store::Error::Damaged(_)) => {
+                ErrorKind::Store | ErrorKind::DamagedIndex if location.version() != version => {}
+                ErrorKind::DamagedIndex => {
                     location.discard(version, &acquire_lock(&location, monitor)?)?;
                     tracing::warn!("{error}; rebuilding it");
                 }
-                _ if matches!(context_error(&error), Some(graphflow_context::Error::Stale(_))) => {
-                    job.mode = Mode::Refresh;
-                }
+                ErrorKind::Stale => job.mode = Mode::Refresh,
                 _ => return Err(error),
             }
         }
@@ -166,6 +130,20 @@ impl Workspace {
         Ok(updated)
     }
 
+    pub(crate) fn history<'h>(
+        &'h self,
+        config: &'h Config,
+        location: &'h Location,
+    ) -> HistoryReader<'h> {
+        HistoryReader {
+            root: self.root(),
+            config,
+            location,
+            cache: &self.shared.learning,
+            is_resident: self.is_resident(),
+        }
+    }
+
     fn options(&self, config: &Config) -> Result<Options> {
         let (policy, graph_file) = (&config.graph_policy, self.graph_file(config));
         let graph_file = graph_file.as_deref().and_then(|file| file.strip_prefix(self.root()).ok());
@@ -186,19 +164,4 @@ fn as_pattern(path: &Path) -> String {
     path.iter()
         .map(|part| format!("/{}", part.to_string_lossy().chars().map(escaped).collect::<String>()))
         .collect()
-}
-
-fn context_error(error: &anyhow::Error) -> Option<&graphflow_context::Error> {
-    match error.downcast_ref() {
-        Some(graphflow_plan::Error::Context(error)) => Some(error),
-        _ => error.downcast_ref(),
-    }
-}
-
-fn store_error(error: &anyhow::Error) -> Option<&graphflow_store::Error> {
-    match (error.downcast_ref(), context_error(error)) {
-        (Some(graphflow_index::Error::Store(error)), _)
-        | (_, Some(graphflow_context::Error::Store(error))) => Some(error),
-        _ => error.downcast_ref(),
-    }
 }

@@ -1,21 +1,21 @@
 //! The operations that ask something of the index.
 
-use anyhow::{Result, ensure};
-use graphflow_context::{
-    Judge, Pack, PackOptions, Question, Quotas, Scope, expand_with_notes, map, pack,
-};
-use graphflow_index::Monitor;
+use graphflow_config::Config;
+use graphflow_error::{Result, UsageError, ensure};
+use graphflow_host::{Current, Purpose};
+use graphflow_llm_tasks::QueryModels;
+use graphflow_monitor::Monitor;
 use graphflow_navigate::{Answer, Format, Page, Relation, Walk, navigate, navigate_changes};
+use graphflow_search::{
+    Pack, PackOptions, Question, Quotas, Reranker, Scope, expand_with_notes, map, pack,
+};
 use graphflow_store::Seal;
 
-use crate::config::Config;
-use crate::current::{Current, Purpose};
-use crate::models::Helpers;
-use crate::{UsageError, Workspace};
+use crate::Workspace;
 
 const MAX_BUDGET: usize = 200_000;
 const MAX_LIST_ITEMS: usize = 200;
-const VOLUNTEERED_TOKENS: usize = 600;
+const HOOK_TOKENS: usize = 600;
 const MAX_RERANKED: usize = 40;
 
 #[derive(Debug, Default)]
@@ -53,12 +53,14 @@ fn check_budget(asked: Option<usize>) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn judge<'j>(
+pub(crate) fn reranker<'j>(
     config: &Config,
     order: &'j dyn Fn(&[String]) -> Vec<usize>,
-) -> Option<Judge<'j>> {
+) -> Option<Reranker<'j>> {
     let policy = &config.graph_policy.reranking;
-    policy.enabled.then_some(Judge { candidates: policy.candidates.get().min(MAX_RERANKED), order })
+    policy
+        .enabled
+        .then_some(Reranker { candidates: policy.candidates.get().min(MAX_RERANKED), order })
 }
 
 impl Workspace {
@@ -70,11 +72,11 @@ impl Workspace {
             self.paths(&request.exclude)?,
         );
         let question = anchors.is_empty().then(|| Question::parse(&request.query)).transpose()?;
-        let path = request.path.as_deref().map(|path| self.relative(path));
-        self.with_current(Purpose::Question, monitor, |current| {
+        let path = request.path.as_deref().map(|path| self.host().relative(path));
+        self.host().with_current(Purpose::Question, monitor, |current| {
             let max_tokens = budget(request.max_tokens, current);
             let Some(question) = &question else {
-                return Ok(expand_with_notes(&current.view, &anchors, max_tokens)?);
+                return Ok(expand_with_notes(&current.snapshot, &anchors, max_tokens)?);
             };
             let (quota, compression) = (
                 &current.config.graph_policy.layer_quota,
@@ -82,7 +84,8 @@ impl Workspace {
             );
             let [l1, l2, l3] =
                 [quota.l1, quota.l2, quota.l3].map(|quota| quota.unwrap_or(usize::MAX));
-            let helpers = Helpers { workspace: self, config: current.config, question, monitor };
+            let helpers =
+                QueryModels { models: &self.models(), config: current.config, question, monitor };
             let (order, notes) =
                 (|cards: &[String]| helpers.order(cards), |all: &[_]| helpers.notes(all));
             let options = PackOptions {
@@ -94,25 +97,25 @@ impl Workspace {
                 scope: Scope {
                     path: path.as_deref(),
                     focus: &focus,
-                    similar: &self.similar(current, question),
-                    judge: judge(current.config, &order),
+                    similar: &self.vectors().similar(current, question),
+                    reranker: reranker(current.config, &order),
                     limit: 0,
                 },
                 exclude: &exclude,
                 writer: compression.enabled.then_some(&notes),
             };
-            Ok(pack(&current.view, question, &options)?)
+            Ok(pack(&current.snapshot, question, &options)?)
         })
     }
 
     /// A small pack for a prompt, if there is an index and the answer is sure. No model is asked.
-    pub fn volunteer(&self, prompt: &str, monitor: &dyn Monitor) -> Result<Option<String>> {
+    pub fn hook_context(&self, prompt: &str, monitor: &dyn Monitor) -> Result<Option<String>> {
         let (question, location) = (Question::parse(prompt)?, self.location(&self.config()?)?);
         if location.is_in_memory || location.seal() == Seal::Missing {
             return Ok(None);
         }
         let options = PackOptions {
-            max_tokens: VOLUNTEERED_TOKENS,
+            max_tokens: HOOK_TOKENS,
             is_adaptive: false,
             falls_back_to_map: false,
             only_if_sure: true,
@@ -121,8 +124,8 @@ impl Workspace {
             exclude: &[],
             writer: None,
         };
-        let found = self.with_current(Purpose::Question, monitor, |current| {
-            Ok(pack(&current.view, &question, &options)?)
+        let found = self.host().with_current(Purpose::Question, monitor, |current| {
+            Ok(pack(&current.snapshot, &question, &options)?)
         })?;
         Ok((!found.anchors.is_empty()).then_some(found.text))
     }
@@ -134,9 +137,9 @@ impl Workspace {
         monitor: &dyn Monitor,
     ) -> Result<Pack> {
         check_budget(max_tokens)?;
-        let path = path.map(|path| self.relative(path));
-        self.with_current(Purpose::Question, monitor, |current| {
-            Ok(map(&current.view, path.as_deref(), budget(max_tokens, current))?)
+        let path = path.map(|path| self.host().relative(path));
+        self.host().with_current(Purpose::Question, monitor, |current| {
+            Ok(map(&current.snapshot, path.as_deref(), budget(max_tokens, current))?)
         })
     }
 
@@ -159,15 +162,15 @@ impl Workspace {
                 usage("`path` takes two targets, a start and an end; over MCP, write `A -> B`")
             );
         }
-        let path = request.path.as_deref().map(|path| self.relative(path));
-        self.with_current(Purpose::Question, monitor, |current| {
+        let path = request.path.as_deref().map(|path| self.host().relative(path));
+        self.host().with_current(Purpose::Question, monitor, |current| {
             let page = Page { max_tokens: budget(request.max_tokens, current), offset };
             let walk = Walk { relation, targets: &targets, path: path.as_deref(), page };
             Ok(match &request.diff {
                 Some(revision) => {
-                    navigate_changes(&current.view, &walk, &self.changes_since(revision)?)?
+                    navigate_changes(&current.snapshot, &walk, &self.changes_since(revision)?)?
                 }
-                None => navigate(&current.view, &walk)?,
+                None => navigate(&current.snapshot, &walk)?,
             })
         })
     }
@@ -179,10 +182,10 @@ impl Workspace {
         around: Option<(&str, usize)>,
         monitor: &dyn Monitor,
     ) -> Result<String> {
-        let around = around.map(|(target, depth)| (self.relative(target), depth));
+        let around = around.map(|(target, depth)| (self.host().relative(target), depth));
         let around = around.as_ref().map(|(target, depth)| (target.as_str(), *depth));
-        self.with_current(Purpose::Question, monitor, |current| {
-            Ok(graphflow_navigate::export(&current.view, format, around)?)
+        self.host().with_current(Purpose::Question, monitor, |current| {
+            Ok(graphflow_navigate::export(&current.snapshot, format, around)?)
         })
     }
 
@@ -193,6 +196,6 @@ impl Workspace {
                 "a list has over {MAX_LIST_ITEMS} items; give fewer, or name their folder"
             ))
         );
-        Ok(paths.iter().map(|path| self.relative(path)).collect())
+        Ok(paths.iter().map(|path| self.host().relative(path)).collect())
     }
 }

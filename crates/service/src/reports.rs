@@ -5,14 +5,13 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-use graphflow_context::Result;
 use graphflow_graph::{EdgeKind, Tally};
+use graphflow_host::Current;
 use graphflow_index::{Mode, Watching};
+use graphflow_learn::HistoryReport;
+use graphflow_snapshot::Result;
+use graphflow_text::counted;
 use serde::Serialize;
-
-use crate::counted;
-use crate::current::Current;
-use crate::learning::HistoryReport;
 
 /// How many paths for each reason, and how many problems, a summary names.
 const SUMMARY_LIMIT: usize = 3;
@@ -110,9 +109,9 @@ struct Problem {
 
 impl IndexReport {
     pub(crate) fn of(current: &Current, mode: Mode, took: Duration) -> Result<IndexReport> {
-        let (counts, updated) = (current.view.store.counts()?, current.updated);
+        let (counts, updated) = (current.snapshot.store.counts()?, current.updated);
         Ok(IndexReport {
-            indexed_files: current.view.catalog.files.len(),
+            indexed_files: current.snapshot.catalog.files.len(),
             indexed_symbols: counts.symbols,
             indexed_references: counts.edges,
             parsed_files: updated.work.read,
@@ -157,16 +156,16 @@ impl Inspection {
         history: HistoryReport,
         limit: usize,
     ) -> Result<Inspection> {
-        let (view, store) = (&current.view, current.view.store);
+        let (snapshot, store) = (&current.snapshot, current.snapshot.store);
         let mut languages: BTreeMap<&str, LanguageCounts> = BTreeMap::new();
-        for file in &view.catalog.files {
-            languages.entry(&file.language).or_default().files += 1;
+        for file in &snapshot.catalog.files {
+            languages.entry(file.language.into()).or_default().files += 1;
         }
         for (file, count) in store.symbol_counts()? {
-            languages.entry(&view.file(file)?.language).or_default().symbols += count;
+            languages.entry(snapshot.file(file)?.language.into()).or_default().symbols += count;
         }
         for (file, tally, _) in store.resolutions()? {
-            languages.entry(&view.file(file)?.language).or_default().tally += tally;
+            languages.entry(snapshot.file(file)?.language.into()).or_default().tally += tally;
         }
         let mut languages: Vec<_> = languages
             .into_iter()
@@ -176,8 +175,8 @@ impl Inspection {
 
         let counts = store.counts()?;
         let node_type_count = BTreeMap::from([
-            ("File", view.catalog.files.len() as u64),
-            ("Module", counts.modules),
+            ("File", snapshot.catalog.files.len() as u64),
+            ("Module", snapshot.catalog.folder_count()),
             ("Symbol", counts.symbols),
         ]);
         let node_count: u64 = node_type_count.values().sum();
@@ -187,7 +186,7 @@ impl Inspection {
         let mut top_relations: Vec<_> =
             relations.map(|(relation, count)| RelationCount { relation, count }).collect();
         top_relations.sort_by_key(|one| std::cmp::Reverse(one.count));
-        let masked = view.catalog.files.iter().filter(|file| !file.masking.secrets.is_empty());
+        let masked = snapshot.catalog.files.iter().filter(|file| !file.masking.secrets.is_empty());
         let lines_of = |file: &graphflow_store::FileRow| Masked {
             path: file.path.clone(),
             lines: file.masking.lines().collect(),
@@ -210,29 +209,29 @@ impl Inspection {
 }
 
 impl Gaps {
-    fn of(Current { view, updated, .. }: &Current, limit: usize) -> Result<Gaps> {
+    fn of(Current { snapshot, updated, .. }: &Current, limit: usize) -> Result<Gaps> {
         let mut by_reason: BTreeMap<String, Vec<String>> = BTreeMap::new();
         let passed_over =
             updated.skips.iter().map(|(path, reason)| (path.clone(), reason.to_string()));
-        for (path, reason) in passed_over.chain(view.store.rejected_files()?) {
+        for (path, reason) in passed_over.chain(snapshot.store.rejected_files()?) {
             by_reason.entry(reason).or_default().push(path);
         }
         let skipped = by_reason.into_iter().map(|(reason, mut paths)| {
             paths.sort();
             Skipped { reason, count: paths.len(), paths: paths.into_iter().take(limit).collect() }
         });
-        let mut problems: Vec<Problem> = (view.catalog.files.iter())
+        let mut problems: Vec<Problem> = (snapshot.catalog.files.iter())
             .filter_map(|file| {
                 Some(Problem { path: file.path.clone(), problem: file.problem.clone()? })
             })
             .collect();
-        let lossy = view.catalog.files.iter().filter(|file| file.masking.is_lossy);
+        let lossy = snapshot.catalog.files.iter().filter(|file| file.masking.is_lossy);
         problems.extend(lossy.map(|file| Problem {
             path: file.path.clone(),
             problem: "not UTF-8, so \u{fffd} stands for some of its bytes".to_owned(),
         }));
-        for (file, _, warnings) in view.store.resolutions()? {
-            let path = &view.file(file)?.path;
+        for (file, _, warnings) in snapshot.store.resolutions()? {
+            let path = &snapshot.file(file)?.path;
             problems.extend(
                 warnings
                     .lines()

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use graphflow_index::Repository;
-
-use crate::config::PROJECT_FILE;
+use graphflow_config::PROJECT_FILE;
+use graphflow_error::{Context, Result, bail, ensure};
+use graphflow_git::Repository;
 
 /// A root that the user named. It is obeyed, whatever it is.
 pub fn explicit(path: &Path) -> Result<PathBuf> {
@@ -59,13 +58,4 @@ pub fn from_env(name: &str) -> Option<PathBuf> {
 fn is_too_wide(folder: &Path) -> bool {
     let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
     folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
-}
-
-/// Where `path` leads from `root`, with links followed as far as it exists.
-pub(crate) fn resolve(root: &Path, path: &Path) -> Option<PathBuf> {
-    let joined = root.join(path);
-    let existing = joined.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
-    let rest =
-        joined.strip_prefix(existing).ok().filter(|rest| rest.iter().all(|part| part != ".."))?;
-    Some(dunce::canonicalize(existing).ok()?.iter().chain(rest).collect())
 }

@@ -1,15 +1,17 @@
 //! Ranked files and symbols, and how they print.
 
-use crate::Workspace;
-use crate::current::Purpose;
-use crate::models::Helpers;
-use crate::questions::judge;
-use anyhow::Result;
-use graphflow_context::summary::Subject;
-use graphflow_context::{Explanation, Question, Scope, Share, rank};
-use graphflow_index::Monitor;
-use serde::Serialize;
 use std::fmt;
+
+use graphflow_error::Result;
+use graphflow_host::Purpose;
+use graphflow_llm_tasks::QueryModels;
+use graphflow_monitor::Monitor;
+use graphflow_search::summary::Subject;
+use graphflow_search::{Explanation, Question, Scope, Share, rank};
+use serde::Serialize;
+
+use crate::Workspace;
+use crate::questions::reranker;
 
 #[derive(Debug, Serialize)]
 pub struct SearchResult {
@@ -63,30 +65,36 @@ impl Workspace {
         explain: bool,
         monitor: &dyn Monitor,
     ) -> Result<SearchResult> {
-        let (question, path) = (Question::parse(query)?, path.map(|path| self.relative(path)));
-        self.with_current(Purpose::Question, monitor, |current| {
-            let (view, similar) = (&current.view, &self.similar(current, &question));
-            let helpers =
-                Helpers { workspace: self, config: current.config, question: &question, monitor };
+        let (question, path) =
+            (Question::parse(query)?, path.map(|path| self.host().relative(path)));
+        self.host().with_current(Purpose::Question, monitor, |current| {
+            let (snapshot, similar) =
+                (&current.snapshot, &self.vectors().similar(current, &question));
+            let helpers = QueryModels {
+                models: &self.models(),
+                config: current.config,
+                question: &question,
+                monitor,
+            };
             let order = |cards: &[String]| helpers.order(cards);
-            let judge = judge(current.config, &order);
+            let reranker = reranker(current.config, &order);
             let ranking = rank(
-                view,
+                snapshot,
                 &question,
-                &Scope { path: path.as_deref(), focus: &[], similar, judge, limit },
+                &Scope { path: path.as_deref(), focus: &[], similar, reranker, limit },
             )?;
             let files = ranking.files.into_iter().map(|hit| {
                 Ok(FileResult {
-                    path: view.file(hit.file)?.path.clone(),
-                    not_utf8: view.file(hit.file)?.masking.is_lossy,
+                    path: snapshot.file(hit.file)?.path.clone(),
+                    not_utf8: snapshot.file(hit.file)?.masking.is_lossy,
                     score: rounded(hit.score),
-                    summary: Subject::File(view.file(hit.file)?).summary(view)?,
+                    summary: Subject::File(snapshot.file(hit.file)?).summary(snapshot)?,
                     why: explain.then_some(hit.explanation),
                 })
             });
             let symbols = ranking.symbols.into_iter().map(|hit| {
-                let summary = Subject::Symbol(&hit.symbol).summary(view)?;
-                let (file, symbol) = (view.file(hit.symbol.file)?, hit.symbol.symbol);
+                let summary = Subject::Symbol(&hit.symbol).summary(snapshot)?;
+                let (file, symbol) = (snapshot.file(hit.symbol.file)?, hit.symbol.symbol);
                 Ok(SymbolResult {
                     path: file.path.clone(),
                     not_utf8: file.masking.is_lossy,

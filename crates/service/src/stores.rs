@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use graphflow_config::{Config, Transport};
+use graphflow_error::{Context, Result};
+use graphflow_monitor::notice;
 use graphflow_store::{Location, Seal};
 
-use crate::config::{Config, Transport};
-use crate::{Workspace, notice, root};
+use crate::Workspace;
 
 /// Where 1.0 kept its graph, the later first.
 const USUAL_GRAPHS: [&str; 2] = ["graphflow-out/graphflow-graph.json", "tmp/graphflow-graph.json"];
@@ -24,7 +25,7 @@ impl Workspace {
             }
             (None, Transport::Sqlite | Transport::File | Transport::McpHttp) => return Ok(usual),
         };
-        let file = root::resolve(self.root(), &chosen);
+        let file = graphflow_files::resolve(self.root(), &chosen);
         let file = file.with_context(|| {
             format!("{} cannot hold the index; choose another file", chosen.display())
         })?;
@@ -49,15 +50,16 @@ impl Workspace {
         let policy = Some(&config.graph_policy).filter(|_| self.settings().store.is_none())?;
         let is_chosen = policy.transport() == Transport::File;
         if !policy.graph_store_path.is_empty() {
-            return root::resolve(self.root(), Path::new(&policy.graph_store_path))
+            return graphflow_files::resolve(self.root(), Path::new(&policy.graph_store_path))
                 .filter(|_| is_chosen);
         }
         // It was 1.0's default, so its users may never have named it.
         if !(is_chosen || (self.settings().is_compat && policy.transport.is_none())) {
             return None;
         }
-        let usual =
-            USUAL_GRAPHS.iter().filter_map(|name| root::resolve(self.root(), Path::new(name)));
+        let usual = USUAL_GRAPHS
+            .iter()
+            .filter_map(|name| graphflow_files::resolve(self.root(), Path::new(name)));
         usual
             .filter(|file| file.starts_with(self.root()) && (is_chosen || file.exists()))
             .min_by_key(|file| !file.exists())
@@ -70,7 +72,7 @@ impl Workspace {
         Ok(match self.graph_file(&config) {
             Some(file) => (Transport::File, Some(file)),
             None if location.is_in_memory => (Transport::Memory, None),
-            None if self.has_team(&config) => (Transport::McpHttp, Some(location.file)),
+            None if self.team().has_team(&config) => (Transport::McpHttp, Some(location.file)),
             None => (Transport::Sqlite, Some(location.file)),
         })
     }

@@ -6,9 +6,8 @@ use serde_json::{Value, json};
 
 use crate::edit::{Setting, Syntax, is_valid};
 use crate::receipt::UserFile;
-use crate::{Scope, Site};
+use crate::{NAME, Scope, Site};
 
-pub(crate) const NAME: &str = "graphflow";
 /// Codex reads it in place of `AGENTS.md`.
 const CODEX_OVERRIDE: &str = "AGENTS.override.md";
 

@@ -11,8 +11,10 @@ mod receipt;
 use std::path::PathBuf;
 
 pub use client::Client;
-pub use doctor::{Checkup, OwnProblems, checkup};
+pub use doctor::{DoctorReport, OwnProblems, checkup};
 pub use install::{Changes, Request};
+
+const NAME: &str = "graphflow";
 
 /// The project and the user that clients are set up for.
 pub struct Site {

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::Site;
-use crate::client::NAME;
+use crate::{NAME, Site};
 
 fn own_path() -> Result<PathBuf> {
     std::env::current_exe()

@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use graphflow_graph::{FileId, Role};
-use rustc_hash::FxHashMap;
+use graphflow_graph::{FileId, Language, RelPath, Role};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Error, Masking, Result};
 
@@ -11,7 +11,7 @@ use crate::{Error, Masking, Result};
 pub struct FileRow {
     pub id: FileId,
     pub path: String,
-    pub language: String,
+    pub language: Language,
     pub role: Role,
     pub hash: i64,
     pub lines: u32,
@@ -22,18 +22,17 @@ pub struct FileRow {
 }
 
 impl FileRow {
+    pub fn rel_path(&self) -> RelPath<'_> {
+        RelPath::new(&self.path)
+    }
+
     pub fn folder(&self) -> &str {
-        parent_folder(&self.path)
+        self.rel_path().folder()
     }
 
     pub fn without_extension(&self) -> &str {
-        let split = self.path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/'));
-        split.map_or(&self.path, |(rest, _)| rest)
+        self.rel_path().without_extension()
     }
-}
-
-pub(crate) fn parent_folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 /// All indexed files, ordered by path.
@@ -81,7 +80,7 @@ impl Catalog {
             let start = base[..end].rfind('/').map_or(0, |slash| slash + 1);
             format!("{}src{}", &base[..start], &base[end..])
         });
-        file.language == "javascript"
+        file.language == Language::JavaScript
             && under_src.chain([base.to_owned()]).any(|base| {
                 ["ts", "tsx"]
                     .iter()
@@ -94,12 +93,18 @@ impl Catalog {
         let stems = self.stems.get_or_init(|| {
             let mut stems: FxHashMap<String, Vec<usize>> = FxHashMap::default();
             for (position, file) in self.files.iter().enumerate() {
-                let stem = file.without_extension().rsplit('/').next().unwrap_or_default();
+                let stem = file.rel_path().stem();
                 stems.entry(stem.to_owned()).or_default().push(position);
             }
             stems
         });
         stems.get(stem).map_or(&[], Vec::as_slice)
+    }
+
+    /// The folders that hold indexed files, themselves or further down.
+    pub fn folder_count(&self) -> u64 {
+        FxHashSet::from_iter(self.files.iter().flat_map(|file| file.rel_path().ancestors())).len()
+            as u64
     }
 
     pub fn position(&self, id: FileId) -> Option<usize> {

@@ -46,7 +46,10 @@ impl Store {
             Ok(FileRow {
                 id: FileId(row.get(0)?),
                 path: row.get(1)?,
-                language: row.get(2)?,
+                language: row
+                    .get::<_, String>(2)?
+                    .parse()
+                    .map_err(|_| Error::Damaged("a file has no known language".into()))?,
                 role: code(row, 3, Role::from_repr)?,
                 hash: row.get(4)?,
                 lines: row.get(5)?,

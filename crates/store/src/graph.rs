@@ -38,7 +38,6 @@ pub struct FileLink {
 
 #[derive(Debug, Default)]
 pub struct Counts {
-    pub modules: u64,
     pub symbols: u64,
     pub edges: u64,
 }
@@ -179,11 +178,7 @@ impl Store {
         let count = |table: &str| {
             self.db.query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0))
         };
-        Ok(Counts {
-            modules: count("modules")?,
-            symbols: count("symbols")?,
-            edges: count("edges")?,
-        })
+        Ok(Counts { symbols: count("symbols")?, edges: count("edges")? })
     }
 
     pub fn edge_counts(&self) -> Result<Vec<(EdgeKind, u64)>> {

@@ -8,13 +8,14 @@ mod graph;
 mod location;
 mod lock;
 mod masking;
-mod retired;
+mod parse_cache;
 mod seal;
 mod search;
 mod write;
 
 use std::path::PathBuf;
 
+use graphflow_error::ErrorKind;
 use rusqlite::ErrorCode;
 
 pub use catalog::{Catalog, FileRow};
@@ -50,6 +51,15 @@ pub enum Error {
     Busy,
     #[error("the index failed: {0}")]
     Sqlite(rusqlite::Error),
+}
+
+impl From<Error> for graphflow_error::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Damaged(_) => Self::new(ErrorKind::DamagedIndex, error),
+            _ => Self::new(ErrorKind::Store, error),
+        }
+    }
 }
 
 impl Error {

@@ -2,9 +2,6 @@
 
 CREATE TABLE state (generation INTEGER NOT NULL);
 
--- A module is a folder that holds indexed files, itself or further down.
-CREATE TABLE modules (path TEXT PRIMARY KEY, parent TEXT) WITHOUT ROWID;
-
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,
     path TEXT NOT NULL UNIQUE,

@@ -13,7 +13,7 @@ use crate::location::{LOG, SEAL, unwritable};
 use crate::{Location, Result, WriteLock};
 
 /// Of the database, and of its log.
-type Imprints = [[u8; 8]; 2];
+type FileStamps = [[u8; 8]; 2];
 /// In place of the imprint of a file that is being written.
 const OPEN: [u8; 8] = [0; 8];
 
@@ -38,7 +38,7 @@ impl Location {
     pub fn seal(&self) -> Seal {
         let Some(noted) = self.noted() else { return Seal::Missing };
         let differs =
-            noted.iter().zip(self.imprints()).any(|(noted, own)| ![OPEN, own].contains(noted));
+            noted.iter().zip(self.stamps()).any(|(noted, own)| ![OPEN, own].contains(noted));
         match (differs, noted.contains(&OPEN)) {
             (true, _) if self.noted() == Some(noted) => Seal::Broken,
             (false, false) => Seal::Intact,
@@ -56,10 +56,10 @@ impl Location {
         if self.seal() == Seal::Broken {
             return Ok(write());
         }
-        let kept = (writes == Writes::Log).then(|| self.imprints()[0]);
+        let kept = (writes == Writes::Log).then(|| self.stamps()[0]);
         self.note([kept.unwrap_or(OPEN), OPEN])?;
         let written = write();
-        let [database, log] = self.imprints();
+        let [database, log] = self.stamps();
         self.note([kept.unwrap_or(database), log])?;
         Ok(written)
     }
@@ -69,7 +69,7 @@ impl Location {
         self.unsealed(lock, Writes::Log, write)
     }
 
-    fn imprints(&self) -> Imprints {
+    fn stamps(&self) -> FileStamps {
         [self.file.clone(), self.beside(LOG)].map(|path| {
             // Any reader makes an empty log.
             let file = path.metadata().ok().filter(|file| file.len() > 0);
@@ -78,7 +78,7 @@ impl Location {
         })
     }
 
-    fn noted(&self) -> Option<Imprints> {
+    fn noted(&self) -> Option<FileStamps> {
         let (path, mut noted) = (self.beside(SEAL), [OPEN; 2]);
         path.symlink_metadata().ok().filter(|metadata| metadata.is_file())?;
         File::open(path).and_then(|mut file| file.read_exact(noted.as_flattened_mut())).ok()?;
@@ -86,10 +86,10 @@ impl Location {
     }
 
     /// In place, which also works on a full disk.
-    fn note(&self, imprints: Imprints) -> Result<()> {
+    fn note(&self, stamps: FileStamps) -> Result<()> {
         let path = self.beside(SEAL);
         let file = File::options().create(true).truncate(false).write(true).open(&path);
-        file.and_then(|mut file| file.write_all(imprints.as_flattened()))
+        file.and_then(|mut file| file.write_all(stamps.as_flattened()))
             .map_err(|error| unwritable(&path, error))
     }
 }

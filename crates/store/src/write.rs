@@ -1,18 +1,17 @@
 //! Changing the index, inside a write transaction.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use graphflow_graph::{Edge, FileId, NodeId, OpenUse, Role, Symbol, Tally};
+use graphflow_graph::{Edge, FileId, Language, NodeId, OpenUse, RelPath, Role, Symbol, Tally};
 use rusqlite::params;
 use serde::Serialize;
 
-use crate::catalog::parent_folder;
 use crate::graph::{node_range, row_range};
 use crate::{Masking, Result, Store};
 
 /// Everything that comes from one file alone.
 pub struct NewFile {
-    pub language: &'static str,
+    pub language: Language,
     pub role: Role,
     pub hash: i64,
     pub lines: u32,
@@ -53,8 +52,8 @@ impl Store {
             params![
                 id.map(|id| id.0),
                 path,
-                parent_folder(path),
-                language,
+                RelPath::new(path).folder(),
+                <&str>::from(*language),
                 *role as u8,
                 stamp,
                 hash,
@@ -178,22 +177,5 @@ impl Store {
 
     pub fn remove_rejected(&self, path: &str) -> Result<()> {
         self.run("DELETE FROM rejected WHERE path = ?", [path])
-    }
-
-    /// Makes the modules those of the files that are now indexed.
-    pub fn update_modules(&self) -> Result<()> {
-        let folders: Vec<String> =
-            self.rows("SELECT DISTINCT module FROM files", [], |row| Ok(row.get(0)?))?;
-        fn outer(folder: &str) -> Option<&str> {
-            (!folder.is_empty()).then(|| parent_folder(folder))
-        }
-        let all = folders.iter().flat_map(|folder| {
-            std::iter::successors(Some(folder.as_str()), |folder| outer(folder))
-        });
-        self.run("DELETE FROM modules", [])?;
-        for folder in all.collect::<BTreeSet<_>>() {
-            self.run("INSERT INTO modules VALUES (?, ?)", params![folder, outer(folder)])?;
-        }
-        Ok(())
     }
 }

@@ -3,17 +3,17 @@
 mod extract;
 pub mod facts;
 mod keys;
-mod language;
 mod languages;
 mod manifest;
 mod markdown;
+mod parsers;
 mod secrets;
 
 use graphflow_graph::{Symbol, SymbolKey};
 
 pub use facts::Facts;
-pub use language::{Family, Language, is_code};
 pub use manifest::{Manifest, Patterns};
+pub use parsers::Parser;
 
 /// What was read from one file. Broken source still yields whatever parsed.
 #[derive(Debug, Default)]
@@ -60,7 +60,7 @@ pub enum Problem {
 
 /// Reads `text`, the content of the file at the root-relative `path`.
 pub fn parse(path: &str, text: &str) -> Parsed {
-    let mut parsed = match Language::of(path) {
+    let mut parsed = match Parser::of(path) {
         Some(language) => (language.read)(path, text),
         None => Parsed::plain(path, text, None),
     };

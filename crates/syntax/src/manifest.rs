@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use graphflow_graph::RelPath;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -49,7 +50,7 @@ impl Manifest {
             jsonc_parser::parse_to_serde_value::<Value>(text, &Default::default())
                 .map_err(|error| error.to_string())
         };
-        Some(match path.rsplit('/').next()? {
+        Some(match RelPath::new(path).name() {
             "package.json" => json().map(|json| npm(&json)),
             "Cargo.toml" => toml::from_str(text).map(|toml| cargo(&toml)).map_err(|error| {
                 let line = error.span().map_or(0, |span| text[..span.start].matches('\n').count());

@@ -3,11 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use graphflow_graph::Symbol;
+use graphflow_graph::{Language, RelPath, Symbol, is_code};
 use graphflow_secrets::{PLACEHOLDER, Syntax, find, is_in_literal};
 use tree_sitter::Node;
-
-use crate::{Language, is_code};
 
 /// Stands for each byte of a secret while the tree is read, so that every position stays.
 const FILLER: char = '\u{1a}';
@@ -16,7 +14,7 @@ const QUERY_AND_BUILD_LANGUAGES: [&str; 9] =
     ["sql", "graphql", "graphqls", "gql", "proto", "prisma", "gradle", "ino", "thrift"];
 
 fn syntax_of(path: &str) -> Syntax {
-    match path.rsplit_once('.').map_or("", |(_, extension)| extension) {
+    match RelPath::new(path).extension() {
         "sh" | "bash" | "zsh" | "md" | "mdx" | "markdown" | "rst" | "adoc" | "html" => {
             Syntax::Prose
         }
@@ -41,7 +39,7 @@ pub(crate) fn in_tree(
     root: Node,
     parsed: &[tree_sitter::Range],
 ) -> Vec<Range<usize>> {
-    let is_shell = Language::of(path).is_some_and(|language| language.name == "bash");
+    let is_shell = Language::of(path) == Language::Bash;
     let mut secrets: Vec<Range<usize>> = Vec::new();
     for candidate in find(text, syntax_of(path)) {
         let is_around =

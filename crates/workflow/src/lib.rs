@@ -5,7 +5,11 @@
 
 use std::path::Path;
 
-use graphflow_service::{Settings, Silent, WorkflowRequest, Workspace, check_workflow, root};
+use graphflow_host::Settings;
+use graphflow_monitor::Silent;
+use graphflow_runner::{WorkflowRequest, check_workflow};
+use graphflow_service::{Workspace, root};
+
 pub use serde_json::{Value, json};
 
 pub type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -68,11 +72,11 @@ impl Workflow {
 
     /// As `graphflow run --json` in the folder `project`, which is also what it returns. `input` is an object.
     pub fn run(&self, project: &Path, input: Value) -> Result<Value, Error> {
-        let (workflow, input): (graphflow_flow::Workflow, _) =
+        let (workflow, input): (graphflow_scheduler::Workflow, _) =
             (serde_json::from_value(self.0.clone())?, serde_json::from_value(input)?);
         check_workflow(&workflow, Some(&input))?;
         let workspace = Workspace::new(root::explicit(project)?, Settings::default());
-        Ok(json!(workspace.run_workflow(
+        Ok(json!(workspace.runs().run_workflow(
             WorkflowRequest { workflow, input, ..WorkflowRequest::default() },
             &Silent
         )?))

@@ -280,7 +280,7 @@ pub fn string(value: &Value) -> String {
 }
 
 pub fn tokens(text: &str) -> usize {
-    bpe_openai::o200k_base().count(text)
+    tiktoken_rs::o200k_base_singleton().encode_ordinary(text).len()
 }
 
 /// Checks every asserted call of a fixture. A line lists its targets after `@@`, as `path#name`,

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
-use graphflow_service::Format;
+use graphflow_navigate::Format;
 use strum::VariantNames;
 
 /// Gives a coding agent the right code, in few tokens, always fresh.

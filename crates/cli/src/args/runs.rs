@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use graphflow_service::{Planner, StepId, Style};
+use graphflow_plan::{StepId, Style};
+use graphflow_planner::PlannerChoice;
 use strum::VariantNames;
 
 #[derive(Debug, clap::Args)]
@@ -24,11 +25,11 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn planner(&self) -> Planner {
+    pub fn planner(&self) -> PlannerChoice {
         match (self.brainstorm, self.no_model) {
-            (true, _) => Planner::Model,
-            (_, true) => Planner::Graph,
-            _ => Planner::Usual,
+            (true, _) => PlannerChoice::Model,
+            (_, true) => PlannerChoice::Graph,
+            _ => PlannerChoice::Usual,
         }
     }
 }

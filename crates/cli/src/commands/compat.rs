@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use graphflow_service::Mode;
+use graphflow_compat_v1::lines::{self, Line};
+use graphflow_compat_v1::{Request, USUAL_EDGE_LIMIT, USUAL_NODE_LIMIT};
+use graphflow_error::Result;
+use graphflow_index::Mode;
 
 use super::{Invocation, read_query};
 use crate::args::learning::{Learn, Skill};
 use crate::args::models::{Model, Route};
 use crate::args::runs::{Executor, Plan, Run, Task};
 use crate::args::{Command, Context, Graph, Index};
-use crate::compat::lines::{self, Line};
-use crate::compat::{Request, USUAL_EDGE_LIMIT, USUAL_NODE_LIMIT};
 
 /// For the commands whose JSON has all of 1.0's fields anyway.
 pub(super) fn line_of(command: &Command) -> Option<Line> {
@@ -73,6 +73,6 @@ impl Invocation {
         (request, line, root): (Request, Line, Option<PathBuf>),
     ) -> Result<()> {
         self.line = Some(line);
-        self.answer(&request.answer(&self.workspace_at(root)?, &self.bar)?, "")
+        self.answer(&request.answer(&self.workspace_at(root)?.compat(), &self.bar)?, "")
     }
 }

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use std::sync::mpsc::channel;
 use std::time::Duration;
 
-use anyhow::Result;
-use graphflow_service::{Settings, Silent, Workspace, root};
+use graphflow_error::Result;
+use graphflow_host::Settings;
+use graphflow_monitor::Silent;
+use graphflow_service::{Workspace, root};
 use serde::Deserialize;
 
 use super::{Invocation, read_text};
@@ -35,7 +37,7 @@ fn pack(named_root: Option<PathBuf>, settings: Settings) -> Result<Option<String
             Workspace::found(root::around(&start)?, settings)
         }
     };
-    workspace.volunteer(&prompt, &Silent)
+    workspace.hook_context(&prompt, &Silent)
 }
 
 impl Invocation {

@@ -1,6 +1,6 @@
 //! The commands that are about what is learned.
 
-use anyhow::Result;
+use graphflow_error::Result;
 use serde_json::json;
 
 use super::{Invocation, read_query};
@@ -14,10 +14,10 @@ impl Invocation {
         let list = match command {
             Lessons::List { about, limit } => {
                 let usual = if self.global.json { usize::MAX } else { LISTED_LESSONS };
-                workspace.lessons(about.as_deref(), limit.unwrap_or(usual), bar)?
+                workspace.learning().lessons(about.as_deref(), limit.unwrap_or(usual), bar)?
             }
             Lessons::Add { text, about } => {
-                workspace.add_lessons(&[read_query(text)?], &about, bar)?
+                workspace.learning().add_lessons(&[read_query(text)?], &about, bar)?
             }
             Lessons::Edit { id, text, about } => workspace.edit_lesson(
                 &id,
@@ -26,28 +26,28 @@ impl Invocation {
                 bar,
             )?,
             Lessons::Delete { ids } => {
-                workspace.delete_lessons(&ids)?;
+                workspace.learning().delete_lessons(&ids)?;
                 return self.answer(
                     &json!({ "deleted": ids }),
                     format_args!("Deleted {}.", ids.join(", ")),
                 );
             }
             Lessons::Sync => {
-                let done = workspace.sync(bar)?;
+                let done = workspace.team().sync(bar)?;
                 return self.answer(
                     &done,
                     format_args!("Sent {}, received {}.", done.sent, done.received),
                 );
             }
             Lessons::Export { file } => {
-                let done = workspace.export_lessons(file.as_deref())?;
+                let done = workspace.learning().export_lessons(file.as_deref())?;
                 return self.answer(
                     &done,
                     format_args!("Lessons in {}: {}.", done.path.display(), done.count),
                 );
             }
             Lessons::Import { file } => {
-                let done = workspace.import_lessons(file.as_deref(), bar)?;
+                let done = workspace.learning().import_lessons(file.as_deref(), bar)?;
                 return self.answer(
                     &done,
                     format_args!(
@@ -65,13 +65,15 @@ impl Invocation {
         let workspace = self.workspace()?;
         match command {
             Learn::Nightly { retrain } => workspace
+                .learning()
                 .learn_nightly(retrain, &self.bar)
                 .and_then(|done| self.answer(&done, &done)),
-            Learn::Episodes { limit } => {
-                workspace.episodes(limit as usize).and_then(|all| self.answer(&all, &all))
-            }
+            Learn::Episodes { limit } => workspace
+                .learning()
+                .episodes(limit as usize)
+                .and_then(|all| self.answer(&all, &all)),
             Learn::Undo => self.answer(
-                &json!({ "ranking": workspace.undo_ranking()? }),
+                &json!({ "ranking": workspace.learning().undo_ranking()? }),
                 "Undone. The ranking stays so until `graphflow learn nightly --retrain`.",
             ),
         }

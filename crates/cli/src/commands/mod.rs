@@ -14,17 +14,19 @@ use std::fmt::Display;
 use std::io::{Read, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
 use clap::CommandFactory;
-use graphflow_service::{
-    MAX_QUESTION_BYTES, Mode, NavigateRequest, PreviewRequest, Relation, Settings, Workspace,
-    config, preload_tokenizer, root,
-};
+use graphflow_compat_v1::lines::{self, Line};
+use graphflow_error::{Context as _, Result};
+use graphflow_host::Settings;
+use graphflow_index::Mode;
+use graphflow_navigate::Relation;
+use graphflow_search::MAX_QUESTION_BYTES;
+use graphflow_service::{NavigateRequest, PreviewRequest, Workspace, root};
+use graphflow_snapshot::preload_tokenizer;
 use serde::Serialize;
 use serde_json::json;
 
 use crate::args::{Args, Change, Command, Config, Context, Global, Graph, Index, Memory, Walk};
-use crate::compat::lines::{self, Line};
 use crate::mcp;
 use crate::terminal::Bar;
 
@@ -41,7 +43,7 @@ struct Invocation {
 pub fn run(Args { global, command, .. }: Args) -> Result<()> {
     let line = compat::line_of(&command).filter(|_| global.compat);
     let invocation = Invocation { global, bar: Bar::new(), line };
-    config::mention_inert_variables();
+    graphflow_config::mention_inert_variables();
     if invocation.global.compat
         && let Some(request) = compat::request_of(&command)?
     {
@@ -58,7 +60,8 @@ pub fn run(Args { global, command, .. }: Args) -> Result<()> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Args::command(), "graphflow", &mut script);
-            invocation.print(String::from_utf8(script)?.trim_end())
+            invocation
+                .print(String::from_utf8(script).map_err(graphflow_error::Error::other)?.trim_end())
         }
         Command::Index(index) => invocation.index(index),
         Command::Search { query, limit, explain, path } => {
@@ -88,14 +91,16 @@ pub fn run(Args { global, command, .. }: Args) -> Result<()> {
         Command::Lessons(command) => invocation.shared(|| invocation.lessons(command)),
         Command::Learn(command) => invocation.learn(command),
         Command::Skill(command) => invocation.skill(command),
-        Command::Config(Config::Schema) => invocation.print(config::schema()),
+        Command::Config(Config::Schema) => invocation.print(graphflow_config::schema()),
         Command::Config(Config::Init) | Command::Init => {
-            let path =
-                config::init(&invocation.config_root()?, invocation.global.config.as_deref())?;
+            let path = graphflow_config::init(
+                &invocation.config_root()?,
+                invocation.global.config.as_deref(),
+            )?;
             invocation.answer(&json!({ "path": path }), format_args!("Wrote {}", path.display()))
         }
         Command::Memory(Memory::Restore) => {
-            let restored = invocation.workspace()?.restore_memory()?;
+            let restored = invocation.workspace()?.runs().restore_memory()?;
             invocation.answer(&restored, &restored)
         }
         Command::Model(command) => invocation.model(command),
@@ -105,7 +110,7 @@ pub fn run(Args { global, command, .. }: Args) -> Result<()> {
             invocation.trust_workflows(&workflows)
         }
         Command::Trust { .. } => {
-            let keys = config::trust(&invocation.config_root()?)?;
+            let keys = graphflow_config::trust(&invocation.config_root()?)?;
             let text = match &keys[..] {
                 [] => "The project's config holds nothing that needs trust.".to_owned(),
                 keys => format!("Trusted, until their values change: {}", keys.join(", ")),
@@ -151,9 +156,9 @@ impl Invocation {
 
     /// Where the project's config is, whatever root that names.
     fn config_root(&self) -> Result<PathBuf> {
-        anyhow::ensure!(
+        graphflow_error::ensure!(
             self.global.repos.is_empty(),
-            graphflow_service::UsageError(
+            graphflow_error::UsageError(
                 "each repository has its own config; name one with --root".to_owned()
             )
         );
@@ -169,7 +174,7 @@ impl Invocation {
                 .chain(&self.global.root)
                 .chain(&path)
                 .map(|path| root::explicit(path));
-            return Workspace::joint(roots.collect::<Result<_>>()?, self.settings());
+            return Workspace::multi_repo(roots.collect::<Result<_>>()?, self.settings());
         }
         Ok(match path.or(self.named_root()) {
             Some(path) => Workspace::new(root::explicit(&path)?, self.settings()),
@@ -180,9 +185,9 @@ impl Invocation {
     /// Exchanges lessons with the team's store, if there is one, around a command that reads or adds some.
     fn shared(&self, command: impl FnOnce() -> Result<()>) -> Result<()> {
         let workspace = self.workspace()?;
-        workspace.sync_if_due();
+        workspace.team().sync_if_due();
         let done = command();
-        workspace.sync_if_due();
+        workspace.team().sync_if_due();
         done
     }
 
@@ -245,7 +250,7 @@ impl Invocation {
         }
         let report = workspace.index_all(mode, &self.bar)?;
         self.answer(&report, &report)?;
-        report.embedding_problem.map_or(Ok(()), |problem| Err(anyhow::anyhow!(problem)))
+        report.embedding_problem.map_or(Ok(()), |problem| Err(graphflow_error::error!(problem)))
     }
 
     fn preview(&self, request: &PreviewRequest) -> Result<()> {

@@ -1,7 +1,8 @@
 //! The commands that are about models.
 
-use anyhow::Result;
-use graphflow_service::{Asker, DownloadRequest, EnrichRequest, Replace};
+use graphflow_error::Result;
+use graphflow_host::Requester;
+use graphflow_llm_tasks::{DownloadRequest, EnrichRequest, Replace};
 
 use super::Invocation;
 use crate::args::models::{Enrich, Model, Route};
@@ -19,14 +20,14 @@ impl Invocation {
         };
         let request =
             EnrichRequest { limit, path, replace, batch_size, ..EnrichRequest::default() };
-        let report = self.workspace()?.enrich(&request, &self.bar)?;
+        let report = self.workspace()?.models().enrich(&request, &self.bar)?;
         self.answer(&report, &report)?;
         report.check()
     }
 
     pub(super) fn model(&self, Model::Download { name, url, sha256, force }: Model) -> Result<()> {
         let request = DownloadRequest { model: name, url, sha256, force, target_path: None };
-        let download = request.run(&self.settings(), Asker::User, &self.bar)?;
+        let download = request.run(&self.settings(), Requester::User, &self.bar)?;
         self.answer(&download, &download)
     }
 
@@ -36,7 +37,7 @@ impl Invocation {
             None => self.workspace().or_else(|_| self.workspace_at(Some(".".into()))),
             Some(_) => self.workspace(),
         };
-        let diagnosis = workspace?.diagnose(!no_probe)?;
+        let diagnosis = workspace?.models().diagnose(!no_probe)?;
         self.answer(&diagnosis, &diagnosis)
     }
 }

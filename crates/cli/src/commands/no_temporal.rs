@@ -1,7 +1,7 @@
 //! Stands in for `temporal` in a build without it.
 
-use anyhow::{Result, bail};
-use graphflow_service::WorkflowRequest;
+use graphflow_error::{Result, bail};
+use graphflow_runner::WorkflowRequest;
 
 use super::Invocation;
 use crate::args::runs::Runs;

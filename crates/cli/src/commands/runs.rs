@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use graphflow_service::{
-    Asker, Draft, Executor, MAX_QUESTION_BYTES, Report, RunRequest, RunStatus, UsageError, Verdict,
-    WorkflowRequest, descriptor_schema, preload_tokenizer,
-};
+use graphflow_error::{Context, Result, UsageError, ensure};
+use graphflow_host::Requester;
+use graphflow_plan::{Draft, schema as descriptor_schema};
+use graphflow_runner::{Executor, Report, RunRequest, RunStatus, Verdict, WorkflowRequest};
+use graphflow_search::MAX_QUESTION_BYTES;
+use graphflow_snapshot::preload_tokenizer;
 use graphflow_text::counted;
 use serde_json::json;
 
@@ -60,7 +61,7 @@ impl Invocation {
             return self.save_plan(task, &path);
         }
         let (planner, (task, drafts)) = (task.planner(), read_task(task)?);
-        let plan = self.workspace()?.plan(&task, &drafts, planner, &self.bar)?;
+        let plan = self.workspace()?.planner().plan(&task, &drafts, planner, &self.bar)?;
         self.answer(&plan, plan.render(format))
     }
 
@@ -82,12 +83,12 @@ impl Invocation {
                 return self.start_on_temporal(request, false);
             }
             self.bar.stop_gently_on_signals()?;
-            return self.conclude(&self.workspace()?.run_workflow(request, &self.bar)?);
+            return self.conclude(&self.workspace()?.runs().run_workflow(request, &self.bar)?);
         }
         let planner = run.task.planner();
         let ((task, drafts), workspace) = (read_task(run.task)?, self.workspace()?);
         if is_on_temporal {
-            let workflow = workspace.plan_workflow(&task, &drafts, planner, &self.bar)?;
+            let workflow = workspace.runs().plan_workflow(&task, &drafts, planner, &self.bar)?;
             return self.start_on_temporal(
                 WorkflowRequest {
                     workflow,
@@ -106,8 +107,8 @@ impl Invocation {
             is_whole: false,
         };
         self.bar.stop_gently_on_signals()?;
-        let started = workspace.start_run(&request, &self.bar)?;
-        self.conclude(&workspace.resume(&started.summary.run_id, None, &self.bar)?)
+        let started = workspace.runs().start_run(&request, &self.bar)?;
+        self.conclude(&workspace.runs().resume(&started.summary.run_id, None, &self.bar)?)
     }
 
     pub(super) fn conclude(&self, status: &RunStatus) -> Result<()> {
@@ -133,11 +134,13 @@ impl Invocation {
         }
         let (workspace, bar) = (self.workspace()?, &self.bar);
         let status: RunStatus = match command {
-            Runs::List => return workspace.runs().and_then(|runs| self.answer(&runs, &runs)),
+            Runs::List => {
+                return workspace.runs().list().and_then(|runs| self.answer(&runs, &runs));
+            }
             Runs::Delete { mut runs } => {
                 runs.sort();
                 runs.dedup();
-                workspace.delete_runs(&runs)?;
+                workspace.runs().delete_runs(&runs)?;
                 return self.answer(
                     &json!({ "deleted": runs }),
                     format_args!("Deleted {}.", counted(runs.len(), "run")),
@@ -145,7 +148,7 @@ impl Invocation {
             }
             Runs::Prune { older_than, keep, dry_run } => {
                 let age = Duration::from_hours(24 * u64::from(older_than));
-                let runs = workspace.prune_runs(age, keep, dry_run)?;
+                let runs = workspace.runs().prune_runs(age, keep, dry_run)?;
                 let verb = if dry_run { "Would delete" } else { "Deleted" };
                 let heading = format!(
                     "{verb} {} that ended {} ago or more.",
@@ -158,11 +161,13 @@ impl Invocation {
             Runs::Claim { run, agent, lease_seconds } => {
                 preload_tokenizer();
                 return workspace
+                    .runs()
                     .claim(&run, &agent, lease_seconds, bar)
                     .and_then(|claim| self.answer(&claim, &claim));
             }
             Runs::Renew { run, lease, lease_seconds } => {
                 return workspace
+                    .runs()
                     .renew(&run, &lease, lease_seconds, bar)
                     .and_then(|claim| self.answer(&claim, &claim));
             }
@@ -178,48 +183,49 @@ impl Invocation {
                     lessons: lesson,
                     needs_change: false,
                 };
-                let mut verdict = workspace.report(&report, bar)?;
-                verdict.state = workspace.carry_on(&report.run, bar)?.summary.state;
+                let mut verdict = workspace.runs().report(&report, bar)?;
+                verdict.state = workspace.runs().continue_run(&report.run, bar)?.summary.state;
                 return self.pronounce(&verdict);
             }
             Runs::Resume { run, executor: given } => {
                 bar.stop_gently_on_signals()?;
-                return self.conclude(&workspace.resume(&run, executor(given), bar)?);
+                return self.conclude(&workspace.runs().resume(&run, executor(given), bar)?);
             }
-            Runs::Status { run } => workspace.run_status(&run)?,
-            Runs::Pause { run } => workspace.pause_run(&run)?,
+            Runs::Status { run } => workspace.runs().run_status(&run)?,
+            Runs::Pause { run } => workspace.runs().pause_run(&run)?,
             Runs::Answer { run, answer, step } => {
                 bar.stop_gently_on_signals()?;
-                workspace.answer(
+                workspace.runs().answer(
                     &run,
                     step.as_deref(),
                     read_query(answer)?.trim_end_matches('\n').into(),
                 )?;
-                return self.conclude(&workspace.carry_on(&run, bar)?);
+                return self.conclude(&workspace.runs().continue_run(&run, bar)?);
             }
             Runs::Events { run, follow, after } => {
                 return workspace
+                    .runs()
                     .events(&run, after, follow.then_some(bar), |event| self.print(event));
             }
             Runs::Edit { run, edits: Some(edits), .. } => {
-                workspace.apply_edits(&run, &edits_text(edits)?, Asker::User)?
+                workspace.runs().apply_edits(&run, &edits_text(edits)?, Requester::User)?
             }
-            Runs::Cancel { run } => workspace.cancel_run(&run)?,
+            Runs::Cancel { run } => workspace.runs().cancel_run(&run)?,
             Runs::Add { run, task, scope } => {
-                workspace.edit_run(&run, &[draft(read_query(task)?, scope)], bar)?
+                workspace.runs().edit_run(&run, &[draft(read_query(task)?, scope)], bar)?
             }
-            Runs::Edit { run, step, task, scope, .. } => workspace.edit_run(
+            Runs::Edit { run, step, task, scope, .. } => workspace.runs().edit_run(
                 &run,
                 &[Draft { id: step, ..draft(task.unwrap_or_default(), scope) }],
                 bar,
             )?,
-            Runs::Skip { run, step } => workspace.edit_run(
+            Runs::Skip { run, step } => workspace.runs().edit_run(
                 &run,
                 &[Draft { id: Some(step), skip: true, ..Draft::default() }],
                 bar,
             )?,
             Runs::Replan { run, task } => {
-                workspace.replan(&run, task.map(read_query).transpose()?.as_deref(), bar)?
+                workspace.runs().replan(&run, task.map(read_query).transpose()?.as_deref(), bar)?
             }
         };
         self.answer(&status, &status)

@@ -2,8 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::{Context, Result, ensure};
-use graphflow_service::UsageError;
+use graphflow_error::{Context, Result, UsageError, ensure};
 use graphflow_setup::{Changes, Client, OwnProblems, Request, Scope, Site, checkup};
 
 use super::Invocation;
@@ -63,18 +62,19 @@ impl Invocation {
             changes.apply()?;
         }
         self.answer(&changes, &changes)?;
-        changes.check()
+        Ok(changes.check()?)
     }
 
     pub(super) fn doctor(&self, start_any: bool) -> Result<()> {
         let mut own = OwnProblems::default();
         if let Ok(workspace) = self.workspace() {
-            let cause = |error: anyhow::Error| format!("{error:#}");
+            let cause = |error: graphflow_error::Error| format!("{error:#}");
             own.config = workspace.config().err().map(cause);
-            own.memory = workspace.check_memory().err().map(cause).filter(|_| own.config.is_none());
+            own.memory =
+                workspace.runs().check_memory().err().map(cause).filter(|_| own.config.is_none());
         }
         let found = checkup(&self.site(false)?, own, start_any);
         self.answer(&found, &found)?;
-        found.check()
+        Ok(found.check()?)
     }
 }

@@ -1,9 +1,9 @@
 //! The commands for runs that are on Temporal.
 
-use anyhow::{Result, bail, ensure};
-use graphflow_service::{
-    Edit, Report, RunStatus, UsageError, WorkflowRequest, lease_token, mask_json, read_edits,
-};
+use graphflow_error::{Result, UsageError, bail, ensure};
+use graphflow_runner::{Report, RunStatus, WorkflowRequest, lease_token, read_edits};
+use graphflow_scheduler::Edit;
+use graphflow_secrets::mask_json;
 use graphflow_temporal::{Engine, Request};
 use serde_json::json;
 
@@ -32,7 +32,7 @@ impl Invocation {
             );
         }
         let id = engine.start(workflow, input)?;
-        graphflow_service::Follower::tell(
+        graphflow_runner::RunObserver::tell(
             &self.bar,
             &format!("{id} has started, and goes on without this command"),
         );
@@ -48,7 +48,8 @@ impl Invocation {
 
     pub(super) fn steer_on_temporal(&self, id: &str, command: Runs) -> Result<()> {
         let (engine, workspace) = (Engine::connect()?, self.workspace()?);
-        let claim_of = |token: &str| workspace.claim_in(id, &engine.run(id)?, token, &self.bar);
+        let claim_of =
+            |token: &str| workspace.runs().claim_in(id, &engine.run(id)?, token, &self.bar);
         match command {
             Runs::Status { .. } => {}
             Runs::Pause { .. } => engine.change(id, Request::Pause)?,
@@ -91,7 +92,7 @@ impl Invocation {
                         Request::Claim {
                             token: token.clone(),
                             agent,
-                            length: workspace.lease_length(lease_seconds)?,
+                            length: workspace.runs().lease_length(lease_seconds)?,
                         },
                     )?;
                 }
@@ -102,7 +103,7 @@ impl Invocation {
                     id,
                     Request::Renew {
                         token: lease.clone(),
-                        length: workspace.lease_length(lease_seconds)?,
+                        length: workspace.runs().lease_length(lease_seconds)?,
                     },
                 )?;
                 return claim_of(&lease)?.renewed().and_then(|claim| self.answer(&claim, &claim));
@@ -118,7 +119,7 @@ impl Invocation {
                     lessons: lesson,
                     ..Report::default()
                 };
-                return self.pronounce(&workspace.report_in(
+                return self.pronounce(&workspace.runs().report_in(
                     &engine.run(id)?,
                     report,
                     &self.bar,

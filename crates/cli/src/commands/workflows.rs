@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use graphflow_service::{
-    Fields, UsageError, WorkflowRequest, draw, read_workflow, to_yaml, workflow_schema,
-};
+use graphflow_error::{Context, Result, UsageError};
+use graphflow_runner::{WorkflowRequest, read_workflow};
+use graphflow_scheduler::{Fields, draw, schema as workflow_schema, to_yaml};
 use serde_json::json;
 
 use super::runs::{executor, read_task};
@@ -38,12 +37,13 @@ impl Invocation {
             Workflow::Schema => self.print(workflow_schema()),
             Workflow::Check { file, input } => {
                 let workflow = read_workflow(&file, root.as_deref(), read_input(input)?.as_ref())?;
-                let (nodes, reaches_out) = (workflow.nodes.len(), workflow.reaches_out());
-                let remark = if reaches_out { " It starts programs or models." } else { "" };
-                self.answer(&json!({ "valid": true, "name": workflow.name, "nodes": nodes, "needsTrust": reaches_out }), format_args!("{} is sound.{remark}", file.display()))
+                let (nodes, starts_programs) = (workflow.nodes.len(), workflow.starts_programs());
+                let remark = if starts_programs { " It starts programs or models." } else { "" };
+                self.answer(&json!({ "valid": true, "name": workflow.name, "nodes": nodes, "needsTrust": starts_programs }), format_args!("{} is sound.{remark}", file.display()))
             }
             Workflow::Show { file, format } => {
-                let drawing = draw(&read_workflow(&file, root.as_deref(), None)?)?;
+                let drawing = draw(&read_workflow(&file, root.as_deref(), None)?)
+                    .map_err(graphflow_error::Error::other)?;
                 let lines = drawing
                     .stages
                     .iter()
@@ -67,6 +67,7 @@ impl Invocation {
                 }
                 self.bar.stop_gently_on_signals()?;
                 self.workspace()?
+                    .runs()
                     .run_on_schedule(&request, &self.bar, |status| self.answer(&status, &status))
             }
         }
@@ -74,7 +75,7 @@ impl Invocation {
 
     pub(super) fn trust_workflows(&self, files: &[PathBuf]) -> Result<()> {
         let workspace = self.workspace()?;
-        files.iter().try_for_each(|file| workspace.trust_workflow(file))?;
+        files.iter().try_for_each(|file| workspace.runs().trust_workflow(file))?;
         let names = Vec::from_iter(files.iter().map(|file| file.display().to_string()));
         self.answer(
             &json!({ "trusted": names }),
@@ -84,11 +85,12 @@ impl Invocation {
 
     pub(super) fn save_plan(&self, task: args::Task, path: &Path) -> Result<()> {
         let (planner, (task, drafts)) = (task.planner(), read_task(task)?);
-        let workflow = self.workspace()?.plan_workflow(&task, &drafts, planner, &self.bar)?;
+        let workflow =
+            self.workspace()?.runs().plan_workflow(&task, &drafts, planner, &self.bar)?;
         let text = if path.extension().is_some_and(|ending| ending == "json") {
             format!("{:#}\n", json!(workflow))
         } else {
-            to_yaml(&workflow)?
+            to_yaml(&workflow).map_err(graphflow_error::Error::other)?
         };
         graphflow_files::create(path, text)
             .with_context(|| format!("cannot write {}", path.display()))?;

@@ -1,16 +1,22 @@
 //! Reads a tool call's arguments, and has the service answer it.
 
+use std::path::PathBuf;
+
+use graphflow_compat_v1::Request;
+use graphflow_error::{Result, error};
+use graphflow_index::Mode;
+use graphflow_monitor::{Monitor, with_notices};
+use graphflow_navigate::Relation;
+use graphflow_service::{NavigateRequest, PreviewRequest, Workspace};
+use serde_json::Value;
+use strum::VariantNames;
+
 use super::tools::{
     Common, DIAGNOSE, DOWNLOAD, ENRICH, INDEX, INSPECT, NAVIGATE, Navigate, PLAN, PREVIEW, Preview,
-    REBUILD, REPORT, RUN, RUNS, Reply, SKILLS, Skills, given, read,
+    REBUILD, REPORT, RUN, RUNS, SKILLS, Skills,
 };
+use super::types::{Reply, given, read};
 use super::{compat, models, runs, workflows};
-use crate::compat::Request;
-use anyhow::{Result, anyhow};
-use graphflow_service::{Mode, Monitor, NavigateRequest, PreviewRequest, Relation, Workspace};
-use serde_json::Value;
-use std::path::PathBuf;
-use strum::VariantNames;
 
 const LISTED_PATHS: usize = 5;
 const LISTED_SKILLS: usize = 12;
@@ -77,7 +83,7 @@ impl Call {
 
     fn of(operation: Operation, arguments: &Value) -> Result<Call> {
         let Common { format, root_dir, config_path, repo } = read(arguments)?;
-        anyhow::ensure!(
+        graphflow_error::ensure!(
             matches!(format.as_deref(), None | Some("text" | "json")),
             "`format` must be text or json"
         );
@@ -106,17 +112,26 @@ impl Call {
         )
     }
 
+    /// The answer, with its notices.
     pub fn run(&self, workspace: &Workspace, monitor: &dyn Monitor) -> Result<String> {
+        let (reply, mut notices) = with_notices(|| self.reply(workspace, monitor));
+        // 1.0's answers have no place for them.
+        notices.retain(|_| !workspace.settings().is_compat);
+        let Reply { json, text } = reply?.with_notices(&notices)?;
+        Ok(if self.wants_json { json } else { text })
+    }
+
+    fn reply(&self, workspace: &Workspace, monitor: &dyn Monitor) -> Result<Reply> {
         let called = self
             .config_path
             .as_deref()
             .map(|path| workspace.with_called_config(path))
             .transpose()?;
         let workspace = called.as_ref().unwrap_or(workspace);
-        let Reply { json, text } = match &self.operation {
-            Operation::Compat(request) => {
-                request.answer(workspace, monitor).and_then(|result| Reply::of(&result, &result))
-            }
+        match &self.operation {
+            Operation::Compat(request) => request
+                .answer(&workspace.compat(), monitor)
+                .and_then(|result| Reply::of(&result, &result)),
             Operation::Preview(request) => {
                 workspace.preview(request, monitor).and_then(|pack| Reply::of(&pack, &pack.text))
             }
@@ -133,7 +148,7 @@ impl Call {
                 .skill_insights(limit.unwrap_or(LISTED_SKILLS), monitor)
                 .and_then(|found| Reply::of(&found, &found)),
             Operation::Diagnose => {
-                workspace.diagnose(true).and_then(|found| Reply::of(&found, &found))
+                workspace.models().diagnose(true).and_then(|found| Reply::of(&found, &found))
             }
             Operation::Index(mode) => {
                 workspace.index_all(*mode, monitor).and_then(|report| Reply::of(&report, &report))
@@ -141,8 +156,7 @@ impl Call {
             Operation::Inspect => {
                 workspace.inspect(LISTED_PATHS, monitor).and_then(|found| Reply::of(&found, &found))
             }
-        }?;
-        Ok(if self.wants_json { json } else { text })
+        }
     }
 }
 
@@ -163,7 +177,7 @@ fn navigate(
 ) -> Result<Operation> {
     let relation = relation
         .parse()
-        .map_err(|_| anyhow!("`relation` must be one of: {}", Relation::VARIANTS.join(", ")))?;
+        .map_err(|_| error!("`relation` must be one of: {}", Relation::VARIANTS.join(", ")))?;
     let separator = if relation == Relation::Path { "->" } else { ", " };
     let targets = given(target)
         .iter()

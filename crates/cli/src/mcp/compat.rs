@@ -1,16 +1,16 @@
 //! 1.0's tools and arguments. A call with arguments that 1.0 lacks gets today's answer, in JSON.
 
-use anyhow::{Result, bail};
-use graphflow_service::Mode;
+use graphflow_compat_v1::{Request, USUAL_EDGE_LIMIT, USUAL_NODE_LIMIT};
+use graphflow_error::{Result, bail};
+use graphflow_index::Mode;
 use rmcp::model::Tool;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::tools::{self, given, read, tool};
-use crate::compat::{Request, USUAL_EDGE_LIMIT, USUAL_NODE_LIMIT};
+use super::tools::{self, CONTEXT, tool};
+use super::types::{given, read};
 
-pub(super) const CONTEXT: &str = "graphflow_context";
 const NEWER_ARGUMENTS: [&str; 9] =
     ["maxTokens", "path", "focus", "exclude", "anchors", "steps", "runId", "lease", "step"];
 

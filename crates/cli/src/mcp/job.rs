@@ -1,75 +1,22 @@
 //! Runs the service off the async thread, with progress and cancellation.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
-use graphflow_service::{Mode, Monitor, Phase, Progress};
+use graphflow_error::{Context, Result, bail};
+use graphflow_monitor::{Phase, Progress};
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
 
 use super::call::Call;
-use super::project::Project;
+use super::project::{Activity, CallMonitor, Project};
 use super::queue::Queue;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// A question waits this long for indexing. The least patient clients give a call 30 seconds.
-const PATIENCE: Duration = Duration::from_secs(20);
-
-/// The latest progress of whichever thread is writing the project's index.
-#[derive(Default)]
-pub(super) struct Activity(Mutex<Option<Progress>>);
-
-impl Activity {
-    fn latest(&self) -> MutexGuard<'_, Option<Progress>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-struct Follower<C> {
-    project: Arc<Project>,
-    own: Arc<Activity>,
-    is_current: Arc<AtomicBool>,
-    is_cancelled: C,
-}
-
-impl<C: Fn() -> bool + Sync> Monitor for Follower<C> {
-    fn progress(&self, progress: Progress) {
-        let mut shared = self.project.activity.latest();
-        *self.own.latest() = Some(match progress.phase {
-            Phase::Waiting => shared.unwrap_or(progress),
-            Phase::Scanning | Phase::Embedding | Phase::Enriching | Phase::Fetching => progress,
-            Phase::Parsing | Phase::Resolving => *shared.insert(progress),
-        });
-    }
-
-    fn finished(&self) {
-        self.is_current.store(true, Ordering::Relaxed);
-        *self.project.activity.latest() = None;
-    }
-
-    fn is_cancelled(&self) -> bool {
-        (self.is_cancelled)()
-    }
-}
-
-pub(super) fn index_in_background(project: Arc<Project>) {
-    tokio::task::spawn_blocking(move || {
-        let follower = Follower {
-            project: project.clone(),
-            own: Arc::default(),
-            is_current: Arc::default(),
-            is_cancelled: || false,
-        };
-        match project.workspace.index(Mode::Refresh, &follower) {
-            Ok(report) => tracing::info!("{report}"),
-            Err(error) => tracing::warn!("{error:#}"),
-        }
-        *project.activity.latest() = None;
-    });
-}
+const MAX_WAIT: Duration = Duration::from_secs(20);
 
 pub(super) async fn run(
     project: Arc<Project>,
@@ -77,14 +24,14 @@ pub(super) async fn run(
     queue: &Queue,
     context: &RequestContext<RoleServer>,
 ) -> Result<String> {
-    let (own, started, is_patient) =
+    let (own, started, waits_for_index) =
         (Arc::<Activity>::default(), Instant::now(), call.waits_for_index());
     // Not the request's own token, which also fires on a reply: indexing goes on after an early one.
     let stop = Arc::new(AtomicBool::new(false));
     let stopped = stop.clone();
     let is_cancelled = move || stopped.load(Ordering::Relaxed);
     let is_current = Arc::<AtomicBool>::default();
-    let follower = Follower {
+    let follower = CallMonitor {
         project: project.clone(),
         own: own.clone(),
         is_current: is_current.clone(),
@@ -93,13 +40,15 @@ pub(super) async fn run(
     let has_begun = AtomicBool::new(false);
     let mut work = std::pin::pin!(async {
         // The thread keeps its turn, also after its caller has had an early reply.
-        let turn = queue.turn(is_patient).await?;
+        let turn = queue.turn(waits_for_index).await?;
         has_begun.store(true, Ordering::Relaxed);
         let done = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             call.run(&follower.project.workspace, &follower)
         });
-        done.await.context("the call failed on an internal error; try graphflow_rebuild")?
+        done.await
+            .map_err(graphflow_error::Error::other)
+            .context("the call failed on an internal error; try graphflow_rebuild")?
     });
     let mut ticks = 0.0;
     loop {
@@ -124,7 +73,7 @@ pub(super) async fn run(
             _ if is_current => "answering".to_owned(),
             progress => describe(progress),
         };
-        if !is_patient && !is_current && !is_queued && started.elapsed() > PATIENCE {
+        if !waits_for_index && !is_current && !is_queued && started.elapsed() > MAX_WAIT {
             bail!(
                 "GraphFlow is still indexing ({status}). Ask again shortly, or call graphflow_index to wait for it."
             );

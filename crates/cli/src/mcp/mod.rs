@@ -6,20 +6,24 @@ mod http;
 mod job;
 mod lifetime;
 mod models;
+mod pool;
 mod project;
+mod projects;
 mod prompts;
 mod queue;
 mod runs;
-mod shelf;
 mod stdio;
 mod tools;
+mod types;
 mod workflows;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
-use graphflow_service::{Settings, Workspace, preload_tokenizer};
+use graphflow_error::Result;
+use graphflow_host::Settings;
+use graphflow_service::Workspace;
+use graphflow_snapshot::preload_tokenizer;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode,
     GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
@@ -31,9 +35,10 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
 use call::Call;
-use project::{Place, Projects};
+use pool::WorkspacePool;
+use projects::{Place, Projects};
 use queue::Queue;
-use shelf::Shelf;
+use types::Access;
 
 const INSTRUCTIONS: &str = "GraphFlow knows this repository's code and is always up to date, edits included. \
 Before grepping or opening files, call graphflow_preview_context with the task, a bug report or a name: it returns the \
@@ -54,15 +59,6 @@ struct Dialect {
     /// Whether it speaks as GraphFlow 1.0 did.
     is_compat: bool,
     access: Access,
-}
-
-/// Each allows all that the one before it does.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Access {
-    ReadOnly,
-    /// Runs and lessons, but nothing that starts a program, downloads or spends.
-    Remote,
-    Full,
 }
 
 pub enum Served {
@@ -87,14 +83,14 @@ pub fn serve(
         _ => Access::Full,
     };
     let max_bytes = (flags.max_memory as usize) << 20;
-    let (root, shelf) = match served {
+    let (root, pool) = match served {
         Served::Wherever(root) => (root, None),
         Served::Fixed(one) if one.repositories().is_empty() => (Some(one.root().to_owned()), None),
-        Served::Fixed(all) => (None, Some(Shelf::new(all, max_bytes))),
+        Served::Fixed(all) => (None, Some(WorkspacePool::new(all, max_bytes))),
     };
     let server = Server {
         dialect: Dialect { all_tools: flags.all_tools, is_compat: settings.is_compat, access },
-        projects: Arc::new(Projects::new(root, settings, shelf, max_bytes)),
+        projects: Arc::new(Projects::new(root, settings, pool, max_bytes)),
         queue: Arc::new(Queue::new(std::thread::available_parallelism()?.get())),
     };
     match &flags.http {
@@ -155,8 +151,8 @@ impl ServerHandler for Server {
         let list = if self.dialect.is_compat { compat::list } else { tools::list };
         let mut listed = list(self.dialect.all_tools);
         listed.retain(|tool| tools::access_for(&tool.name) <= self.dialect.access);
-        if let Some(shelf) = self.projects.shelf() {
-            let repo = json!({ "type": "string", "enum": shelf.names(), "description": "Only this repository, with paths from its root. Default: all." });
+        if let Some(pool) = self.projects.pool() {
+            let repo = json!({ "type": "string", "enum": pool.names(), "description": "Only this repository, with paths from its root. Default: all." });
             for properties in listed.iter_mut().filter_map(|tool| {
                 Arc::make_mut(&mut tool.input_schema).get_mut("properties")?.as_object_mut()
             }) {
@@ -197,7 +193,8 @@ impl ServerHandler for Server {
         request: GetPromptRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
-        let refused = |error: anyhow::Error| ErrorData::invalid_params(format!("{error:#}"), None);
+        let refused =
+            |error: graphflow_error::Error| ErrorData::invalid_params(format!("{error:#}"), None);
         let (call, said) = prompts::parse(&request.name, &request.arguments.unwrap_or_default())
             .map_err(refused)?;
         let answer = self.answer(Ok(call), &context).await.map_err(refused)?;
@@ -224,7 +221,7 @@ impl ServerHandler for Server {
         let call = if is_allowed {
             call
         } else {
-            Err(anyhow::anyhow!(
+            Err(graphflow_error::error!(
                 "this server is read-only or remote, and does not offer {}",
                 request.name
             ))
@@ -260,7 +257,7 @@ impl Server {
     /// Finding the project starts indexing it in the background.
     fn warm_up(&self, client: rmcp::Peer<RoleServer>) {
         let projects = self.projects.clone();
-        if projects.shelf().is_some_and(|shelf| shelf.loaded_count() > 0) {
+        if projects.pool().is_some_and(|pool| pool.loaded_count() > 0) {
             return;
         }
         tokio::spawn(async move {

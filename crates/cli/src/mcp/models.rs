@@ -2,12 +2,15 @@
 
 use std::num::NonZeroUsize;
 
-use anyhow::{Context, Result};
-use graphflow_service::{Asker, DownloadRequest, EnrichRequest, Monitor, Replace, Workspace};
+use graphflow_error::{Context, Result};
+use graphflow_host::Requester;
+use graphflow_llm_tasks::{DownloadRequest, EnrichRequest, Replace};
+use graphflow_monitor::Monitor;
+use graphflow_service::Workspace;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::tools::{Reply, given};
+use super::types::{Reply, given};
 
 /// Few enough to end before a client gives up on the call.
 const USUAL_LIMIT: usize = 50;
@@ -51,7 +54,7 @@ impl Enrich {
             sleep_ms: self.sleep_ms,
             timeout_ms: self.timeout_ms.filter(|&ms| ms > 0),
         };
-        let report = workspace.enrich(&request, monitor)?;
+        let report = workspace.models().enrich(&request, monitor)?;
         report.check().with_context(|| format!("{report}\nStopped"))?;
         Reply::of(&report, &report)
     }
@@ -66,7 +69,7 @@ impl Download {
             target_path: self.target_path.clone(),
             force: self.force.unwrap_or_default(),
         };
-        let download = request.run(workspace.settings(), Asker::Agent, monitor)?;
+        let download = request.run(workspace.settings(), Requester::Agent, monitor)?;
         Reply::of(&download, &download)
     }
 }

@@ -1,19 +1,11 @@
-//! Finds the project, wherever the client started the server.
+//! One project that is being served, and how far its indexing has come.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result, ensure};
-use graphflow_service::{Settings, Workspace, root};
-use rmcp::{Peer, RoleServer};
-use tokio::sync::Mutex;
-
-use super::job::{self, Activity};
-use super::shelf::Shelf;
-use crate::commands::ROOT_VARIABLE;
-
-const ROOTS_TIMEOUT: Duration = Duration::from_secs(3);
+use graphflow_index::Mode;
+use graphflow_monitor::{Monitor, Phase, Progress};
+use graphflow_service::Workspace;
 
 pub(super) struct Project {
     pub workspace: Workspace,
@@ -27,162 +19,60 @@ impl Project {
             workspace: workspace.stay_resident(),
             activity: Activity::default(),
         });
-        job::index_in_background(project.clone());
+        index_in_background(project.clone());
         project
     }
 }
 
-pub(super) struct Projects {
-    /// With several repositories, it has them all.
-    shelf: std::sync::Mutex<Option<Arc<Shelf>>>,
-    /// Whether the command line gave them, rather than the client.
-    is_fixed: bool,
-    max_bytes: usize,
-    named_root: Option<PathBuf>,
-    settings: Settings,
-    current: Mutex<Option<Arc<Project>>>,
-}
-
-/// What a call says of the project that it is about.
+/// The latest progress of whichever thread is writing the project's index.
 #[derive(Default)]
-pub(super) struct Place<'p> {
-    /// It can give a project to a server that has none. It can never lead one elsewhere.
-    pub root_dir: Option<&'p Path>,
-    pub repo: Option<&'p str>,
-    pub run: Option<&'p str>,
+pub(super) struct Activity(Mutex<Option<Progress>>);
+
+impl Activity {
+    pub fn latest(&self) -> MutexGuard<'_, Option<Progress>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
-impl Projects {
-    pub fn new(
-        flag: Option<PathBuf>,
-        settings: Settings,
-        shelf: Option<Shelf>,
-        max_bytes: usize,
-    ) -> Projects {
-        let named = [flag, root::from_env(ROOT_VARIABLE)];
-        Projects {
-            is_fixed: shelf.is_some(),
-            shelf: shelf.map(Arc::new).into(),
-            max_bytes,
-            named_root: named.into_iter().flatten().find(|path| is_expanded(path)),
-            settings,
-            current: Mutex::default(),
-        }
-    }
+pub(super) struct CallMonitor<C> {
+    pub project: Arc<Project>,
+    pub own: Arc<Activity>,
+    pub is_current: Arc<AtomicBool>,
+    pub is_cancelled: C,
+}
 
-    pub fn shelf(&self) -> Option<Arc<Shelf>> {
-        self.shelf.lock().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    fn set_shelf(&self, shelf: Option<Shelf>) {
-        *self.shelf.lock().unwrap_or_else(PoisonError::into_inner) = shelf.map(Arc::new);
-    }
-
-    pub fn loaded_count(&self) -> usize {
-        self.shelf().map_or(1, |shelf| shelf.loaded_count())
-    }
-
-    pub async fn forget(&self) {
-        let mut current = self.current.lock().await;
-        *current = None;
-        if !self.is_fixed {
-            self.set_shelf(None);
-        }
-    }
-
-    pub async fn find(
-        &self,
-        client: Option<&Peer<RoleServer>>,
-        Place { root_dir, repo, run }: Place<'_>,
-    ) -> Result<Arc<Project>> {
-        // A caller's folders are on its own machine.
-        let root_dir = root_dir.filter(|path| !self.settings.is_remote && is_expanded(path));
-        let mut current = self.current.lock().await;
-        if current.is_none() && self.shelf().is_none() {
-            let roots = match (self.locate(client).await, root_dir) {
-                (Err(_), Some(asked)) => vec![root::offered(asked)?],
-                (found, _) => found.map_err(|error| {
-                    anyhow::anyhow!("no project: {error:#} (or `rootDir` in this call)")
-                })?,
-            };
-            if let [root] = &roots[..] {
-                let open =
-                    if self.named_root.is_some() { Workspace::new } else { Workspace::found };
-                *current = Some(Project::open(open(root.clone(), self.settings.clone())));
-            } else {
-                self.set_shelf(Some(Shelf::new(
-                    Workspace::joint(roots, self.settings.clone())?,
-                    self.max_bytes,
-                )));
-                // The tools now take `repo`.
-                if let Some(client) = client.cloned() {
-                    tokio::spawn(async move { client.notify_tool_list_changed().await });
-                }
-            }
-        }
-        if let Some(shelf) = self.shelf() {
-            drop(current);
-            return shelf.take(repo.or_else(|| shelf.whole.repository_of_run(run?)));
-        }
-        ensure!(repo.is_none(), "this server has one repository; leave `repo` out");
-        let project = current.clone().context("no project")?;
-        let root = project.workspace.root();
-        let is_inside = root_dir.is_none_or(|asked| {
-            root::explicit(&root.join(asked)).is_ok_and(|asked| {
-                asked.starts_with(root) || asked == project.workspace.config_root()
-            })
+impl<C: Fn() -> bool + Sync> Monitor for CallMonitor<C> {
+    fn progress(&self, progress: Progress) {
+        let mut shared = self.project.activity.latest();
+        *self.own.latest() = Some(match progress.phase {
+            Phase::Waiting => shared.unwrap_or(progress),
+            Phase::Scanning | Phase::Embedding | Phase::Enriching | Phase::Fetching => progress,
+            Phase::Parsing | Phase::Resolving => *shared.insert(progress),
         });
-        ensure!(
-            is_inside,
-            "this server serves only {}; leave `rootDir` out, or start another with --root",
-            root.display()
-        );
-        Ok(project)
     }
 
-    async fn locate(&self, client: Option<&Peer<RoleServer>>) -> Result<Vec<PathBuf>> {
-        if let Some(named) = &self.named_root {
-            return Ok(vec![root::explicit(named)?]);
-        }
-        // Cursor names its folders in a variable too.
-        let in_variable = std::env::var("WORKSPACE_FOLDER_PATHS").unwrap_or_default();
-        let offers = [
-            client_roots(client).await,
-            Vec::from_iter(root::from_env("CLAUDE_PROJECT_DIR")),
-            in_variable.split(',').map(PathBuf::from).filter(|path| path.is_absolute()).collect(),
-        ];
-        for offer in offers {
-            let mut roots =
-                Vec::from_iter(offer.iter().filter_map(|path| root::offered(path).ok()));
-            // A folder inside another is served with that one.
-            roots.sort();
-            roots.dedup_by(|inner, outer| inner.starts_with(outer));
-            if !roots.is_empty() {
-                return Ok(roots);
-            }
-        }
-        Ok(vec![root::discover()?])
+    fn finished(&self) {
+        self.is_current.store(true, Ordering::Relaxed);
+        *self.project.activity.latest() = None;
+    }
+
+    fn is_cancelled(&self) -> bool {
+        (self.is_cancelled)()
     }
 }
 
-/// A client that does not know `${workspaceFolder}` passes it on as it is.
-fn is_expanded(path: &Path) -> bool {
-    path.exists() || !path.to_string_lossy().contains("${")
-}
-
-#[expect(deprecated, reason = "clients of the older protocol revisions give their roots this way")]
-async fn client_roots(client: Option<&Peer<RoleServer>>) -> Vec<PathBuf> {
-    let Some(client) = client
-        .filter(|client| client.peer_info().is_some_and(|info| info.capabilities.roots.is_some()))
-    else {
-        return Vec::new();
-    };
-    let Ok(Ok(listed)) = tokio::time::timeout(ROOTS_TIMEOUT, client.list_roots()).await else {
-        return Vec::new();
-    };
-    listed
-        .roots
-        .iter()
-        .filter_map(|root| url::Url::parse(&root.uri).ok()?.to_file_path().ok())
-        .collect()
+fn index_in_background(project: Arc<Project>) {
+    tokio::task::spawn_blocking(move || {
+        let follower = CallMonitor {
+            project: project.clone(),
+            own: Arc::default(),
+            is_current: Arc::default(),
+            is_cancelled: || false,
+        };
+        match project.workspace.index(Mode::Refresh, &follower) {
+            Ok(report) => tracing::info!("{report}"),
+            Err(error) => tracing::warn!("{error:#}"),
+        }
+        *project.activity.latest() = None;
+    });
 }

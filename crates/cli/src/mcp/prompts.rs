@@ -1,12 +1,13 @@
 //! Prompts, which clients show as slash commands. Each puts GraphFlow's answer into the
 //! conversation, so the agent has it whatever its habits.
 
-use anyhow::{Context, Result};
+use graphflow_error::{Context, Result};
 use rmcp::model::{JsonObject, Prompt, PromptArgument};
 use serde_json::json;
 
 use super::call::Call;
-use super::tools::{self, given};
+use super::tools;
+use super::types::given;
 
 pub(super) fn list() -> Vec<Prompt> {
     let prompt = |name, about, argument, meaning, is_required| {
@@ -71,7 +72,10 @@ pub(super) fn parse(name: &str, arguments: &JsonObject) -> Result<(Call, String)
             "GraphFlow found what my diff reaches. Say what may break, and which tests to run."
                 .to_owned(),
         ),
-        _ => anyhow::bail!("there is no prompt named {}", graphflow_text::one_line(name, 60)),
+        _ => graphflow_error::bail!(
+            "there is no prompt named {}",
+            graphflow_text::one_line(name, 60)
+        ),
     };
     // Claude Code passes on only the first word of what is not quoted, but shows its model all.
     let is_one_word = [&arguments["query"], &arguments["task"]]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use graphflow_error::{Context, Result};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 /// For the arguments of all calls that wait or run.
@@ -35,6 +35,10 @@ impl Queue {
 
     /// The right to a thread, in the order of asking.
     pub async fn turn(&self, is_long: bool) -> Result<OwnedSemaphorePermit> {
-        Ok(if is_long { &self.long_calls } else { &self.questions }.clone().acquire_owned().await?)
+        Ok(if is_long { &self.long_calls } else { &self.questions }
+            .clone()
+            .acquire_owned()
+            .await
+            .map_err(graphflow_error::Error::other)?)
     }
 }

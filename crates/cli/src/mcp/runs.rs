@@ -1,14 +1,16 @@
 //! The tools that plan and carry out. Doc comments on arguments are what models read.
 
-use anyhow::{Result, bail};
-use graphflow_service::{
-    Claim, Draft, Monitor, Planner, Report, RunRequest, StepId, Style, Verdict, Workspace,
-};
+use graphflow_error::{Result, bail};
+use graphflow_monitor::Monitor;
+use graphflow_plan::{Draft, StepId, Style};
+use graphflow_planner::PlannerChoice;
+use graphflow_runner::{Claim, Report, RunRequest, Verdict};
+use graphflow_service::Workspace;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::tools::{Reply, given};
+use super::types::{Reply, given};
 
 const AGENT: &str = "MCP client";
 const HOW_TO_REPORT: &str =
@@ -76,16 +78,16 @@ fn with_next_call(claim: &Claim) -> String {
 }
 
 fn next_step(workspace: &Workspace, id: &str, monitor: &dyn Monitor) -> Result<Claim> {
-    workspace.carry_on_unasked(id)?;
-    workspace.claim(id, AGENT, None, monitor)
+    workspace.runs().resume_in_background(id)?;
+    workspace.runs().claim(id, AGENT, None, monitor)
 }
 
 impl Plan {
     pub fn call(&self, workspace: &Workspace, monitor: &dyn Monitor) -> Result<Reply> {
-        let plan = workspace.plan(
+        let plan = workspace.planner().plan(
             self.task.as_deref().unwrap_or_default(),
             self.steps.as_deref().unwrap_or_default(),
-            Planner::Usual,
+            PlannerChoice::Usual,
             monitor,
         )?;
         Reply::of(&plan, plan.render(Style::Tree))
@@ -98,13 +100,13 @@ impl Run {
         let id = match given(self.run_id.clone()) {
             Some(id) => {
                 if task.is_some() || drafts.iter().any(|draft| !draft.skip) {
-                    workspace.check_open_to_steps(&id)?;
+                    workspace.runs().check_open_to_steps(&id)?;
                 }
                 if let Some(task) = &task {
-                    workspace.replan(&id, Some(task), monitor)?;
+                    workspace.runs().replan(&id, Some(task), monitor)?;
                 }
                 if !drafts.is_empty() {
-                    workspace.edit_run(&id, &drafts, monitor)?;
+                    workspace.runs().edit_run(&id, &drafts, monitor)?;
                 }
                 id
             }
@@ -114,11 +116,11 @@ impl Run {
             None => {
                 let request =
                     RunRequest { task: task.unwrap_or_default(), drafts, ..RunRequest::default() };
-                workspace.start_run(&request, monitor)?.summary.run_id
+                workspace.runs().start_run(&request, monitor)?.summary.run_id
             }
         };
         let claim = match given(self.lease.clone()) {
-            Some(lease) => workspace.renew(&id, &lease, None, monitor)?,
+            Some(lease) => workspace.runs().renew(&id, &lease, None, monitor)?,
             None => next_step(workspace, &id, monitor)?,
         };
         Reply::of(&claim, with_next_call(&claim))
@@ -145,7 +147,7 @@ impl Outcome {
                 needs_change: false,
             },
             (_, None, None, _) if !lessons.is_empty() => {
-                let saved = workspace.add_lessons(
+                let saved = workspace.learning().add_lessons(
                     &lessons,
                     self.about.as_deref().unwrap_or_default(),
                     monitor,
@@ -160,7 +162,7 @@ impl Outcome {
                 "give `runId`, `step`, `lease` and `success`, as graphflow_run gave them; or only `lessons`"
             ),
         };
-        let verdict: Verdict = workspace.report(&report, monitor)?;
+        let verdict: Verdict = workspace.runs().report(&report, monitor)?;
         if !verdict.was_held {
             return Reply::of(&verdict, verdict.to_string());
         }

@@ -2,16 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
-use graphflow_service::Relation;
+use graphflow_navigate::Relation;
 use rmcp::model::{JsonObject, MetaObject, Tool, ToolAnnotations};
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use strum::VariantNames;
 
-use super::{Access, compat, models, runs, workflows};
+use super::types::Access;
+use super::{models, runs, workflows};
 
 pub(super) const PREVIEW: &str = "graphflow_preview_context";
 pub(super) const NAVIGATE: &str = "graphflow_navigate";
@@ -26,6 +25,8 @@ pub(super) const SKILLS: &str = "graphflow_skill_insights";
 pub(super) const DIAGNOSE: &str = "graphflow_diagnose";
 pub(super) const DOWNLOAD: &str = "graphflow_model_download";
 pub(super) const RUNS: &str = "graphflow_runs";
+/// 1.0's name for its first tool.
+pub(super) const CONTEXT: &str = "graphflow_context";
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -85,7 +86,7 @@ pub(super) struct Skills {
 /// What a server must allow to offer a tool, in either dialect.
 pub(super) fn access_for(name: &str) -> Access {
     match name {
-        PREVIEW | NAVIGATE | PLAN | INDEX | INSPECT | SKILLS | compat::CONTEXT => Access::ReadOnly,
+        PREVIEW | NAVIGATE | PLAN | INDEX | INSPECT | SKILLS | CONTEXT => Access::ReadOnly,
         RUN | REPORT | REBUILD => Access::Remote,
         _ => Access::Full,
     }
@@ -168,27 +169,4 @@ fn plain(property: &Value) -> Value {
         Some((keyword, value.get(0).filter(|_| keyword == "type").unwrap_or(value).clone()))
     });
     kept.collect()
-}
-
-pub(super) fn read<T: DeserializeOwned>(arguments: &Value) -> Result<T> {
-    serde_path_to_error::deserialize(arguments).map_err(|error| {
-        anyhow!("bad arguments: {}", graphflow_text::shorten(&error.to_string(), 300))
-    })
-}
-
-/// An answer in both formats.
-pub(super) struct Reply {
-    pub json: String,
-    pub text: String,
-}
-
-impl Reply {
-    pub fn of(data: &impl Serialize, text: impl ToString) -> Result<Reply> {
-        Ok(Reply { json: serde_json::to_string(data)?, text: text.to_string() })
-    }
-}
-
-/// Models often send an empty string for an argument that they do not mean.
-pub(super) fn given(text: Option<String>) -> Option<String> {
-    text.filter(|text| !text.trim().is_empty())
 }

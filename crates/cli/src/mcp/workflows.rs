@@ -1,12 +1,14 @@
 //! The tool that starts workflows and steers runs. Doc comments on arguments are what models read.
 
-use anyhow::{Context, Result, bail};
-use graphflow_service::{Asker, Fields, Workspace};
+use graphflow_error::{Context, Result, bail};
+use graphflow_host::Requester;
+use graphflow_scheduler::Fields;
+use graphflow_service::Workspace;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::tools::{Reply, given};
+use super::types::{Reply, given};
 
 const ACTIONS: [&str; 9] =
     ["start", "list", "status", "pause", "resume", "cancel", "answer", "edit", "events"];
@@ -37,36 +39,37 @@ impl Steer {
     pub fn call(&self, workspace: &Workspace) -> Result<Reply> {
         let id = || given(self.run_id.clone()).context("give `runId`");
         let status = match self.action.as_str() {
-            "list" => return workspace.runs().and_then(|runs| Reply::of(&runs, &runs)),
-            "start" => workspace.start_called_workflow(
+            "list" => return workspace.runs().list().and_then(|runs| Reply::of(&runs, &runs)),
+            "start" => workspace.runs().start_called_workflow(
                 &given(self.workflow.clone()).context("give `workflow`")?,
                 self.input.clone().unwrap_or_default(),
             )?,
-            "status" => workspace.run_status(&id()?)?,
-            "pause" => workspace.pause_run(&id()?)?,
-            "cancel" => workspace.cancel_run(&id()?)?,
-            "resume" => {
-                workspace.unpause(&id()?).and_then(|_| workspace.carry_on_unasked(&id()?))?
-            }
+            "status" => workspace.runs().run_status(&id()?)?,
+            "pause" => workspace.runs().pause_run(&id()?)?,
+            "cancel" => workspace.runs().cancel_run(&id()?)?,
+            "resume" => workspace
+                .runs()
+                .unpause(&id()?)
+                .and_then(|_| workspace.runs().resume_in_background(&id()?))?,
             "answer" => {
-                workspace.answer(
+                workspace.runs().answer(
                     &id()?,
                     given(self.step.clone()).as_deref(),
                     self.answer.clone().context("give `answer`")?,
                 )?;
-                workspace.carry_on_unasked(&id()?)?
+                workspace.runs().resume_in_background(&id()?)?
             }
             "edit" => {
-                workspace.apply_edits(
+                workspace.runs().apply_edits(
                     &id()?,
                     &json!(self.edits.as_ref().context("give `edits`")?).to_string(),
-                    Asker::Agent,
+                    Requester::Agent,
                 )?;
-                workspace.carry_on_unasked(&id()?)?
+                workspace.runs().resume_in_background(&id()?)?
             }
             "events" => {
                 let mut events = Vec::new();
-                workspace.events(&id()?, self.after.unwrap_or_default(), None, |event| {
+                workspace.runs().events(&id()?, self.after.unwrap_or_default(), None, |event| {
                     events.extend((events.len() < MAX_EVENTS).then_some(event));
                     Ok(())
                 })?;

@@ -3,11 +3,14 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, anyhow};
-use graphflow_service::{
-    EnrichRequest, Mode, NavigateRequest, Planner, PreviewRequest, RunRequest, SceneLayer, Silent,
-    Style, Workspace, config,
-};
+use graphflow_error::{Result, error};
+use graphflow_index::Mode;
+use graphflow_llm_tasks::EnrichRequest;
+use graphflow_monitor::Silent;
+use graphflow_plan::Style;
+use graphflow_planner::PlannerChoice;
+use graphflow_runner::RunRequest;
+use graphflow_service::{NavigateRequest, PreviewRequest, ViewerLayer, Workspace};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -21,8 +24,8 @@ const ENRICHED: usize = 50;
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(super) enum Operation {
-    Pulse,
-    Scene { open: BTreeSet<String>, layer: SceneLayer },
+    IndexStatus,
+    ViewerGraph { open: BTreeSet<String>, layer: ViewerLayer },
     Source { id: String },
     Search { query: String },
     Preview { query: String, max_tokens: Option<usize> },
@@ -62,10 +65,12 @@ impl Operation {
     pub fn run(self, Viewer { workspace, settings, .. }: &Viewer) -> Result<Value> {
         let (root, explicit) =
             (workspace.as_ref().ok().map(Workspace::config_root), settings.config.as_deref());
-        let project = || workspace.as_ref().map_err(|error| anyhow!("no project: {error:#}"));
+        let project = || workspace.as_ref().map_err(|error| error!("no project: {error:#}"));
         Ok(match self {
-            Operation::Pulse => both(&project()?.pulse(&Silent)?, ""),
-            Operation::Scene { open, layer } => both(&project()?.scene(&open, layer, &Silent)?, ""),
+            Operation::IndexStatus => both(&project()?.index_status(&Silent)?, ""),
+            Operation::ViewerGraph { open, layer } => {
+                both(&project()?.scene(&open, layer, &Silent)?, "")
+            }
             Operation::Source { id } => both(&project()?.source(&id, &Silent)?, ""),
             Operation::Search { query } => {
                 shown(project()?.search(&query, None, SEARCH_HITS, true, &Silent)?)
@@ -81,7 +86,10 @@ impl Operation {
                 )
             }
             Operation::Walk { relation, target, diff } => {
-                let (relation, targets) = (relation.parse()?, Vec::from_iter(target));
+                let (relation, targets) = (
+                    relation.parse().map_err(graphflow_error::Error::other)?,
+                    Vec::from_iter(target),
+                );
                 let answer = project()?.navigate(
                     &NavigateRequest {
                         relation,
@@ -96,54 +104,62 @@ impl Operation {
                 both(&answer, &answer.text)
             }
             Operation::Plan { task, brainstorm } => {
-                let plan = project()?.plan(
+                let plan = project()?.planner().plan(
                     &task,
                     &[],
-                    if brainstorm { Planner::Model } else { Planner::Usual },
+                    if brainstorm { PlannerChoice::Model } else { PlannerChoice::Usual },
                     &Silent,
                 )?;
                 both(&plan, plan.render(Style::Tree))
             }
-            Operation::Run { task } => {
-                shown(project()?.start_run(&RunRequest { task, ..RunRequest::default() }, &Silent)?)
-            }
-            Operation::Runs => shown(project()?.runs()?),
-            Operation::RunStatus { id } => shown(project()?.run_status(&id)?),
-            Operation::CancelRun { id } => shown(project()?.cancel_run(&id)?),
-            Operation::PauseRun { id } => shown(project()?.pause_run(&id)?),
-            Operation::ResumeRun { id } => {
-                shown(project()?.unpause(&id).and_then(|_| project()?.carry_on_unasked(&id))?)
-            }
+            Operation::Run { task } => shown(
+                project()?
+                    .runs()
+                    .start_run(&RunRequest { task, ..RunRequest::default() }, &Silent)?,
+            ),
+            Operation::Runs => shown(project()?.runs().list()?),
+            Operation::RunStatus { id } => shown(project()?.runs().run_status(&id)?),
+            Operation::CancelRun { id } => shown(project()?.runs().cancel_run(&id)?),
+            Operation::PauseRun { id } => shown(project()?.runs().pause_run(&id)?),
+            Operation::ResumeRun { id } => shown(
+                project()?
+                    .runs()
+                    .unpause(&id)
+                    .and_then(|_| project()?.runs().resume_in_background(&id))?,
+            ),
             Operation::Answer { id, step, answer } => shown(
                 project()?
+                    .runs()
                     .answer(&id, Some(&step), answer.into())
-                    .and_then(|()| project()?.carry_on_unasked(&id))?,
+                    .and_then(|()| project()?.runs().resume_in_background(&id))?,
             ),
             Operation::Events { id, after } => {
                 let mut events = Vec::new();
-                project()?.events(&id, after, None, |event| {
+                project()?.runs().events(&id, after, None, |event| {
                     events.push(json!({ "number": event["number"], "type": event["type"], "node": event["node"], "text": event["text"] }));
                     Ok(())
                 })?;
                 both(&events, "")
             }
             Operation::Skills => shown(project()?.skill_insights(LISTED, &Silent)?),
-            Operation::Episodes => shown(project()?.episodes(LISTED)?),
+            Operation::Episodes => shown(project()?.learning().episodes(LISTED)?),
             Operation::Lessons { about } => {
-                shown(project()?.lessons(about.as_deref(), LISTED, &Silent)?)
+                shown(project()?.learning().lessons(about.as_deref(), LISTED, &Silent)?)
             }
             Operation::AddLesson { text, about } => {
-                shown(project()?.add_lessons(&[text], &about, &Silent)?)
+                shown(project()?.learning().add_lessons(&[text], &about, &Silent)?)
             }
-            Operation::DeleteLesson { id } => both(&project()?.delete_lessons(&[id])?, "Deleted."),
-            Operation::Reflect => shown(project()?.learn_nightly(false, &Silent)?),
+            Operation::DeleteLesson { id } => {
+                both(&project()?.learning().delete_lessons(&[id])?, "Deleted.")
+            }
+            Operation::Reflect => shown(project()?.learning().learn_nightly(false, &Silent)?),
             Operation::Index { rebuild } => shown(
                 project()?
                     .index_all(if rebuild { Mode::Rebuild } else { Mode::Refresh }, &Silent)?,
             ),
             Operation::Inspect => shown(project()?.inspect(5, &Silent)?),
             Operation::Enrich => {
-                let report = project()?.enrich(
+                let report = project()?.models().enrich(
                     &EnrichRequest { limit: Some(ENRICHED), ..EnrichRequest::default() },
                     &Silent,
                 )?;
@@ -153,12 +169,16 @@ impl Operation {
                 project()
                     .cloned()
                     .unwrap_or_else(|_| Workspace::new(".".into(), settings.clone()))
+                    .models()
                     .diagnose(true)?,
             ),
-            Operation::Settings => both(&config::editable(root, explicit)?, ""),
+            Operation::Settings => both(&graphflow_config::editable(root, explicit)?, ""),
             Operation::SaveSetting { key, value } => both(
                 &(),
-                format!("Saved in {}.", config::save(root, explicit, &key, value)?.display()),
+                format!(
+                    "Saved in {}.",
+                    graphflow_config::save(root, explicit, &key, value)?.display()
+                ),
             ),
         })
     }

@@ -5,17 +5,19 @@ mod api;
 use std::net::TcpListener;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
 use axum::Router;
 use axum::body::HttpBody;
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::response::IntoResponse;
 use axum::serve::ListenerExt;
-use graphflow_service::{MAX_QUESTION_BYTES, Settings, Workspace};
+use graphflow_error::{Result, error};
+use graphflow_host::Settings;
+use graphflow_search::MAX_QUESTION_BYTES;
+use graphflow_service::Workspace;
 use serde_json::json;
 
-use crate::gate::Gate;
+use crate::access::AccessGuard;
 
 const MAX_BODY_BYTES: usize = 2 * MAX_QUESTION_BYTES;
 const WORKERS: usize = 8;
@@ -36,7 +38,7 @@ const HEADERS: [(&str, &str); 5] = [
 ];
 
 struct Viewer {
-    gate: Gate,
+    gate: AccessGuard,
     /// Without a project, only settings can be shown.
     workspace: Result<Workspace>,
     settings: Settings,
@@ -52,13 +54,17 @@ pub struct Address {
 /// Returns at once.
 pub fn serve(port: u16, workspace: Result<Workspace>, settings: Settings) -> Result<Address> {
     let listener = TcpListener::bind(("127.0.0.1", port)).map_err(|error| {
-        anyhow!("cannot listen on port {port}: {error}; choose another with --port")
+        error!("cannot listen on port {port}: {error}; choose another with --port")
     })?;
     listener.set_nonblocking(true)?;
     let port = listener.local_addr()?.port();
-    let token = format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?);
+    let token = format!(
+        "{:016x}{:016x}",
+        getrandom::u64().map_err(graphflow_error::Error::other)?,
+        getrandom::u64().map_err(graphflow_error::Error::other)?
+    );
     let viewer = Viewer {
-        gate: Gate::on_loopback(token.clone()),
+        gate: AccessGuard::on_loopback(token.clone()),
         workspace: workspace.map(Workspace::stay_resident),
         settings,
     };
@@ -110,7 +116,7 @@ async fn answer(
         (StatusCode::BAD_REQUEST, graphflow_text::shorten(&error.to_string(), 300))
     })?;
     let done = tokio::task::spawn_blocking(move || operation.run(&viewer)).await;
-    match done.unwrap_or_else(|_| Err(anyhow!("an internal error; try building the graph again"))) {
+    match done.unwrap_or_else(|_| Err(error!("an internal error; try building the graph again"))) {
         Ok(answer) => Ok(("application/json", answer.to_string())),
         Err(error) => refuse(StatusCode::UNPROCESSABLE_ENTITY, &format!("{error:#}")),
     }

@@ -1,8 +1,6 @@
 //! Lists a tree as git would, and keeps the reason for everything that it passes over.
 
-mod excludes;
-pub(crate) mod git;
-mod judge;
+mod filter;
 mod rules;
 
 use std::collections::BTreeMap;
@@ -10,12 +8,13 @@ use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use graphflow_monitor::{Monitor, Phase};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::stamp::Stamp;
-use crate::{Monitor, Options, Phase, Reason, Result, report};
-use judge::{Folder, Judge, TELLING_NAMES, Verdict};
+use crate::{Options, Reason, Result, report};
+use filter::{Folder, PathFilter, TELLING_NAMES, Verdict};
 use rules::{Notes, Rules};
 
 /// Folders of version control, and GraphFlow's own.
@@ -35,7 +34,7 @@ pub(crate) struct Listing {
     pub skips: Arc<BTreeMap<String, Reason>>,
     /// The folders that were read, with `None` for those that were then passed over.
     folders: FxHashMap<PathBuf, Option<Folder>>,
-    judge: Judge,
+    filter: PathFilter,
     notes: Notes,
 }
 
@@ -56,13 +55,13 @@ pub(crate) fn walk(
     let root = &options.root;
 
     let (mut all, mut files, mut skips) = (Listing::default(), Vec::new(), BTreeMap::new());
-    all.judge = Judge::new(options, own_files, &mut all.notes);
+    all.filter = PathFilter::new(options, own_files, &mut all.notes);
     let mut level = vec![Folder::root(root, Rules::above(root, &mut all.notes))];
     while !level.is_empty() {
         all.notes.check()?;
         report(monitor, Phase::Scanning, files.len(), 0)?;
         level.iter().for_each(|folder| before_reading(&folder.place));
-        let read = std::mem::take(&mut level).into_par_iter().map(|one| list(&all.judge, one));
+        let read = std::mem::take(&mut level).into_par_iter().map(|one| list(&all.filter, one));
         for Contents { folder, verdicts, notes } in read.collect::<Vec<_>>() {
             all.notes.extend(notes);
             if let Err(reason) = verdicts {
@@ -82,15 +81,15 @@ pub(crate) fn walk(
     Ok(Listing { files: files.into_iter().collect(), skips: Arc::new(skips), ..all })
 }
 
-fn list(judge: &Judge, mut folder: Folder) -> Contents {
+fn list(filter: &PathFilter, mut folder: Folder) -> Contents {
     let mut notes = Notes::default();
     let entries = std::fs::read_dir(&folder.place)
         .and_then(Iterator::collect::<std::io::Result<Vec<DirEntry>>>);
     let verdicts = entries.map_err(|_| Reason::Unreadable).and_then(|entries| {
         let names: Vec<_> = entries.iter().map(DirEntry::file_name).collect();
-        judge.enter(&mut folder, &names, &mut notes)?;
+        filter.enter(&mut folder, &names, &mut notes)?;
         let verdicts = entries.iter().zip(&names).filter_map(|(entry, name)| {
-            judge.consider(&folder, name, entry.file_type().ok()?, || entry.metadata())
+            filter.consider(&folder, name, entry.file_type().ok()?, || entry.metadata())
         });
         Ok(verdicts.collect())
     });
@@ -127,7 +126,7 @@ impl Listing {
             skips.remove(&path);
             skips.remove(&format!("{path}/"));
             let verdict = place.symlink_metadata().ok().and_then(|metadata| {
-                self.judge.consider(folder, name.as_ref(), metadata.file_type(), || Ok(metadata))
+                self.filter.consider(folder, name.as_ref(), metadata.file_type(), || Ok(metadata))
             });
             match verdict {
                 Some(Verdict::File(entry)) => _ = self.files.insert(path.clone(), entry),

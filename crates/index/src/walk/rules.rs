@@ -3,10 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use gix_ignore::glob::pattern::Case;
+use graphflow_git::{Case, IgnoreFile, Repository, Tracked};
 
-use super::excludes::IgnoreFile;
-use super::git::{Repository, Tracked};
 use crate::stamp::Stamp;
 
 type LazyTracked = LazyLock<Tracked, Box<dyn FnOnce() -> Tracked + Send>>;

@@ -1,10 +1,10 @@
 //! Reads commits from git, with plumbing commands, which no `log.*` setting changes.
 
-use anyhow::Result;
+use graphflow_error::Result;
+use graphflow_git::Git;
 use serde::{Deserialize, Serialize};
 
-use crate::changes::{Said, said_in};
-use crate::git::Git;
+use crate::changes::{TaskTerms, task_terms};
 
 const DIFF: [&str; 11] = [
     "diff-tree",
@@ -28,7 +28,7 @@ const MAX_FILES: usize = 30;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Commit {
     pub id: String,
-    pub said: Said,
+    pub said: TaskTerms,
     pub written: Vec<String>,
     /// Old and new paths.
     pub renamed: Vec<(String, String)>,
@@ -59,7 +59,11 @@ fn parse(output: &str) -> Vec<Commit> {
     let (mut commits, mut fields) = (Vec::<Commit>::new(), output.split('\0'));
     while let Some(field) = fields.next().map(str::trim_start) {
         if let Some((id, message)) = field.split_once(' ').filter(|(id, _)| is_id(id)) {
-            commits.push(Commit { id: id.to_owned(), said: said_in(message), ..Commit::default() });
+            commits.push(Commit {
+                id: id.to_owned(),
+                said: task_terms(message),
+                ..Commit::default()
+            });
         } else if let Some(commit) = commits.last_mut().filter(|_| !field.is_empty()) {
             let mut path = || fields.next().unwrap_or_default().to_owned();
             match (field, path()) {

@@ -2,19 +2,21 @@
 //! HEAD is dropped, so a rewritten history leaves nothing behind.
 
 mod log;
+mod reader;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use graphflow_context::View;
+use graphflow_error::Result;
+use graphflow_git::Git;
+use graphflow_snapshot::Snapshot;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::changes::{Change, Changes};
-use crate::git::Git;
 use log::Commit;
+pub use reader::{HistoryReader, HistoryReport};
 
 const BATCH: usize = 250;
 
@@ -34,7 +36,7 @@ pub struct History {
     renamed: BTreeMap<String, String>,
 }
 
-pub struct Reading<'r> {
+pub struct HistoryRequest<'r> {
     pub root: &'r Path,
     /// Whether the root is the top of its work tree.
     pub is_top: bool,
@@ -55,25 +57,25 @@ impl History {
     }
 
     /// It is never lost to a failure: what was read counts, and `problem` says why there is no more.
-    pub fn catch_up(reading: &Reading) -> (History, Result<()>) {
+    pub fn catch_up(request: &HistoryRequest) -> (History, Result<()>) {
         let cached: Option<(History, Vec<Commit>)> =
-            reading.cache.and_then(|cache| crate::cache::load(cache, reading.format));
+            request.cache.and_then(|cache| crate::cache::load(cache, request.format));
         let cached = cached.into_iter().flat_map(|(_, commits)| commits);
         let mut known: FxHashMap<String, Commit> =
             cached.map(|commit| (commit.id.clone(), commit)).collect();
         let mut ids = Vec::new();
         let problem =
-            read_new(reading, &mut ids, &mut known).err().map(|error| format!("{error:#}"));
+            read_new(request, &mut ids, &mut known).err().map(|error| format!("{error:#}"));
         let commits: Vec<Commit> = ids.iter().filter_map(|id| known.remove(id)).collect();
         let history = History {
-            stamp: reading.stamp,
+            stamp: request.stamp,
             unread: ids.len() - commits.len(),
             problem,
-            timeout: reading.timeout,
+            timeout: request.timeout,
             ..History::of(&commits)
         };
-        let saved = reading.cache.map_or(Ok(()), |cache| {
-            crate::cache::save(cache, reading.format, &(&history, commits))
+        let saved = request.cache.map_or(Ok(()), |cache| {
+            crate::cache::save(cache, request.format, &(&history, commits))
         });
         (history, saved)
     }
@@ -102,23 +104,23 @@ impl History {
     }
 
     /// Where a file is now, as far as commits tell.
-    pub fn present_path(&self, view: &View, path: &str) -> String {
-        let moved = self.renamed.get(path).filter(|_| view.catalog.at(path).is_none());
+    pub fn present_path(&self, snapshot: &Snapshot, path: &str) -> String {
+        let moved = self.renamed.get(path).filter(|_| snapshot.catalog.at(path).is_none());
         moved.map_or(path, String::as_str).to_owned()
     }
 }
 
 fn read_new(
-    reading: &Reading,
+    request: &HistoryRequest,
     ids: &mut Vec<String>,
     known: &mut FxHashMap<String, Commit>,
 ) -> Result<()> {
     let started = Instant::now();
     let git =
-        || Git { root: reading.root, timeout: reading.timeout.saturating_sub(started.elapsed()) };
-    *ids = log::latest(git(), reading.max_commits, reading.is_top)?;
+        || Git { root: request.root, timeout: request.timeout.saturating_sub(started.elapsed()) };
+    *ids = log::latest(git(), request.max_commits, request.is_top)?;
     let new = ids.iter().filter(|id| !known.contains_key(*id)).map(String::as_str);
-    for batch in Vec::from_iter(new.take(reading.max_new_commits)).chunks(BATCH) {
+    for batch in Vec::from_iter(new.take(request.max_new_commits)).chunks(BATCH) {
         known
             .extend(log::read(git(), batch)?.into_iter().map(|commit| (commit.id.clone(), commit)));
     }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, bail, ensure};
-use graphflow_memory::Lesson;
+use graphflow_error::{Context, Result, bail, ensure};
+use graphflow_state::Lesson;
 use graphflow_text::content_hash;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use graphflow_memory::Lesson;
+use graphflow_state::Lesson;
 
 const FILLERS: &str = "a an the always please also just here";
 /// They turn a statement or an order into the same one.

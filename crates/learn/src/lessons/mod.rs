@@ -1,8 +1,8 @@
 //! Lessons: what they are about, when they come back, and how they are merged and shared.
 
 pub mod exchange;
+mod fingerprint;
 mod merge;
-mod print;
 mod recall;
 mod subjects;
 mod track;

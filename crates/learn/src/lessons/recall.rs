@@ -1,16 +1,17 @@
 //! Finds the lessons about some lines. The work grows with those lines, not with what is stored:
 //! keys made from them give candidates, and each is then checked against where its code is now.
 
-use anyhow::Result;
-use graphflow_context::View;
-use graphflow_context::past::{Note, Touched};
-use graphflow_memory::{Key, Lesson, Memory, Subject};
+use graphflow_error::Result;
+use graphflow_graph::RelPath;
 use graphflow_navigate::Node;
+use graphflow_snapshot::Snapshot;
+use graphflow_snapshot::learned::{Note, Touched};
+use graphflow_state::{Key, Lesson, Memory, Subject};
 use graphflow_text::one_line;
 use rustc_hash::FxHashSet;
 
-use super::print::{likeness, sketch};
-use super::track::{LEAST_LIKENESS, State, Whereabouts, locate};
+use super::fingerprint::{likeness, sketch};
+use super::track::{CurrentPlace, LEAST_LIKENESS, State, locate};
 use super::{MAX_CHARS, MAX_SUBJECTS};
 
 /// How many candidates may turn out to be about other code.
@@ -21,7 +22,7 @@ const MAX_SKETCHED: usize = 48;
 /// At most `limit`: the latest about each piece of `touched` in turn, and then the older ones.
 /// A lesson whose code is gone comes back only for one of `names`.
 pub fn about(
-    view: &View,
+    snapshot: &Snapshot,
     memory: &Memory,
     touched: &[Touched],
     names: &[String],
@@ -32,12 +33,12 @@ pub fn about(
         return Ok(Vec::new());
     }
     let names: Vec<&str> = names.iter().filter_map(|name| name.rsplit('.').next()).collect();
-    let (nodes, mut leads) = (nodes_of(view, touched)?, Vec::new());
-    let ids = nodes.iter().map(|node| node.anchor(view)).collect::<Result<Vec<_>, _>>()?;
+    let (nodes, mut leads) = (nodes_of(snapshot, touched)?, Vec::new());
+    let ids = nodes.iter().map(|node| node.anchor(snapshot)).collect::<Result<Vec<_>, _>>()?;
     let sketches = nodes
         .iter()
         .take(MAX_SKETCHED)
-        .map(|node| sketch(view, node))
+        .map(|node| sketch(snapshot, node))
         .collect::<Result<Vec<_>, _>>()?;
     for (at, (node, id)) in nodes.iter().zip(&ids).enumerate() {
         leads.push((Key::Anchor(id), None));
@@ -51,7 +52,7 @@ pub fn about(
     }
     leads.extend(names.iter().map(|name| (Key::Name(name), None)));
     let mut search = Search {
-        view,
+        snapshot,
         touched,
         names: &names,
         misses: 0,
@@ -85,26 +86,26 @@ fn is_like(subject: &Subject, sketch: &[u32]) -> bool {
 }
 
 /// Under its first subject.
-pub fn note(view: &View, lesson: &Lesson) -> Result<Option<Note>> {
+pub fn note(snapshot: &Snapshot, lesson: &Lesson) -> Result<Option<Note>> {
     lesson
         .about
         .first()
-        .map(|subject| note_on(view, lesson, subject, locate(view, subject)?))
+        .map(|subject| note_on(snapshot, lesson, subject, locate(snapshot, subject)?))
         .transpose()
 }
 
 /// The symbols, then the files, then the folders that hold any of the lines.
-fn nodes_of(view: &View, touched: &[Touched]) -> Result<Vec<Node>> {
+fn nodes_of(snapshot: &Snapshot, touched: &[Touched]) -> Result<Vec<Node>> {
     let (mut symbols, mut seen, mut files, mut folders) =
         (Vec::new(), FxHashSet::default(), Vec::new(), Vec::new());
     for one in touched {
-        let all = view.symbols(one.file)?;
+        let all = snapshot.symbols(one.file)?;
         let own =
             all.iter().filter(|symbol| one.meets(symbol.file, symbol.span)).take(MAX_SKETCHED);
         symbols.extend(own.filter(|symbol| seen.insert(symbol.id())).cloned().map(Node::Symbol));
         files.extend((!files.contains(&one.file)).then_some(one.file));
-        let path = &view.file(one.file)?.path;
-        for folder in path.rmatch_indices('/').map(|(end, _)| &path[..end]).chain([""]) {
+        let path = &snapshot.file(one.file)?.path;
+        for folder in RelPath::new(path).ancestors() {
             folders.extend((!folders.contains(&folder)).then_some(folder));
         }
     }
@@ -113,7 +114,7 @@ fn nodes_of(view: &View, touched: &[Touched]) -> Result<Vec<Node>> {
 }
 
 struct Search<'s> {
-    view: &'s View<'s>,
+    snapshot: &'s Snapshot<'s>,
     touched: &'s [Touched],
     names: &'s [&'s str],
     misses: usize,
@@ -129,16 +130,16 @@ impl Search<'_> {
             return Ok(());
         }
         for subject in lesson.about.iter().take(MAX_SUBJECTS) {
-            let place = locate(self.view, subject)?;
+            let place = locate(self.snapshot, subject)?;
             let is_named =
                 || subject.versions().any(|version| self.names.contains(&version.short_name()));
             if place
                 .node
                 .as_ref()
-                .map_or_else(is_named, |node| is_touched(self.view, node, self.touched))
+                .map_or_else(is_named, |node| is_touched(self.snapshot, node, self.touched))
             {
                 self.found.extend(marks.map(String::clone));
-                self.notes.push(note_on(self.view, lesson, subject, place)?);
+                self.notes.push(note_on(self.snapshot, lesson, subject, place)?);
                 return Ok(());
             }
         }
@@ -147,22 +148,27 @@ impl Search<'_> {
     }
 }
 
-pub fn is_touched(view: &View, node: &Node, touched: &[Touched]) -> bool {
+pub fn is_touched(snapshot: &Snapshot, node: &Node, touched: &[Touched]) -> bool {
     touched.iter().any(|one| match node {
         Node::Symbol(symbol) => one.meets(symbol.file, symbol.span),
         Node::File(file) => one.file == *file,
-        Node::Folder(folder) => view.file(one.file).is_ok_and(|file| {
+        Node::Folder(folder) => snapshot.file(one.file).is_ok_and(|file| {
             folder.is_empty()
                 || file.path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
         }),
     })
 }
 
-fn note_on(view: &View, lesson: &Lesson, subject: &Subject, place: Whereabouts) -> Result<Note> {
+fn note_on(
+    snapshot: &Snapshot,
+    lesson: &Lesson,
+    subject: &Subject,
+    place: CurrentPlace,
+) -> Result<Note> {
     Ok(Note {
         id: one_line(&lesson.id, MAX_CHARS),
         text: one_line(&lesson.text, MAX_CHARS),
-        about: place.anchor(view, subject)?,
+        about: place.anchor(snapshot, subject)?,
         caveat: match place.state {
             State::Current => "",
             State::Changed => "its code has changed since",

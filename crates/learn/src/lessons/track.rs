@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use graphflow_context::anchor::{self, Anchored};
-use graphflow_context::{Result, View};
-use graphflow_graph::FileId;
-use graphflow_memory::{Print, Subject};
+use graphflow_graph::{FileId, RelPath};
 use graphflow_navigate::Node;
+use graphflow_snapshot::anchor::{self, Anchored};
+use graphflow_snapshot::{Result, Snapshot};
+use graphflow_state::{Fingerprint, Subject};
 use graphflow_text::one_line;
 use serde::Serialize;
 
-use super::print::{hash, likeness, sketch, symbols_like, with_text};
+use super::fingerprint::{hash, likeness, sketch, symbols_like, with_text};
 
 pub(super) const LEAST_LIKENESS: f64 = 0.3;
 /// How alike code must be to be the same: with a new name and home, a new name, or its old name.
@@ -35,45 +35,47 @@ pub enum State {
 }
 
 /// Where a subject is now. `node` is `None` if it is gone.
-pub struct Whereabouts {
+pub struct CurrentPlace {
     pub node: Option<Node>,
     pub state: State,
 }
 
-impl Whereabouts {
+impl CurrentPlace {
     /// Where it is, or was last.
-    pub fn anchor(&self, view: &View, subject: &Subject) -> Result<String> {
+    pub fn anchor(&self, snapshot: &Snapshot, subject: &Subject) -> Result<String> {
         let last = || {
             Ok(one_line(&subject.latest.as_deref().unwrap_or(subject).anchor(), MAX_ANCHOR_CHARS))
         };
-        self.node.as_ref().map_or_else(last, |node| node.anchor(view))
+        self.node.as_ref().map_or_else(last, |node| node.anchor(snapshot))
     }
 }
 
-fn place_of(view: &View, node: &Node) -> Result<Subject> {
+fn place_of(snapshot: &Snapshot, node: &Node) -> Result<Subject> {
     let (path, name) = match node {
         Node::Symbol(symbol) => {
-            (view.file(symbol.file)?.path.clone(), anchor::fragment(view, symbol)?)
+            (snapshot.file(symbol.file)?.path.clone(), anchor::fragment(snapshot, symbol)?)
         }
-        _ => (node.anchor(view)?, String::new()),
+        _ => (node.anchor(snapshot)?, String::new()),
     };
     Ok(Subject { path, name, ..Subject::default() })
 }
 
-fn length(view: &View, node: &Node) -> Result<u32> {
+fn length(snapshot: &Snapshot, node: &Node) -> Result<u32> {
     Ok(match node {
         Node::Symbol(symbol) => symbol.span.end - symbol.span.start + 1,
-        Node::File(file) => view.file(*file)?.lines,
+        Node::File(file) => snapshot.file(*file)?.lines,
         Node::Folder(_) => 0,
     })
 }
 
-pub fn tie(view: &View, node: &Node) -> Result<Subject> {
-    let mut subject = place_of(view, node)?;
-    let (hash, sketch, terms) = (hash(view, node)?, sketch(view, node)?, rare_terms(view, node)?);
-    let mut print = Print { hash, lines: length(view, node)?, sketch, terms, twins: Vec::new() };
+pub fn tie(snapshot: &Snapshot, node: &Node) -> Result<Subject> {
+    let mut subject = place_of(snapshot, node)?;
+    let (hash, sketch, terms) =
+        (hash(snapshot, node)?, sketch(snapshot, node)?, rare_terms(snapshot, node)?);
+    let mut print =
+        Fingerprint { hash, lines: length(snapshot, node)?, sketch, terms, twins: Vec::new() };
     let own_hash = hash.to_string();
-    let marks = look_alikes(view, &subject, &print, LEAST_LIKENESS)?
+    let marks = look_alikes(snapshot, &subject, &print, LEAST_LIKENESS)?
         .into_iter()
         .flat_map(|alike| alike.marks);
     print.twins = marks
@@ -84,25 +86,25 @@ pub fn tie(view: &View, node: &Node) -> Result<Subject> {
     Ok(subject)
 }
 
-pub fn locate(view: &View, subject: &Subject) -> Result<Whereabouts> {
-    let node = find(view, subject)?;
+pub fn locate(snapshot: &Snapshot, subject: &Subject) -> Result<CurrentPlace> {
+    let node = find(snapshot, subject)?;
     let state = match (&node, &subject.print) {
         (None, _) => State::Gone,
-        (Some(node), Some(print)) if hash(view, node)? != print.hash => State::Changed,
+        (Some(node), Some(print)) if hash(snapshot, node)? != print.hash => State::Changed,
         _ => State::Current,
     };
-    Ok(Whereabouts { node, state })
+    Ok(CurrentPlace { node, state })
 }
 
 /// What stands in its place, unless that is nothing like it and other code is.
-fn find(view: &View, subject: &Subject) -> Result<Option<Node>> {
+fn find(snapshot: &Snapshot, subject: &Subject) -> Result<Option<Node>> {
     let mut stand_in = None;
     for version in subject.versions() {
-        let node = in_place(view, version);
+        let node = in_place(snapshot, version);
         let Some(print) = &version.print else { return Ok(node) };
         let mut best: Option<(f64, Node)> = None;
-        for node in node.iter().cloned().chain(overloads(view, version)?) {
-            let likeness = likeness(&print.sketch, &sketch(view, &node)?);
+        for node in node.iter().cloned().chain(overloads(snapshot, version)?) {
+            let likeness = likeness(&print.sketch, &sketch(snapshot, &node)?);
             if best.as_ref().is_none_or(|(most, _)| likeness > *most) {
                 best = Some((likeness, node));
             }
@@ -118,7 +120,7 @@ fn find(view: &View, subject: &Subject) -> Result<Option<Node>> {
         .flat_map(|print| &print.twins)
         .collect();
     for version in subject.versions() {
-        if let Some(node) = successor(view, version, &twins)? {
+        if let Some(node) = successor(snapshot, version, &twins)? {
             return Ok(Some(node));
         }
     }
@@ -127,9 +129,9 @@ fn find(view: &View, subject: &Subject) -> Result<Option<Node>> {
 
 /// Notes what the subject is now, and which code looks like it. What it was when tied stays, and
 /// is tried first, since this may be another branch.
-pub fn follow(view: &View, subject: &Subject) -> Result<Subject> {
-    let Some(node) = find(view, subject)? else { return Ok(subject.clone()) };
-    let (now, first) = (tie(view, &node)?, Subject { latest: None, ..subject.clone() });
+pub fn follow(snapshot: &Snapshot, subject: &Subject) -> Result<Subject> {
+    let Some(node) = find(snapshot, subject)? else { return Ok(subject.clone()) };
+    let (now, first) = (tie(snapshot, &node)?, Subject { latest: None, ..subject.clone() });
     Ok(if first.print.is_none() || now == first {
         now
     } else {
@@ -138,12 +140,12 @@ pub fn follow(view: &View, subject: &Subject) -> Result<Subject> {
 }
 
 /// They are told apart by their order, which changes.
-fn overloads(view: &View, subject: &Subject) -> Result<Vec<Node>> {
-    let Some(file) = view.catalog.at(&subject.path).filter(|_| !subject.name.is_empty()) else {
+fn overloads(snapshot: &Snapshot, subject: &Subject) -> Result<Vec<Node>> {
+    let Some(file) = snapshot.catalog.at(&subject.path).filter(|_| !subject.name.is_empty()) else {
         return Ok(Vec::new());
     };
     let name = subject.name.rsplit_once('~').map_or(&*subject.name, |(name, _)| name);
-    let all: Vec<Node> = view
+    let all: Vec<Node> = snapshot
         .symbols(file.id)?
         .iter()
         .filter(|symbol| symbol.qualified_name == name)
@@ -153,8 +155,8 @@ fn overloads(view: &View, subject: &Subject) -> Result<Vec<Node>> {
     Ok(if all.len() > 1 || name != subject.name { all } else { Vec::new() })
 }
 
-fn in_place(view: &View, subject: &Subject) -> Option<Node> {
-    match anchor::resolve(view, &subject.anchor()).ok()? {
+fn in_place(snapshot: &Snapshot, subject: &Subject) -> Option<Node> {
+    match anchor::resolve(snapshot, &subject.anchor()).ok()? {
         Anchored::Symbol(symbol) => Some(Node::Symbol(symbol)),
         Anchored::Lines(file, _) => Some(Node::File(file.id)),
         Anchored::Folder(_) => Some(Node::folder(&subject.path)),
@@ -162,9 +164,9 @@ fn in_place(view: &View, subject: &Subject) -> Option<Node> {
 }
 
 /// The one piece of code that is most like it, and was not there before.
-fn successor(view: &View, subject: &Subject, twins: &[&String]) -> Result<Option<Node>> {
+fn successor(snapshot: &Snapshot, subject: &Subject, twins: &[&String]) -> Result<Option<Node>> {
     let Some(print) = &subject.print else { return Ok(None) };
-    let mut found = look_alikes(view, subject, print, 1.0)?;
+    let mut found = look_alikes(snapshot, subject, print, 1.0)?;
     found.retain(|alike| !alike.marks.iter().any(|mark| twins.contains(&mark)));
     let best = found.first().filter(|best| found.get(1).is_none_or(|next| next.merit < best.merit));
     Ok(best.map(|best| best.node.clone()))
@@ -179,31 +181,33 @@ struct LookAlike {
 
 /// Best first: the code that is like enough to be the subject, or has the likeness `always`.
 fn look_alikes(
-    view: &View,
+    snapshot: &Snapshot,
     subject: &Subject,
-    print: &Print,
+    print: &Fingerprint,
     always: f64,
 ) -> Result<Vec<LookAlike>> {
     let mut found = Vec::new();
-    for node in candidates(view, subject, print)? {
-        let lines = length(view, &node)?;
+    for node in candidates(snapshot, subject, print)? {
+        let lines = length(snapshot, &node)?;
         if lines.max(print.lines)
             > lines.min(print.lines).saturating_add(1).saturating_mul(MAX_GROWTH)
         {
             continue;
         }
-        let likeness = likeness(&print.sketch, &sketch(view, &node)?);
+        let likeness = likeness(&print.sketch, &sketch(snapshot, &node)?);
         if likeness < LEAST_LIKENESS {
             continue;
         }
-        let place = place_of(view, &node)?;
+        let place = place_of(snapshot, &node)?;
         let ((home, name), (own_home, own_name)) = (home_and_name(&place), home_and_name(subject));
         let kept = 2 * usize::from(name == own_name) + usize::from(home == own_home);
         if likeness >= ENOUGH_LIKENESS[kept.min(2)].min(always) {
             let is_namesake = place.name == subject.name;
             let merit = likeness + 0.1 * (kept + usize::from(is_namesake)) as f64;
-            let marks =
-                [hash(view, &node)?.to_string(), if is_namesake { place.path } else { place.name }];
+            let marks = [
+                hash(snapshot, &node)?.to_string(),
+                if is_namesake { place.path } else { place.name },
+            ];
             found.push(LookAlike { node, marks, merit });
         }
     }
@@ -220,47 +224,59 @@ fn home_and_name(subject: &Subject) -> (&str, &str) {
 }
 
 /// The code of the subject's sort in the files that it may be in.
-fn candidates(view: &View, subject: &Subject, print: &Print) -> Result<Vec<Node>> {
+fn candidates(snapshot: &Snapshot, subject: &Subject, print: &Fingerprint) -> Result<Vec<Node>> {
     let name = home_and_name(subject).1;
     let mut leads: Vec<Vec<FileId>> = vec![match subject.name.is_empty() {
         true => {
-            let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-            view.catalog.with_stem(stem).iter().map(|&at| view.catalog.files[at].id).collect()
+            let stem = RelPath::new(name).stem();
+            snapshot
+                .catalog
+                .with_stem(stem)
+                .iter()
+                .map(|&at| snapshot.catalog.files[at].id)
+                .collect()
         }
-        false => view.store.files_defining(name, MAX_HOMES + 1)?,
+        false => snapshot.store.files_defining(name, MAX_HOMES + 1)?,
     }];
     for term in print.terms.iter().take(KEPT_TERMS) {
         leads.push(
-            view.postings(term)?.iter().take(MAX_HOMES + 1).map(|posting| posting.file).collect(),
+            snapshot
+                .postings(term)?
+                .iter()
+                .take(MAX_HOMES + 1)
+                .map(|posting| posting.file)
+                .collect(),
         );
     }
     let homes = leads.into_iter().filter(|files| files.len() <= MAX_HOMES).flatten();
     let homes: BTreeSet<FileId> =
-        homes.chain(view.catalog.at(&subject.path).map(|file| file.id)).collect();
+        homes.chain(snapshot.catalog.at(&subject.path).map(|file| file.id)).collect();
     let (mut nodes, mut folders) = (Vec::new(), BTreeSet::new());
     for file in homes {
         if subject.path.ends_with('/') {
-            let path = &view.file(file)?.path;
+            let path = &snapshot.file(file)?.path;
             folders.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
         } else if subject.name.is_empty() {
             nodes.push(Node::File(file));
         } else {
-            nodes.extend(symbols_like(view, file, name, &print.sketch)?);
+            nodes.extend(symbols_like(snapshot, file, name, &print.sketch)?);
         }
     }
     nodes.extend(folders.into_iter().map(Node::folder));
     Ok(nodes)
 }
 
-fn rare_terms(view: &View, node: &Node) -> Result<Vec<String>> {
-    let mut terms = with_text(view, node, |lines, name| {
+fn rare_terms(snapshot: &Snapshot, node: &Node) -> Result<Vec<String>> {
+    let mut terms = with_text(snapshot, node, |lines, name| {
         let own = graphflow_text::terms(name);
         let all: BTreeSet<String> = lines.flat_map(graphflow_text::terms).collect();
         Vec::from_iter(all.into_iter().filter(|term| !own.contains(term)))
     })?;
     terms.sort_by_key(|term| std::cmp::Reverse(term.len()));
-    let counted =
-        terms.into_iter().take(COUNTED_TERMS).map(|term| Ok((view.postings(&term)?.len(), term)));
+    let counted = terms
+        .into_iter()
+        .take(COUNTED_TERMS)
+        .map(|term| Ok((snapshot.postings(&term)?.len(), term)));
     let mut counted = counted.collect::<Result<Vec<_>>>()?;
     counted.sort_by_key(|(files, _)| *files);
     Ok(counted.into_iter().take(KEPT_TERMS).map(|(_, term)| term).collect())

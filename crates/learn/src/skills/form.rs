@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use graphflow_memory::Skill;
+use graphflow_state::Skill;
 use graphflow_text::{content_hash, terms, words};
 
 use super::goals::Goal;
@@ -21,10 +21,10 @@ fn id_of(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 }
 
 /// The terms that lead to a set of files, and the goals that show it.
-type Habit<'h> = (BTreeSet<&'h str>, BTreeSet<usize>);
+type Pattern<'h> = (BTreeSet<&'h str>, BTreeSet<usize>);
 
 pub(super) fn simple(evidence: &Evidence, policy: &Policy) -> Vec<Skill> {
-    let mut habits: BTreeMap<(&str, BTreeSet<&String>), Habit> = BTreeMap::new();
+    let mut habits: BTreeMap<(&str, BTreeSet<&String>), Pattern> = BTreeMap::new();
     for (&(kind, term), all) in &evidence.by_term {
         let latest = all.iter().rev().take(WINDOW).copied();
         let successes: Vec<usize> = latest.filter(|&at| evidence.goals[at].has_succeeded).collect();
@@ -34,7 +34,7 @@ pub(super) fn simple(evidence: &Evidence, policy: &Policy) -> Vec<Skill> {
             goals.extend(followers);
         }
     }
-    let skill = |((kind, files), (terms, goals)): ((&str, BTreeSet<&String>), Habit)| {
+    let skill = |((kind, files), (terms, goals)): ((&str, BTreeSet<&String>), Pattern)| {
         let goals: Vec<&Goal> = goals.into_iter().map(|at| &evidence.goals[at]).collect();
         Skill {
             id: id_of([kind].into_iter().chain(files.iter().map(|file| file.as_str()))),

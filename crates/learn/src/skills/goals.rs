@@ -1,7 +1,7 @@
 //! The goals of episodes, each with the files that it took.
 
-use graphflow_context::is_stop_word;
-use graphflow_memory::{Episode, Outcome, StepRecord};
+use graphflow_search::is_stop_word;
+use graphflow_state::{Episode, Outcome, StepRecord};
 
 use super::Reader;
 

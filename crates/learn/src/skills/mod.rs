@@ -5,8 +5,8 @@ mod goals;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use graphflow_context::View;
-use graphflow_memory::{Episode, Skill, Use};
+use graphflow_snapshot::Snapshot;
+use graphflow_state::{Episode, Skill, Use};
 
 use goals::Goal;
 
@@ -41,7 +41,7 @@ struct Evidence<'e> {
 
 /// Best first, and the retired last.
 pub fn reflect(
-    view: &View,
+    snapshot: &Snapshot,
     episodes: &[Episode],
     earlier: &[Skill],
     policy: &Policy,
@@ -56,7 +56,7 @@ pub fn reflect(
     }
     let judge = |skills: Vec<Skill>| -> Vec<Skill> {
         let mut judged: Vec<Skill> =
-            skills.into_iter().map(|skill| judged(view, &evidence, skill)).collect();
+            skills.into_iter().map(|skill| judged(snapshot, &evidence, skill)).collect();
         judged.retain(|skill| skill.retired.is_none());
         judged.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.id.cmp(&b.id)));
         judged.truncate(MAX_SKILLS);
@@ -72,7 +72,7 @@ pub fn reflect(
     let dropped = earlier.iter().filter(|old| skills.iter().all(|skill| skill.id != old.id));
     let mut retired: Vec<Skill> = dropped
         .map(|old| {
-            let judged = judged(view, &evidence, old.clone());
+            let judged = judged(snapshot, &evidence, old.clone());
             let heir = skills
                 .iter()
                 .find(|skill| skill.parts.is_empty() && is_for(skill, &old.kind, &old.terms));
@@ -95,13 +95,13 @@ fn is_for(skill: &Skill, kind: &str, terms: &[String]) -> bool {
 }
 
 /// The first of its files, or of its new files' folders, that the project lacks.
-fn missing<'s>(view: &View, skill: &'s Skill) -> Option<&'s str> {
+fn missing<'s>(snapshot: &Snapshot, skill: &'s Skill) -> Option<&'s str> {
     let places = skill.files.iter().map(|file| file.split('*').next().unwrap_or_default());
-    places.into_iter().find(|place| view.catalog.under(place).is_empty())
+    places.into_iter().find(|place| snapshot.catalog.under(place).is_empty())
 }
 
 /// The skill with its record on the latest goals that it is for.
-fn judged(view: &View, evidence: &Evidence, skill: Skill) -> Skill {
+fn judged(snapshot: &Snapshot, evidence: &Evidence, skill: Skill) -> Skill {
     let all = skill.terms.iter().filter_map(|term| evidence.by_term.get(&(&*skill.kind, &**term)));
     let latest: BTreeSet<usize> =
         all.flat_map(|goals| goals.iter().rev().take(WINDOW)).copied().collect();
@@ -122,7 +122,7 @@ fn judged(view: &View, evidence: &Evidence, skill: Skill) -> Skill {
         total += FADE.powi(age);
     }
     let misses = uses.iter().take_while(|(_, outcome)| *outcome != Use::Pass).count();
-    let retired = match missing(view, &skill) {
+    let retired = match missing(snapshot, &skill) {
         Some(place) => Some(format!("{place} is gone")),
         None if misses >= MAX_MISSES_IN_A_ROW => {
             Some(format!("its last {misses} goals failed or did without it"))
@@ -130,7 +130,7 @@ fn judged(view: &View, evidence: &Evidence, skill: Skill) -> Skill {
         None => (passed / total < MIN_SCORE).then(|| "it seldom works".to_owned()),
     };
     let shown =
-        uses.iter().take(SHOWN_EVIDENCE).map(|&(goal, outcome)| graphflow_memory::Evidence {
+        uses.iter().take(SHOWN_EVIDENCE).map(|&(goal, outcome)| graphflow_state::Evidence {
             run_id: goal.episode.run_id.clone(),
             task: goal.text.to_owned(),
             outcome,
@@ -148,11 +148,16 @@ fn judged(view: &View, evidence: &Evidence, skill: Skill) -> Skill {
 }
 
 /// Those of `skills` that are for a goal, the closest and best first.
-pub fn for_goal<'s>(view: &View, skills: &'s [Skill], kind: &str, text: &str) -> Vec<&'s Skill> {
+pub fn for_goal<'s>(
+    snapshot: &Snapshot,
+    skills: &'s [Skill],
+    kind: &str,
+    text: &str,
+) -> Vec<&'s Skill> {
     let terms = goals::terms_of(text);
     let mut found: Vec<&Skill> = skills
         .iter()
-        .filter(|skill| is_for(skill, kind, &terms) && missing(view, skill).is_none())
+        .filter(|skill| is_for(skill, kind, &terms) && missing(snapshot, skill).is_none())
         .collect();
     let merit = |skill: &Skill| {
         skill.score * skill.terms.iter().filter(|term| terms.contains(term)).count() as f64

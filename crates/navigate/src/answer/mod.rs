@@ -2,9 +2,10 @@
 
 mod page;
 
-use graphflow_context::past::Companion;
-use graphflow_context::{Result, View, count_tokens, expand};
 use graphflow_graph::{FileId, Role};
+use graphflow_search::expand;
+use graphflow_snapshot::learned::CoChange;
+use graphflow_snapshot::{Result, Snapshot, count_tokens};
 use graphflow_text::shorten;
 use serde::Serialize;
 
@@ -49,18 +50,18 @@ pub(crate) struct Item {
 
 impl Item {
     /// A line inside `node`.
-    pub fn site(view: &View, node: &Node, line: u32) -> Result<Item> {
-        let quote_from = node.files(view).first().copied();
-        Ok(Item { line, code: String::new(), quote_from, ..Item::definition(view, node)? })
+    pub fn site(snapshot: &Snapshot, node: &Node, line: u32) -> Result<Item> {
+        let quote_from = node.files(snapshot).first().copied();
+        Ok(Item { line, code: String::new(), quote_from, ..Item::definition(snapshot, node)? })
     }
 
-    pub fn definition(view: &View, node: &Node) -> Result<Item> {
+    pub fn definition(snapshot: &Snapshot, node: &Node) -> Result<Item> {
         let (line, code) = if let Node::Symbol(symbol) = node {
             (symbol.line, symbol.signature.clone())
         } else {
             (1, String::new())
         };
-        let (place, role) = (node.place(view)?, node.role(view)?);
+        let (place, role) = (node.place(snapshot)?, node.role(snapshot)?);
         Ok(Item {
             place,
             line,
@@ -100,12 +101,12 @@ pub(crate) struct Group {
     pub tests: Vec<Item>,
     /// For `impact`: files that commits often changed along with it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub co_changes: Vec<Companion>,
+    pub co_changes: Vec<CoChange>,
 }
 
 impl Group {
-    pub fn new(view: &View, node: &Node, results: Vec<Item>) -> Result<Group> {
-        let place = node.place(view)?;
+    pub fn new(snapshot: &Snapshot, node: &Node, results: Vec<Item>) -> Result<Group> {
+        let place = node.place(snapshot)?;
         let title = match node {
             Node::Symbol(_) => format!("{} ({}-{})", place.id, place.start_line, place.end_line),
             _ => place.id.clone(),
@@ -177,19 +178,25 @@ impl Answer {
 
     pub(crate) fn candidates(
         mut self,
-        view: &View,
+        snapshot: &Snapshot,
         target: &str,
         nodes: &[Node],
         page: Page,
     ) -> Result<Answer> {
         self.status = Status::Ambiguous;
-        let items = nodes.iter().map(|node| Item::definition(view, node)).collect::<Result<_>>()?;
+        let items =
+            nodes.iter().map(|node| Item::definition(snapshot, node)).collect::<Result<_>>()?;
         let title = format!("`{target}` is ambiguous; ask again with `path#name`");
-        self.page(view, vec![Group::titled(title, items)], page)
+        self.page(snapshot, vec![Group::titled(title, items)], page)
     }
 
-    pub(crate) fn source(self, view: &View, anchors: &[String], page: Page) -> Result<Answer> {
-        Ok(self.with_text(expand(view, anchors, page.max_tokens)?.text, page))
+    pub(crate) fn source(
+        self,
+        snapshot: &Snapshot,
+        anchors: &[String],
+        page: Page,
+    ) -> Result<Answer> {
+        Ok(self.with_text(expand(snapshot, anchors, page.max_tokens)?.text, page))
     }
 
     fn with_text(self, text: String, page: Page) -> Answer {

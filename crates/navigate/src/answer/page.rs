@@ -1,11 +1,13 @@
 //! Fits results to a budget, as text.
 
+use std::fmt::Write;
+
+use graphflow_snapshot::fidelity::{encoding_note, notes_on};
+use graphflow_snapshot::{Result, Snapshot, count_tokens};
+use graphflow_text::shorten;
+
 use super::{Answer, Grade, Group, Item, Page, Status};
 use crate::Relation;
-use graphflow_context::fidelity::{encoding_note, notes_on};
-use graphflow_context::{Result, View, count_tokens};
-use graphflow_text::shorten;
-use std::fmt::Write;
 
 const MAX_CODE_CHARS: usize = 140;
 const MAX_TEST_FILES: usize = 6;
@@ -13,7 +15,12 @@ const MAX_TEST_FILES: usize = 6;
 const NEXT_TOKENS: usize = 24;
 
 impl Answer {
-    pub(crate) fn page(mut self, view: &View, groups: Vec<Group>, page: Page) -> Result<Answer> {
+    pub(crate) fn page(
+        mut self,
+        snapshot: &Snapshot,
+        groups: Vec<Group>,
+        page: Page,
+    ) -> Result<Answer> {
         let mut text = String::new();
         if self.status == Status::Ambiguous && groups.len() > 1 {
             _ = writeln!(text, "`{}` has {} definitions.", self.target, groups.len());
@@ -26,7 +33,7 @@ impl Answer {
             let results = std::mem::take(&mut group.results);
             let skipped = page.offset.saturating_sub(passed).min(results.len());
             let mut pending = self.heading(&group, &results, page);
-            let own = group.place.as_ref().and_then(|place| view.catalog.at(&place.path));
+            let own = group.place.as_ref().and_then(|place| snapshot.catalog.at(&place.path));
             pending.extend(own.and_then(encoding_note));
             let mut previous: Option<&Item> = None;
             if results.is_empty() && page.offset == 0 {
@@ -39,9 +46,9 @@ impl Answer {
                 if self.next_offset.is_some() {
                     break;
                 }
-                let item_shown = quoted(view, item)?;
+                let item_shown = quoted(snapshot, item)?;
                 pending += &self.row(&item_shown, previous);
-                let file = view.catalog.at(&item.place.path);
+                let file = snapshot.catalog.at(&item.place.path);
                 let notes = file.map(|file| notes_on(file, &item_shown.code)).unwrap_or_default();
                 if !notes.is_empty() && !text.contains(&notes) && !pending.contains(&notes) {
                     pending += &notes;
@@ -115,11 +122,11 @@ impl Answer {
         }
         let shown =
             group.co_changes.iter().take(page.max_tokens / 150).filter(|_| page.offset == 0);
-        let companions: Vec<String> = shown
+        let co_changes: Vec<String> = shown
             .map(|one| format!("{} ({} of {} commits)", one.path, one.together, one.commits))
             .collect();
-        if !companions.is_empty() {
-            _ = write!(heading, "\nOften changed with it: {}", companions.join(", "));
+        if !co_changes.is_empty() {
+            _ = write!(heading, "\nOften changed with it: {}", co_changes.join(", "));
         }
         heading + "\n"
     }
@@ -162,9 +169,9 @@ impl Answer {
     }
 }
 
-fn quoted(view: &View, item: &Item) -> Result<Item> {
+fn quoted(snapshot: &Snapshot, item: &Item) -> Result<Item> {
     let Some(file) = item.quote_from else { return Ok(item.clone()) };
-    let lines = view.lines(file)?;
+    let lines = snapshot.lines(file)?;
     let line = lines.get((item.line as usize).wrapping_sub(1)).map_or("", |line| line.trim());
     Ok(Item { code: shorten(line, MAX_CODE_CHARS), ..item.clone() })
 }

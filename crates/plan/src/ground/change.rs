@@ -1,13 +1,12 @@
 //! The lines that change with a definition's name or signature.
 
-use graphflow_context::{View, anchor};
-use graphflow_graph::{CONSTRUCTORS, Edge, EdgeKind, FileId, Role, SymbolKind};
+use graphflow_graph::{CONSTRUCTORS, Edge, EdgeKind, FileId, Language, Role, SymbolKind};
 use graphflow_navigate::entrances;
+use graphflow_snapshot::{Snapshot, anchor};
 use graphflow_store::StoredSymbol;
-use graphflow_syntax::Language;
 
 use super::targets::family;
-use super::{Footprint, Layer};
+use super::{AffectedFiles, Layer};
 use crate::task::{Goal, Kind};
 use crate::{Result, spells};
 
@@ -27,19 +26,19 @@ fn is_history(path: &str) -> bool {
 }
 
 pub(super) struct Change<'c> {
-    pub view: &'c View<'c>,
+    pub snapshot: &'c Snapshot<'c>,
     pub goal: &'c Goal,
-    pub footprint: Footprint,
+    pub footprint: AffectedFiles,
 }
 
 impl Change<'_> {
     pub fn path(&self, file: FileId) -> Result<String> {
-        Ok(self.view.file(file)?.path.clone())
+        Ok(self.snapshot.file(file)?.path.clone())
     }
 
     /// The first of `family` is the one that the others follow.
     pub fn define(&mut self, family: &[StoredSymbol]) -> Result<()> {
-        self.footprint.targets.push(anchor::of_symbol(self.view, &family[0])?);
+        self.footprint.targets.push(anchor::of_symbol(self.snapshot, &family[0])?);
         self.footprint.name = family[0].name.clone();
         for (at, member) in family.iter().enumerate() {
             let layer = if at == 0 { Layer::Definition } else { Layer::Implementations };
@@ -50,14 +49,14 @@ impl Change<'_> {
     }
 
     pub fn uses(&self, family: &[StoredSymbol]) -> Result<Vec<Edge>> {
-        let all = family.iter().map(|member| self.view.store.edges_to(member.id()));
+        let all = family.iter().map(|member| self.snapshot.store.edges_to(member.id()));
         Ok(all.collect::<graphflow_store::Result<Vec<_>>>()?.concat())
     }
 
     pub fn write_use(&mut self, edge: &Edge) -> Result<()> {
-        let file = self.view.file(edge.written_in)?;
-        let own = file.without_extension().rsplit('/').next().unwrap_or_default();
-        let text = self.view.lines(file.id)?;
+        let file = self.snapshot.file(edge.written_in)?;
+        let own = file.rel_path().stem();
+        let text = self.snapshot.lines(file.id)?;
         let line =
             text.get((edge.line as usize).wrapping_sub(1)).map_or("", |line| line.trim_start());
         let exports =
@@ -73,9 +72,9 @@ impl Change<'_> {
 
     /// Calls of the name whose receiver is not known.
     fn read_possible_callers(&mut self, symbol: &StoredSymbol) -> Result<()> {
-        let family = |path: &str| Language::of(path).and_then(|language| language.family);
+        let family = |path: &str| Language::of(path).family();
         let own = family(&self.path(symbol.file)?);
-        for used in self.view.store.open_uses_named(&symbol.name)? {
+        for used in self.snapshot.store.open_uses_named(&symbol.name)? {
             let path = self.path(used.source.file())?;
             if used.kind == EdgeKind::Calls && family(&path) == own {
                 self.footprint.read(&path, used.line);
@@ -89,16 +88,16 @@ impl Change<'_> {
     }
 
     pub fn signature(&mut self, symbol: &StoredSymbol) -> Result<()> {
-        let symbols = self.view.symbols(symbol.file)?;
+        let symbols = self.snapshot.symbols(symbol.file)?;
         let builds_it = |member: &&StoredSymbol| {
             member.parent == symbol.key
                 && (CONSTRUCTORS.contains(&member.name.as_str()) || member.name == symbol.name)
         };
         let symbol =
             symbols.iter().find(builds_it).filter(|_| symbol.kind.is_type()).unwrap_or(symbol);
-        let mut family = family(self.view, symbol)?;
+        let mut family = family(self.snapshot, symbol)?;
         self.define(&family)?;
-        let classes = entrances(self.view, symbol)?.into_iter().map(|(entrance, _)| entrance);
+        let classes = entrances(self.snapshot, symbol)?.into_iter().map(|(entrance, _)| entrance);
         family.extend(classes.filter(|entrance| entrance.kind.is_type()));
         if let Some(class) = family.iter().find(|member| member.kind.is_type()) {
             self.footprint.name = class.name.clone();
@@ -121,13 +120,15 @@ impl Change<'_> {
 
     /// Renames a parameter, in the function and in the calls that give it by name.
     pub fn parameter(&mut self, function: &StoredSymbol, name: &str) -> Result<()> {
-        let family = family(self.view, function)?;
+        let family = family(self.snapshot, function)?;
         self.define(&family)?;
         for edge in self.uses(&family)?.iter().filter(|edge| edge.kind == EdgeKind::Calls) {
-            let text = self.view.lines(edge.written_in)?;
+            let text = self.snapshot.lines(edge.written_in)?;
             let names_it = |line: &String| {
                 spells(line, name)
-                    && ["=", ":"].iter().any(|joint| line.contains(&format!("{name}{joint}")))
+                    && ["=", ":"]
+                        .iter()
+                        .any(|multi_repo| line.contains(&format!("{name}{multi_repo}")))
             };
             if text.iter().skip(edge.line as usize - 1).take(CALL_LINES).any(names_it) {
                 self.write_use(edge)?;
@@ -137,7 +138,7 @@ impl Change<'_> {
     }
 
     pub fn rename_or_remove(&mut self, symbol: &StoredSymbol) -> Result<()> {
-        let mut family = family(self.view, symbol)?;
+        let mut family = family(self.snapshot, symbol)?;
         if self.goal.kind == Kind::Remove && family[0] != *symbol {
             // Without an override, its callers get the method that it overrode.
             self.footprint.read(&self.path(family[0].file)?, family[0].line);
@@ -159,7 +160,7 @@ impl Change<'_> {
                 self.footprint.write(&path.replace(&own, &format!("{new}.")), Layer::Definition, 0);
             }
         }
-        let namesakes = self.view.store.symbols_named(&symbol.name)?;
+        let namesakes = self.snapshot.store.symbols_named(&symbol.name)?;
         // In some languages a constructor bears its class's name.
         let builds_it =
             |other: &&StoredSymbol| other.file == symbol.file && other.parent == symbol.key;
@@ -184,7 +185,7 @@ impl Change<'_> {
             let is_qualified = owned.is_some_and(|owner| {
                 [".", "::", "#"]
                     .iter()
-                    .any(|joint| spells(line, &format!("{owner}{joint}{}", symbol.name)))
+                    .any(|multi_repo| spells(line, &format!("{owner}{multi_repo}{}", symbol.name)))
             });
             let is_marked = is_docs
                 && line.split('`').skip(1).step_by(2).any(|code| spells(code, &symbol.name));
@@ -198,15 +199,15 @@ impl Change<'_> {
     /// Documents must change. In code it is a comment, a string or a use that did not resolve.
     pub fn spellings(&mut self, name: &str, means_it: impl Fn(&str, bool) -> bool) -> Result<()> {
         let postings =
-            graphflow_text::terms(name).into_iter().map(|term| self.view.store.postings(&term));
+            graphflow_text::terms(name).into_iter().map(|term| self.snapshot.store.postings(&term));
         let rarest =
             postings.collect::<graphflow_store::Result<Vec<_>>>()?.into_iter().min_by_key(Vec::len);
         for posting in
             rarest.filter(|postings| postings.len() <= MAX_SPELLING_FILES).unwrap_or_default()
         {
-            let file = self.view.file(posting.file)?;
+            let file = self.snapshot.file(posting.file)?;
             let is_docs = file.role == Role::Docs;
-            for (line, text) in (1..).zip(self.view.lines(file.id)?.iter()) {
+            for (line, text) in (1..).zip(self.snapshot.lines(file.id)?.iter()) {
                 if !spells(text, name)
                     || !means_it(text, is_docs)
                     || (is_docs && is_history(&file.path))

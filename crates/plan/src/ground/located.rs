@@ -1,12 +1,13 @@
 //! The changes that have a place but no known lines: what the task names, or else what ranks first.
 
-use graphflow_context::{Question, Scope, View, anchor, rank};
 use graphflow_graph::{EdgeKind, FileId, Role, SymbolKind};
 use graphflow_navigate::Node;
+use graphflow_search::{Question, Scope, rank};
+use graphflow_snapshot::{Snapshot, anchor};
 use graphflow_store::StoredSymbol;
 
 use super::targets::{Finder, safe_path};
-use super::{Footprint, Grounding, Layer, ask, tests};
+use super::{AffectedFiles, Grounding, Layer, ask, tests};
 use crate::task::{Goal, Kind};
 use crate::{Result, listed, spells};
 
@@ -17,26 +18,26 @@ const READ_SHARE: f64 = 0.6;
 const MAX_CALLER_FILES: usize = 8;
 const MAX_DOCUMENTS: usize = 3;
 
-pub(super) fn ground(finder: &Finder, goal: &Goal) -> Grounding<Footprint> {
-    let (view, mut footprint) = (finder.view, Footprint::default());
+pub(super) fn ground(finder: &Finder, goal: &Goal) -> Grounding<AffectedFiles> {
+    let (snapshot, mut footprint) = (finder.snapshot, AffectedFiles::default());
     let Named { mut nodes, new_files, folder } =
         if goal.is_report { Named::default() } else { named(finder, goal, &mut footprint)? };
     let earlier = finder.earlier.last().filter(|earlier| !earlier.changed.is_empty());
     let is_bare = matches!(goal.kind, Kind::Test | Kind::Document)
         && goal.text.split_whitespace().count() <= 5;
     let has_subject =
-        nodes.iter().any(|node| node.role(view).is_ok_and(|role| role == Role::Source));
+        nodes.iter().any(|node| node.role(snapshot).is_ok_and(|role| role == Role::Source));
     if let Some(earlier) = earlier.filter(|_| !has_subject && (is_bare || goal.roles.refers_back)) {
-        nodes.push(Node::load(view, earlier.changed[0])?);
+        nodes.push(Node::load(snapshot, earlier.changed[0])?);
         footprint.builds_on.push(finder.earlier.len() - 1);
         footprint.targets.extend(earlier.targets.iter().cloned());
     }
     let is_named = !nodes.is_empty() || !new_files.is_empty();
     footprint.targets.extend(finder.anchors(&nodes)?.into_iter().filter(|id| id.contains('#')));
     let scope = Scope { path: folder.as_deref(), limit: RANKED_FILES, ..Scope::default() };
-    let ranking = rank(view, &Question::parse(&goal.text)?, &scope)?;
+    let ranking = rank(snapshot, &Question::parse(&goal.text)?, &scope)?;
     let is_wanted = |file: FileId| {
-        view.file(file).is_ok_and(|file| file.role != Role::Test || goal.kind == Kind::Fix)
+        snapshot.file(file).is_ok_and(|file| file.role != Role::Test || goal.kind == Kind::Fix)
     };
     let hits: Vec<_> = ranking.files.iter().filter(|hit| is_wanted(hit.file)).collect();
     for (place, hit) in hits.iter().enumerate() {
@@ -47,7 +48,7 @@ pub(super) fn ground(finder: &Finder, goal: &Goal) -> Grounding<Footprint> {
                 best.map_or(Node::File(hit.file), |found| Node::Symbol(found.symbol.clone())),
             );
         } else if share >= READ_SHARE && !is_named {
-            footprint.read(&view.file(hit.file)?.path, 0);
+            footprint.read(&snapshot.file(hit.file)?.path, 0);
         }
     }
     if nodes.is_empty() && new_files.is_empty() && !matches!(goal.kind, Kind::Add | Kind::Document)
@@ -61,11 +62,12 @@ pub(super) fn ground(finder: &Finder, goal: &Goal) -> Grounding<Footprint> {
         );
     }
     for node in &nodes {
-        footprint.changed.extend(node.contents(view)?);
+        footprint.changed.extend(node.contents(snapshot)?);
     }
     new_files.iter().for_each(|path| footprint.write(path, Layer::Definition, 0));
-    let files = nodes.iter().flat_map(|node| node.files(view)).map(|file| view.file(file).cloned());
-    let files = files.collect::<graphflow_context::Result<Vec<_>>>()?;
+    let files =
+        nodes.iter().flat_map(|node| node.files(snapshot)).map(|file| snapshot.file(file).cloned());
+    let files = files.collect::<graphflow_snapshot::Result<Vec<_>>>()?;
     let own_role = match goal.kind {
         Kind::Test => Some(Role::Test),
         Kind::Document => Some(Role::Docs),
@@ -80,28 +82,28 @@ pub(super) fn ground(finder: &Finder, goal: &Goal) -> Grounding<Footprint> {
     let source = files.iter().find(|file| file.role == Role::Source);
     match (goal.kind, source) {
         (Kind::Document, _) if footprint.writes.is_empty() => {
-            documents(view, goal, &nodes, &mut footprint)?
+            documents(snapshot, goal, &nodes, &mut footprint)?
         }
         (Kind::Test, Some(source)) if footprint.writes.is_empty() => {
-            let nearest = tests::nearest(view, &footprint.changed, source)?;
+            let nearest = tests::nearest(snapshot, &footprint.changed, source)?;
             footprint.write(
-                &nearest.unwrap_or_else(|| tests::new_file(view, source)),
+                &nearest.unwrap_or_else(|| tests::new_file(snapshot, source)),
                 Layer::Definition,
                 0,
             );
         }
         (Kind::Fix | Kind::Add, Some(source)) => {
-            tests::nearest(view, &footprint.changed, source)?
+            tests::nearest(snapshot, &footprint.changed, source)?
                 .iter()
                 .for_each(|path| footprint.write(path, Layer::Definition, 0));
         }
         _ => {}
     }
     if goal.kind == Kind::Add {
-        write_implementations(view, &nodes, &mut footprint)?;
+        write_implementations(snapshot, &nodes, &mut footprint)?;
     }
     if own_role.is_none() && is_named {
-        read_callers(view, &nodes, &mut footprint)?;
+        read_callers(snapshot, &nodes, &mut footprint)?;
     }
     footprint.reason = match (is_named, &nodes[..]) {
         (_, []) if new_files.is_empty() => {
@@ -126,8 +128,8 @@ struct Named {
 }
 
 /// Also notes in `footprint` the names that are new, and the code that is only mentioned.
-fn named(finder: &Finder, goal: &Goal, footprint: &mut Footprint) -> Grounding<Named> {
-    let (view, mut named, mut mentioned) = (finder.view, Named::default(), Vec::new());
+fn named(finder: &Finder, goal: &Goal, footprint: &mut AffectedFiles) -> Grounding<Named> {
+    let (snapshot, mut named, mut mentioned) = (finder.snapshot, Named::default(), Vec::new());
     let exists = |name: &String| finder.all(name, &[]).is_ok_and(|all| !all.is_empty());
     let paths = goal
         .roles
@@ -153,7 +155,7 @@ fn named(finder: &Finder, goal: &Goal, footprint: &mut Footprint) -> Grounding<N
                 {
                     named.new_files.extend(safe_path(name))
                 }
-                None if *is_presumed && word.is_code && !is_spelt(view, name)? => {
+                None if *is_presumed && word.is_code && !is_spelt(snapshot, name)? => {
                     unknown = unknown.or(Some(name))
                 }
                 None => {}
@@ -179,12 +181,13 @@ fn named(finder: &Finder, goal: &Goal, footprint: &mut Footprint) -> Grounding<N
         return finder.missing(name, &[]);
     }
     for node in mentioned {
-        let is_in_named_file = named.nodes.iter().any(|own| own.files(view) == node.files(view));
+        let is_in_named_file =
+            named.nodes.iter().any(|own| own.files(snapshot) == node.files(snapshot));
         if is_in_named_file || (named.nodes.is_empty() && goal.kind != Kind::Add) {
             named.nodes.push(node);
         } else if let Some(symbol) = node.symbol() {
-            footprint.read(&view.file(symbol.file)?.path, 0);
-            footprint.targets.push(anchor::of_symbol(view, symbol)?);
+            footprint.read(&snapshot.file(symbol.file)?.path, 0);
+            footprint.targets.push(anchor::of_symbol(snapshot, symbol)?);
         }
     }
     // In "remove the call to `a` from `b`", only `b` changes.
@@ -201,17 +204,22 @@ fn named(finder: &Finder, goal: &Goal, footprint: &mut Footprint) -> Grounding<N
 }
 
 /// Whether any file has the name, as a key, an option or a name from elsewhere.
-fn is_spelt(view: &View, name: &str) -> Result<bool> {
+fn is_spelt(snapshot: &Snapshot, name: &str) -> Result<bool> {
     let Some(term) = graphflow_text::terms(name).pop().filter(|_| !name.contains('/')) else {
         return Ok(false);
     };
-    Ok(!view.store.postings(&term)?.is_empty())
+    Ok(!snapshot.store.postings(&term)?.is_empty())
 }
 
-fn documents(view: &View, goal: &Goal, nodes: &[Node], footprint: &mut Footprint) -> Result<()> {
+fn documents(
+    snapshot: &Snapshot,
+    goal: &Goal,
+    nodes: &[Node],
+    footprint: &mut AffectedFiles,
+) -> Result<()> {
     let text = goal.text.to_lowercase();
     let at_top = |start: &str| {
-        view.catalog.files.iter().find(|file| file.path.to_lowercase().starts_with(start))
+        snapshot.catalog.files.iter().find(|file| file.path.to_lowercase().starts_with(start))
     };
     let asked = [("readme", "readme"), ("changelog", "change")]
         .into_iter()
@@ -233,10 +241,11 @@ fn documents(view: &View, goal: &Goal, nodes: &[Node], footprint: &mut Footprint
             "docs for {}",
             if subject.is_empty() { &goal.text } else { subject.trim() }
         ))?;
-        for hit in rank(view, &question, &Scope { limit: RANKED_FILES, ..Scope::default() })?.files
+        for hit in
+            rank(snapshot, &question, &Scope { limit: RANKED_FILES, ..Scope::default() })?.files
         {
-            let file = view.file(hit.file)?;
-            let has_it = view
+            let file = snapshot.file(hit.file)?;
+            let has_it = snapshot
                 .lines(file.id)?
                 .iter()
                 .any(|line| subject.lines().any(|name| spells(line, name)));
@@ -249,8 +258,8 @@ fn documents(view: &View, goal: &Goal, nodes: &[Node], footprint: &mut Footprint
     }
     if paths.is_empty() {
         // The documentation of a symbol is beside it.
-        for file in nodes.iter().flat_map(|node| node.files(view)) {
-            paths.push(view.file(file)?.path.clone());
+        for file in nodes.iter().flat_map(|node| node.files(snapshot)) {
+            paths.push(snapshot.file(file)?.path.clone());
         }
     }
     paths.iter().for_each(|path| footprint.write(path, Layer::Definition, 0));
@@ -258,30 +267,34 @@ fn documents(view: &View, goal: &Goal, nodes: &[Node], footprint: &mut Footprint
 }
 
 /// What is added to a trait or an interface must be added to all that implement it.
-fn write_implementations(view: &View, nodes: &[Node], footprint: &mut Footprint) -> Result<()> {
+fn write_implementations(
+    snapshot: &Snapshot,
+    nodes: &[Node],
+    footprint: &mut AffectedFiles,
+) -> Result<()> {
     let is_contract =
         |symbol: &&StoredSymbol| matches!(symbol.kind, SymbolKind::Trait | SymbolKind::Interface);
     for symbol in nodes.iter().filter_map(Node::symbol).filter(is_contract) {
-        for edge in view
+        for edge in snapshot
             .store
             .edges_to(symbol.id())?
             .iter()
             .filter(|edge| edge.kind == EdgeKind::Implements)
         {
-            footprint.write(&view.file(edge.written_in)?.path, Layer::Implementations, 0);
+            footprint.write(&snapshot.file(edge.written_in)?.path, Layer::Implementations, 0);
         }
     }
     Ok(())
 }
 
-fn read_callers(view: &View, nodes: &[Node], footprint: &mut Footprint) -> Result<()> {
+fn read_callers(snapshot: &Snapshot, nodes: &[Node], footprint: &mut AffectedFiles) -> Result<()> {
     let mut callers = Vec::new();
     for symbol in nodes.iter().filter_map(Node::symbol) {
-        for edge in view.store.edges_to(symbol.id())?.iter().filter(|edge| {
+        for edge in snapshot.store.edges_to(symbol.id())?.iter().filter(|edge| {
             edge.kind == EdgeKind::Calls
                 || (symbol.kind.is_type() && edge.kind == EdgeKind::References)
         }) {
-            let file = view.file(edge.written_in)?;
+            let file = snapshot.file(edge.written_in)?;
             callers.push((file.role, &file.path));
         }
     }

@@ -1,20 +1,20 @@
 //! Finds the subjects of a rename, a new signature, a move or a removal, or asks for them.
 
-use graphflow_context::anchor::{self, Anchored};
 use graphflow_graph::Role;
 use graphflow_navigate::Node;
+use graphflow_snapshot::anchor::{self, Anchored};
 
 use super::change::Change;
 use super::moves::place_for;
 use super::targets::Finder;
-use super::{Footprint, Grounding, Layer, ask};
+use super::{AffectedFiles, Grounding, Layer, ask};
 use crate::task::{Goal, Kind, Roles};
 use crate::{Result, counted, spells};
 
 /// `None` if the goal turns out to be about some lines rather than about a definition.
-pub(super) fn ground(finder: &Finder, goal: &Goal) -> Grounding<Option<Footprint>> {
-    let (view, kind, Roles { subjects, within, destination, .. }) =
-        (finder.view, goal.kind, &goal.roles);
+pub(super) fn ground(finder: &Finder, goal: &Goal) -> Grounding<Option<AffectedFiles>> {
+    let (snapshot, kind, Roles { subjects, within, destination, .. }) =
+        (finder.snapshot, goal.kind, &goal.roles);
     if subjects.is_empty() && matches!(kind, Kind::Remove | Kind::Move) {
         return Ok(None);
     } else if subjects.is_empty() {
@@ -29,7 +29,7 @@ pub(super) fn ground(finder: &Finder, goal: &Goal) -> Grounding<Option<Footprint
             Vec::new(),
         );
     }
-    let mut change = Change { view, goal, footprint: Footprint::default() };
+    let mut change = Change { snapshot, goal, footprint: AffectedFiles::default() };
     for subject in subjects {
         if let Some(place) = local_to(finder, subject, within)?.filter(|_| kind != Kind::Signature)
         {
@@ -45,7 +45,7 @@ pub(super) fn ground(finder: &Finder, goal: &Goal) -> Grounding<Option<Footprint
         }
         let is_definition = |node: &Node| {
             node.symbol().is_some_and(|symbol| !symbol.kind.is_data())
-                && node.role(view).is_ok_and(|role| role == Role::Source)
+                && node.role(snapshot).is_ok_and(|role| role == Role::Source)
         };
         if goal.roles.is_tentative && !finder.all(subject, within)?.iter().any(is_definition) {
             return Ok(None);
@@ -93,7 +93,7 @@ pub(super) fn ground(finder: &Finder, goal: &Goal) -> Grounding<Option<Footprint
     let is_freed =
         |id: &String| finder.earlier.iter().any(|earlier| earlier.targets.first() == Some(id));
     let is_taken = |id: &&String| {
-        !is_freed(id) && matches!(anchor::resolve(view, id), Ok(Anchored::Symbol(_)))
+        !is_freed(id) && matches!(anchor::resolve(snapshot, id), Ok(Anchored::Symbol(_)))
     };
     if let Some(taken) = footprint
         .targets
@@ -125,10 +125,10 @@ fn local_to(finder: &Finder, name: &str, within: &[String]) -> Result<Option<Nod
     let is_undefined = |_: &&String| finder.all(name, within).is_ok_and(|all| all.is_empty());
     let Some(place) = within.last().filter(is_undefined) else { return Ok(None) };
     for node in finder.all(place, &[])? {
-        let Some(&file) = node.files(finder.view).first() else { continue };
+        let Some(&file) = node.files(finder.snapshot).first() else { continue };
         let is_inside = |line: u32| node.symbol().is_none_or(|symbol| symbol.span.contains(line));
         if (1..)
-            .zip(finder.view.lines(file)?.iter())
+            .zip(finder.snapshot.lines(file)?.iter())
             .any(|(line, text)| is_inside(line) && spells(text, name))
         {
             return Ok(Some(node));

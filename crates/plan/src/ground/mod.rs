@@ -17,7 +17,7 @@ pub(crate) use targets::safe_path;
 pub(crate) use tests::{is_runnable, reaching};
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Footprint {
+pub(crate) struct AffectedFiles {
     /// What must change.
     pub writes: BTreeMap<String, Edit>,
     /// What merely might, or helps to understand it, with any lines to look at.
@@ -51,35 +51,36 @@ pub(crate) enum Layer {
 }
 
 /// Why a goal has no footprint.
-pub(crate) enum Halt {
+pub(crate) enum GroundingError {
     Ask(OpenQuestion),
     Fail(crate::Error),
 }
 
-impl<E: Into<crate::Error>> From<E> for Halt {
+impl<E: Into<crate::Error>> From<E> for GroundingError {
     fn from(error: E) -> Self {
-        Halt::Fail(error.into())
+        GroundingError::Fail(error.into())
     }
 }
 
-type Grounding<T> = std::result::Result<T, Halt>;
+type Grounding<T> = std::result::Result<T, GroundingError>;
 
 fn ask<T>(question: String, candidates: Vec<String>) -> Grounding<T> {
-    Err(Halt::Ask(OpenQuestion { question, candidates }))
+    Err(GroundingError::Ask(OpenQuestion { question, candidates }))
 }
 
 /// `earlier` has the footprints of the goals before this one.
 pub(crate) fn ground(
     project: &Project,
     goal: &Goal,
-    earlier: &[Footprint],
-) -> Result<std::result::Result<Footprint, OpenQuestion>> {
-    let finder = targets::Finder { view: project.view, has_file: project.has_file, earlier };
+    earlier: &[AffectedFiles],
+) -> Result<std::result::Result<AffectedFiles, OpenQuestion>> {
+    let finder =
+        targets::Finder { snapshot: project.snapshot, has_file: project.has_file, earlier };
     let exact =
         if goal.kind.is_mechanical() { mechanical::ground(&finder, goal) } else { Ok(None) };
     let found = match exact {
         // The title of a report may begin with any word.
-        Err(Halt::Ask(_)) if goal.is_report => located::ground(&finder, goal),
+        Err(GroundingError::Ask(_)) if goal.is_report => located::ground(&finder, goal),
         Ok(None) => located::ground(&finder, goal),
         exact => exact.map(Option::unwrap_or_default),
     };
@@ -91,12 +92,12 @@ pub(crate) fn ground(
             footprint.builds_on.extend(named.filter_map(|name| finder.introducer(name)));
             Ok(Ok(footprint))
         }
-        Err(Halt::Ask(question)) => Ok(Err(question)),
-        Err(Halt::Fail(error)) => Err(error),
+        Err(GroundingError::Ask(question)) => Ok(Err(question)),
+        Err(GroundingError::Fail(error)) => Err(error),
     }
 }
 
-impl Footprint {
+impl AffectedFiles {
     /// A line of 0 stands for none.
     pub fn write(&mut self, path: &str, layer: Layer, line: u32) {
         let edit =

@@ -1,6 +1,6 @@
 //! The lines that change when a definition or a file goes elsewhere.
 
-use graphflow_graph::{Edge, NodeId, SymbolKind};
+use graphflow_graph::{Edge, NodeId, RelPath, SymbolKind};
 use graphflow_navigate::Node;
 use graphflow_store::{FileRow, StoredSymbol};
 
@@ -12,8 +12,9 @@ use crate::{Result, spells};
 
 /// The file that a symbol moves to. It may be new.
 pub(super) fn place_for(finder: &Finder, symbol: &StoredSymbol, goal: &Goal) -> Grounding<String> {
-    let (view, destination) = (finder.view, goal.roles.destination.as_deref().unwrap_or_default());
-    let own = view.file(symbol.file)?;
+    let (snapshot, destination) =
+        (finder.snapshot, goal.roles.destination.as_deref().unwrap_or_default());
+    let own = snapshot.file(symbol.file)?;
     let is_path =
         goal.roles.names.iter().any(|(word, _)| word.text == destination && word.is_path());
     if finder.all(destination, &[])?.is_empty() && is_path {
@@ -21,10 +22,11 @@ pub(super) fn place_for(finder: &Finder, symbol: &StoredSymbol, goal: &Goal) -> 
     }
     match finder.one(destination, &[], |node| matches!(node, Node::File(_)))? {
         Node::File(file) | Node::Symbol(StoredSymbol { file, .. }) => {
-            Ok(view.file(file)?.path.clone())
+            Ok(snapshot.file(file)?.path.clone())
         }
         Node::Folder(folder) => {
-            let files = view.catalog.under(&folder).iter().take(12).map(|file| file.path.clone());
+            let files =
+                snapshot.catalog.under(&folder).iter().take(12).map(|file| file.path.clone());
             ask(format!("Which file in {folder}/ should `{}` go to?", symbol.name), files.collect())
         }
     }
@@ -45,24 +47,24 @@ fn stem(file: &FileRow) -> &str {
 
 impl Change<'_> {
     pub fn move_symbol(&mut self, symbol: &StoredSymbol, destination: &str) -> Result<()> {
-        let (view, family) = (self.view, std::slice::from_ref(symbol));
+        let (snapshot, family) = (self.snapshot, std::slice::from_ref(symbol));
         self.define(family)?;
         self.footprint.write(destination, Layer::Definition, 0);
         self.footprint.targets.push(format!("{destination}#{}", symbol.qualified_name));
         self.footprint.introduces.push(destination.to_owned());
-        let home = view.file(symbol.file)?;
-        if destination.ends_with(".rs") && view.catalog.at(destination).is_none() {
+        let home = snapshot.file(symbol.file)?;
+        if destination.ends_with(".rs") && snapshot.catalog.at(destination).is_none() {
             // A new Rust file is no module until its parent declares it.
-            let folder = destination.rsplit_once('/').map_or("", |(folder, _)| folder);
+            let folder = RelPath::new(destination).folder();
             let parents =
                 ["/mod.rs", ".rs", "/lib.rs", "/main.rs"].map(|end| format!("{folder}{end}"));
-            let parent = parents.iter().find(|path| view.catalog.at(path).is_some());
+            let parent = parents.iter().find(|path| snapshot.catalog.at(path).is_some());
             parent.into_iter().for_each(|path| self.footprint.write(path, Layer::Definition, 0));
         }
-        let imports = view.store.edges_to(home.id.into())?;
+        let imports = snapshot.store.edges_to(home.id.into())?;
         for edge in self.uses(family)?.iter().filter(|edge| edge.line > 0) {
             // One that comes by it through a re-export, or shares its package, need not change.
-            let text = view.lines(edge.written_in)?;
+            let text = snapshot.lines(edge.written_in)?;
             let names_home = |import: &Edge| {
                 import.written_in == edge.written_in
                     && (spells(&import.name, stem(home))
@@ -83,24 +85,26 @@ impl Change<'_> {
 
     /// Moves, renames or removes a file or a folder.
     pub fn files(&mut self, node: &Node) -> Result<()> {
-        let (view, files) = (self.view, node.files(self.view));
-        self.footprint.targets.push(node.anchor(view)?);
+        let (snapshot, files) = (self.snapshot, node.files(self.snapshot));
+        self.footprint.targets.push(node.anchor(snapshot)?);
         for &id in &files {
-            let file = view.file(id)?;
+            let file = snapshot.file(id)?;
             self.footprint.write(&file.path, Layer::Definition, 0);
-            self.footprint.changed.extend(Node::File(id).contents(view)?);
+            self.footprint.changed.extend(Node::File(id).contents(snapshot)?);
             if let Some(new) = self.new_path(node, file)? {
                 self.footprint.write(&new, Layer::Definition, 0);
                 self.footprint.introduces.push(new);
             }
             let name = if let Node::Folder(folder) = node {
-                folder.rsplit('/').next().unwrap_or(folder)
+                RelPath::new(folder).name()
             } else {
                 stem(file)
             };
             self.footprint.name = name.to_owned();
-            for edge in view.store.edges_to(NodeId::from(id))?.iter().filter(|edge| edge.line > 0) {
-                let text = view.lines(edge.written_in)?;
+            for edge in
+                snapshot.store.edges_to(NodeId::from(id))?.iter().filter(|edge| edge.line > 0)
+            {
+                let text = snapshot.lines(edge.written_in)?;
                 let line = text.get(edge.line as usize - 1).map_or("", String::as_str);
                 if self.goal.kind == Kind::Remove || spells(&edge.name, name) || spells(line, name)
                 {
@@ -114,8 +118,8 @@ impl Change<'_> {
 
     fn new_path(&self, node: &Node, file: &FileRow) -> Result<Option<String>> {
         let Some(destination) = &self.goal.roles.destination else { return Ok(None) };
-        let name = file.path.rsplit('/').next().unwrap_or_default();
-        let has_extension = destination.rsplit('/').next().is_some_and(|last| last.contains('.'));
+        let name = file.rel_path().name();
+        let has_extension = RelPath::new(destination).name().contains('.');
         let path = match node {
             Node::Folder(folder) => format!("{destination}/{}", &file.path[folder.len()..]),
             _ if has_extension => destination.clone(),

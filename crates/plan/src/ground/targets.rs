@@ -2,22 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use graphflow_context::{Question, Scope, View, anchor, rank};
 use graphflow_graph::{CONSTRUCTORS, EdgeKind, NodeId, Role};
 use graphflow_navigate::{Found, Node, find};
+use graphflow_search::{Question, Scope, rank};
+use graphflow_snapshot::{Snapshot, anchor};
 use graphflow_store::StoredSymbol;
 use graphflow_text::shorten;
 
-use super::{Footprint, Grounding, ask};
+use super::{AffectedFiles, Grounding, ask};
 use crate::Result;
 
 const MAX_CANDIDATES: usize = 12;
 const RANKED_CANDIDATES: usize = 5;
 
 pub(super) struct Finder<'f> {
-    pub view: &'f View<'f>,
+    pub snapshot: &'f Snapshot<'f>,
     pub has_file: &'f dyn Fn(&str) -> bool,
-    pub earlier: &'f [Footprint],
+    pub earlier: &'f [AffectedFiles],
 }
 
 impl Finder<'_> {
@@ -30,14 +31,14 @@ impl Finder<'_> {
 
     /// All that `name` can mean, within the files, folders or owners in `within`.
     pub fn all(&self, name: &str, within: &[String]) -> Result<Vec<Node>> {
-        let view = self.view;
-        let mut nodes = match (find(view, name)?, self.introducer(name)) {
+        let snapshot = self.snapshot;
+        let mut nodes = match (find(snapshot, name)?, self.introducer(name)) {
             (Found::Nodes(nodes), _) => nodes,
             (Found::Nothing { .. }, Some(at)) => {
                 let changed = self.earlier[at].changed.iter().take(1);
                 return Ok(changed
-                    .map(|&id| Node::load(view, id))
-                    .collect::<graphflow_context::Result<_>>()?);
+                    .map(|&id| Node::load(snapshot, id))
+                    .collect::<graphflow_snapshot::Result<_>>()?);
             }
             (Found::Nothing { .. }, None) => Vec::new(),
         };
@@ -46,7 +47,7 @@ impl Finder<'_> {
                 .is_none_or(|symbol| name.contains([':', '#']) || name.ends_with(&symbol.name))
         });
         for place in within {
-            let Found::Nodes(places) = find(view, place)? else {
+            let Found::Nodes(places) = find(snapshot, place)? else {
                 // "In the whole project" narrows nothing, but a path that is not there is a mistake.
                 nodes.retain(|_| !place.contains(['/', '.', '_']));
                 continue;
@@ -55,7 +56,10 @@ impl Finder<'_> {
                 (Some(symbol), Some(owner)) => {
                     symbol.qualified_name.rsplit(['.', ':']).skip(1).any(|part| part == owner.name)
                 }
-                _ => node.files(view).first().is_some_and(|file| place.files(view).contains(file)),
+                _ => node
+                    .files(snapshot)
+                    .first()
+                    .is_some_and(|file| place.files(snapshot).contains(file)),
             };
             nodes.retain(|node| places.iter().any(|place| is_in(node, place)));
         }
@@ -64,8 +68,8 @@ impl Finder<'_> {
 
     /// The one thing that `name` means, among those that `fit` if any do.
     pub fn one(&self, name: &str, within: &[String], fits: fn(&Node) -> bool) -> Grounding<Node> {
-        let (view, mut nodes) = (self.view, self.all(name, within)?);
-        let is_source = |node: &Node| node.role(view).is_ok_and(|role| role == Role::Source);
+        let (snapshot, mut nodes) = (self.snapshot, self.all(name, within)?);
+        let is_source = |node: &Node| node.role(snapshot).is_ok_and(|role| role == Role::Source);
         // An assignment such as `self.total = …` or a test's namesake is seldom what is meant.
         let is_definition = |node: &Node| node.symbol().is_none_or(|symbol| !symbol.kind.is_data());
         let preferences: [&dyn Fn(&Node) -> bool; 3] = [&fits, &is_source, &is_definition];
@@ -75,7 +79,7 @@ impl Finder<'_> {
             }
         }
         let Some(first) = nodes.first() else { return self.missing(name, within) };
-        let family = first.symbol().map_or(Ok(Vec::new()), |symbol| family(view, symbol))?;
+        let family = first.symbol().map_or(Ok(Vec::new()), |symbol| family(snapshot, symbol))?;
         let is_kin = |node: &Node| node.symbol().is_some_and(|symbol| family.contains(symbol));
         if nodes[1..].iter().all(is_kin) {
             return Ok(nodes.swap_remove(0));
@@ -85,14 +89,15 @@ impl Finder<'_> {
             shorten(name, 80),
             nodes.len()
         );
-        let uses =
-            |symbol: &StoredSymbol| view.store.edges_to(symbol.id()).map_or(0, |edges| edges.len());
+        let uses = |symbol: &StoredSymbol| {
+            snapshot.store.edges_to(symbol.id()).map_or(0, |edges| edges.len())
+        };
         nodes.sort_by_cached_key(|node| std::cmp::Reverse(node.symbol().map(uses)));
         ask(question, self.anchors(&nodes)?)
     }
 
     pub fn missing<T>(&self, name: &str, within: &[String]) -> Grounding<T> {
-        let mut candidates = match find(self.view, name)? {
+        let mut candidates = match find(self.snapshot, name)? {
             Found::Nodes(nodes) => self.anchors(&nodes)?,
             Found::Nothing { suggestions } => suggestions,
         };
@@ -106,20 +111,20 @@ impl Finder<'_> {
     /// The anchors of the symbols that best match `text`.
     pub fn ranked(&self, text: &str) -> Result<Vec<String>> {
         let scope = Scope { limit: RANKED_CANDIDATES, ..Scope::default() };
-        let hits = rank(self.view, &Question::parse(text)?, &scope)?.symbols;
-        hits.iter().map(|hit| Ok(anchor::of_symbol(self.view, &hit.symbol)?)).collect()
+        let hits = rank(self.snapshot, &Question::parse(text)?, &scope)?.symbols;
+        hits.iter().map(|hit| Ok(anchor::of_symbol(self.snapshot, &hit.symbol)?)).collect()
     }
 
     pub fn anchors(&self, nodes: &[Node]) -> Result<Vec<String>> {
-        nodes.iter().take(MAX_CANDIDATES).map(|node| Ok(node.anchor(self.view)?)).collect()
+        nodes.iter().take(MAX_CANDIDATES).map(|node| Ok(node.anchor(self.snapshot)?)).collect()
     }
 }
 
 /// `symbol` and all that must keep its name and signature: what it overrides or implements, what
 /// else does so, and its other versions in the same file.
-pub(super) fn family(view: &View, symbol: &StoredSymbol) -> Result<Vec<StoredSymbol>> {
+pub(super) fn family(snapshot: &Snapshot, symbol: &StoredSymbol) -> Result<Vec<StoredSymbol>> {
     let mut family = vec![symbol.clone()];
-    let symbols = view.symbols(symbol.file)?;
+    let symbols = snapshot.symbols(symbol.file)?;
     family.extend(
         symbols
             .iter()
@@ -131,23 +136,26 @@ pub(super) fn family(view: &View, symbol: &StoredSymbol) -> Result<Vec<StoredSym
     let is_bound = !symbol.kind.is_type() && !CONSTRUCTORS.contains(&symbol.name.as_str());
     while let Some(id) = family.get(next).map(StoredSymbol::id).filter(|_| is_bound) {
         next += 1;
-        let edges = view.store.edges_from(id)?.into_iter().chain(view.store.edges_to(id)?);
+        let edges = snapshot.store.edges_from(id)?.into_iter().chain(snapshot.store.edges_to(id)?);
         for edge in
             edges.filter(|edge| matches!(edge.kind, EdgeKind::Overrides | EdgeKind::Implements))
         {
             for other in [edge.source, edge.target] {
                 if !other.is_file() && seen.insert(other) {
-                    family.push(view.store.symbol(other)?);
+                    family.push(snapshot.store.symbol(other)?);
                 }
             }
         }
     }
     let mut placed = Vec::new();
     for member in family {
-        let overrides =
-            view.store.edges_from(member.id())?.iter().any(|edge| edge.kind == EdgeKind::Overrides);
+        let overrides = snapshot
+            .store
+            .edges_from(member.id())?
+            .iter()
+            .any(|edge| edge.kind == EdgeKind::Overrides);
         placed.push((
-            (overrides, member != *symbol, view.catalog.position(member.file), member.line),
+            (overrides, member != *symbol, snapshot.catalog.position(member.file), member.line),
             member,
         ));
     }

@@ -2,28 +2,27 @@
 
 use std::collections::BTreeMap;
 
-use graphflow_context::View;
-use graphflow_graph::{NodeId, Role};
+use graphflow_graph::{Language, NodeId, RelPath, Role, TestLayout};
 use graphflow_navigate::tests_reaching;
+use graphflow_snapshot::Snapshot;
 use graphflow_store::FileRow;
-use graphflow_syntax::Language;
 
 use crate::Result;
 
 /// Whether a runner finds tests in the file, rather than fixtures or helpers.
 pub(crate) fn is_runnable(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    let is_code = Language::of(path).is_some_and(|language| language.family.is_some());
+    let name = RelPath::new(path).name().to_lowercase();
+    let is_code = Language::of(path).family().is_some();
     let is_named = (name.contains("test") || name.contains("spec")) && name != "conftest.py";
     is_code
         && (is_named || name.ends_with(".rs") || (path.contains("test") && !name.ends_with(".py")))
 }
 
 /// The test files that reach `changed`, each with how many steps away, the nearest first.
-pub(crate) fn reaching(view: &View, changed: &[NodeId]) -> Result<Vec<(usize, String)>> {
+pub(crate) fn reaching(snapshot: &Snapshot, changed: &[NodeId]) -> Result<Vec<(usize, String)>> {
     let mut files: BTreeMap<String, (usize, isize)> = BTreeMap::new();
     for (path, depth) in
-        tests_reaching(view, changed)?.into_iter().filter(|(path, _)| is_runnable(path))
+        tests_reaching(snapshot, changed)?.into_iter().filter(|(path, _)| is_runnable(path))
     {
         let (nearest, fewer_uses) = files.entry(path).or_insert((depth, 0));
         (*nearest, *fewer_uses) = (depth.min(*nearest), *fewer_uses - 1);
@@ -34,16 +33,19 @@ pub(crate) fn reaching(view: &View, changed: &[NodeId]) -> Result<Vec<(usize, St
 }
 
 fn stem(path: &str) -> String {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let words = graphflow_text::words(name.rsplit_once('.').map_or(name, |(stem, _)| stem));
+    let words = graphflow_text::words(RelPath::new(path).stem());
     words.into_iter().filter(|word| !["test", "tests", "spec"].contains(&word.as_str())).collect()
 }
 
 /// The file where a new test of `changed`, which is in `source`, belongs.
-pub(super) fn nearest(view: &View, changed: &[NodeId], source: &FileRow) -> Result<Option<String>> {
-    let (reaching, own) = (reaching(view, changed)?, stem(&source.path));
+pub(super) fn nearest(
+    snapshot: &Snapshot,
+    changed: &[NodeId],
+    source: &FileRow,
+) -> Result<Option<String>> {
+    let (reaching, own) = (reaching(snapshot, changed)?, stem(&source.path));
     let is_namesake = |path: &str| stem(path) == own;
-    let namesakes: Vec<&FileRow> = (view.catalog.files.iter())
+    let namesakes: Vec<&FileRow> = (snapshot.catalog.files.iter())
         .filter(|file| {
             file.role == Role::Test
                 && file.language == source.language
@@ -57,22 +59,22 @@ pub(super) fn nearest(view: &View, changed: &[NodeId], source: &FileRow) -> Resu
     Ok(by_both.or(by_use).or(by_name).cloned())
 }
 
-/// Where the language's habit puts the tests of `source`.
-pub(super) fn new_file(view: &View, source: &FileRow) -> String {
-    let (base, extension) = source.path.rsplit_once('.').unwrap_or((&source.path, ""));
-    let name = base.rsplit('/').next().unwrap_or(base);
+/// Where the language's convention puts the tests of `source`.
+pub(super) fn new_file(snapshot: &Snapshot, source: &FileRow) -> String {
+    let path = source.rel_path();
+    let (base, name, extension) = (path.without_extension(), path.stem(), path.extension());
     let top = ["tests", "test", "testing"]
         .into_iter()
-        .find(|folder| !view.catalog.under(folder).is_empty());
-    match source.language.as_str() {
-        "rust" => source.path.clone(),
-        "go" => format!("{base}_test.go"),
-        "java" | "kotlin" => {
+        .find(|folder| !snapshot.catalog.under(folder).is_empty());
+    match source.language.conventions().tests {
+        TestLayout::SameFile => source.path.clone(),
+        TestLayout::Suffixed => format!("{base}_test.go"),
+        TestLayout::Maven => {
             format!("{}Test.{extension}", base.replacen("src/main/", "src/test/", 1))
         }
-        "javascript" | "typescript" => top.map_or(format!("{base}.test.{extension}"), |top| {
+        TestLayout::Dotted => top.map_or(format!("{base}.test.{extension}"), |top| {
             format!("{top}/{name}.test.{extension}")
         }),
-        _ => format!("{}/test_{name}.{extension}", top.unwrap_or("tests")),
+        TestLayout::Prefixed => format!("{}/test_{name}.{extension}", top.unwrap_or("tests")),
     }
 }

@@ -1,5 +1,6 @@
 //! The words of one request.
 
+use graphflow_graph::Language;
 use graphflow_text::is_cjk;
 
 use super::pattern;
@@ -52,6 +53,6 @@ impl Word {
         !self.text.contains('#')
             && (self.text.contains('/')
                 || is_document
-                || graphflow_syntax::Language::of(&self.text).is_some())
+                || Language::of(&self.text) != Language::Text)
     }
 }

@@ -11,14 +11,14 @@ use super::kit::*;
 pub(super) struct C;
 
 impl Rules for C {
-    fn habits(&'static self) -> &'static Habits {
-        &Habits {
+    fn semantics(&'static self) -> &'static LanguageSemantics {
+        &LanguageSemantics {
             one_namespace: false,
             extensions: true,
             macros_follow_text: true,
             overloading: Overloading::ByArguments,
             subscript: "operator[]",
-            ..Habits::PLAIN
+            ..LanguageSemantics::PLAIN
         }
     }
 
@@ -29,10 +29,12 @@ impl Rules for C {
     /// The compiler's include path is unknown, so the usual places stand in for it.
     fn locate<'p>(&self, r: &mut Resolver<'p>, from: FileId, specifier: &'p str) -> Ty<'p> {
         let (header, is_quoted) = (specifier.trim_matches(['<', '>']), !specifier.starts_with('<'));
-        let mut files = r.publishers(Topic::FileName, file_name(header));
+        let mut files = r.publishers(Topic::FileName, RelPath::new(header).name());
         let layouts: &[&str] = if is_quoted { &["", "include", "src"] } else { &["include"] };
         let places = r.folders_around(from).flat_map(|folder| {
-            layouts.iter().filter_map(move |layout| join(&join(folder, layout)?, header))
+            layouts.iter().filter_map(move |layout| {
+                RelPath::new(&RelPath::new(folder).join(layout)?).join(header)
+            })
         });
         let usual = places
             .take_while(|_| !files.is_empty())
@@ -49,18 +51,25 @@ impl Rules for C {
         }
     }
 
-    fn global<'p>(&self, r: &mut Resolver<'p>, from: FileId, name: &'p str, want: Want) -> Ty<'p> {
+    fn global<'p>(
+        &self,
+        r: &mut Resolver<'p>,
+        from: FileId,
+        name: &'p str,
+        want: Namespace,
+    ) -> Ty<'p> {
         if name == "std" {
             return Ty::Standard;
         }
         // The project defines it, but no include shows that this file means that one.
         let unseen = r.publishers_of(crate::Key::published(r.family, Topic::Member, "").and(name));
-        let is_unseen = want != Want::Type && unseen.iter().any(|&file| !self.sees(r, from, file));
+        let is_unseen =
+            want != Namespace::Type && unseen.iter().any(|&file| !self.sees(r, from, file));
         if is_unseen { Ty::Unknown } else { Ty::Missing }
     }
 
     fn publish(&self, path: &str, _: &Facts, announce: &mut dyn FnMut(Topic, &str)) {
-        announce(Topic::FileName, file_name(path));
+        announce(Topic::FileName, RelPath::new(path).name());
     }
 
     /// A header also sees what was included before it, by the file being resolved.
@@ -82,8 +91,8 @@ impl Rules for C {
             all.first().is_some_and(|first| all.iter().all(|def| def.file == first.file))
         };
         if !is_one_file(&definitions) {
-            let header = stem(r.path(declaration.file));
-            definitions.retain(|&def| stem(r.path(def.file)) == header);
+            let header = RelPath::new(r.path(declaration.file)).stem();
+            definitions.retain(|&def| RelPath::new(r.path(def.file)).stem() == header);
         }
         if is_one_file(&definitions) { definitions } else { vec![declaration] }
     }

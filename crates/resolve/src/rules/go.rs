@@ -10,8 +10,12 @@ use crate::ty::Subst;
 pub(super) struct Go;
 
 impl Rules for Go {
-    fn habits(&'static self) -> &'static Habits {
-        &Habits { extensions: true, imports_whole_packages: true, ..Habits::PLAIN }
+    fn semantics(&'static self) -> &'static LanguageSemantics {
+        &LanguageSemantics {
+            extensions: true,
+            imports_whole_packages: true,
+            ..LanguageSemantics::PLAIN
+        }
     }
 
     fn prelude(&self) -> &'static Facts {
@@ -24,8 +28,8 @@ impl Rules for Go {
             let Some(&manifest) = r.libraries(from, &specifier[..end]).first() else {
                 continue;
             };
-            let folder =
-                join(folder_of(r.path(manifest)), specifier[end..].trim_start_matches('/'));
+            let folder = RelPath::new(RelPath::new(r.path(manifest)).folder())
+                .join(specifier[end..].trim_start_matches('/'));
             let package =
                 folder.map(|folder| format!("/{folder}")).filter(|package| r.is_package(package));
             return package.map_or(Ty::Missing, |package| Ty::Package(package.into(), from));
@@ -59,7 +63,7 @@ impl Rules for Go {
             edges.r.start_use();
             let value = Ty::Instance(candidate, Subst::default());
             let counterparts = wanted.iter().zip(&names).map(|(&method, name)| {
-                match edges.r.member(&value, name, Want::Call) {
+                match edges.r.member(&value, name, Namespace::Call) {
                     Ty::Named(own, _) if has_same_signature(&mut edges.r, own, method) => {
                         Some((own, method))
                     }

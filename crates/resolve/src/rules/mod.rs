@@ -9,12 +9,12 @@ mod rust;
 mod script;
 mod shell;
 
-use graphflow_graph::FileId;
-use graphflow_syntax::{Facts, Family};
+use graphflow_graph::{Family, FileId};
+use graphflow_syntax::Facts;
 
 use crate::edges::Collector;
 use crate::keys::Topic;
-use crate::lookup::Want;
+use crate::lookup::Namespace;
 use crate::resolver::Resolver;
 use crate::ty::{DefRef, Ty};
 
@@ -35,7 +35,7 @@ pub(crate) fn of(family: Family) -> &'static dyn Rules {
 }
 
 /// A language's habits, where they are a plain choice.
-pub(crate) struct Habits {
+pub(crate) struct LanguageSemantics {
     /// Types, modules and values share their names.
     pub one_namespace: bool,
     /// A field and a method can have one name, and a call never means the field.
@@ -70,8 +70,8 @@ pub(crate) enum Overloading {
     Inherited,
 }
 
-impl Habits {
-    pub const PLAIN: Habits = Habits {
+impl LanguageSemantics {
+    pub const PLAIN: LanguageSemantics = LanguageSemantics {
         one_namespace: true,
         separate_fields: false,
         separate_statics: false,
@@ -87,7 +87,7 @@ impl Habits {
 }
 
 pub(crate) trait Rules: Sync {
-    fn habits(&'static self) -> &'static Habits;
+    fn semantics(&'static self) -> &'static LanguageSemantics;
 
     /// The standard library's types, as far as they lead back into the project's own.
     fn prelude(&self) -> &'static Facts;
@@ -103,7 +103,13 @@ pub(crate) trait Rules: Sync {
     }
 
     /// A name that no scope of `from` gives.
-    fn global<'p>(&self, _: &mut Resolver<'p>, _from: FileId, _name: &'p str, _: Want) -> Ty<'p> {
+    fn global<'p>(
+        &self,
+        _: &mut Resolver<'p>,
+        _from: FileId,
+        _name: &'p str,
+        _: Namespace,
+    ) -> Ty<'p> {
         Ty::Missing
     }
 
@@ -156,10 +162,10 @@ mod kit {
     pub(super) use graphflow_graph::FileId;
     pub(super) use graphflow_syntax::Facts;
 
-    pub(super) use super::{Habits, Overloading, Rules, no_prelude, prelude};
+    pub(super) use super::{LanguageSemantics, Overloading, Rules, no_prelude, prelude};
     pub(super) use crate::keys::Topic;
-    pub(super) use crate::lookup::Want;
-    pub(super) use crate::paths::{ancestors, file_name, folder_of, join, stem};
+    pub(super) use crate::lookup::Namespace;
     pub(super) use crate::resolver::Resolver;
     pub(super) use crate::ty::{DefRef, Ty};
+    pub(super) use graphflow_graph::RelPath;
 }

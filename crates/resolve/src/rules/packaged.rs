@@ -5,15 +5,18 @@ use graphflow_syntax::facts::{GLOBAL_USINGS, ScopeId};
 use super::kit::*;
 
 pub(super) struct Packaged {
-    habits: Habits,
+    semantics: LanguageSemantics,
     prelude: fn() -> &'static Facts,
 }
 
-const OVERLOADED: Habits =
-    Habits { extensions: true, overloading: Overloading::Inherited, ..Habits::PLAIN };
+const OVERLOADED: LanguageSemantics = LanguageSemantics {
+    extensions: true,
+    overloading: Overloading::Inherited,
+    ..LanguageSemantics::PLAIN
+};
 
 pub(super) static JVM: Packaged = Packaged {
-    habits: Habits {
+    semantics: LanguageSemantics {
         separate_fields: true,
         subscript: "get",
         iteration: &["iterator"],
@@ -23,7 +26,7 @@ pub(super) static JVM: Packaged = Packaged {
 };
 
 pub(super) static CSHARP: Packaged = Packaged {
-    habits: Habits {
+    semantics: LanguageSemantics {
         open_classes: true,
         subscript: "this[]",
         iteration: &["GetEnumerator"],
@@ -33,18 +36,26 @@ pub(super) static CSHARP: Packaged = Packaged {
 };
 
 pub(super) static SWIFT: Packaged = Packaged {
-    habits: Habits { constructor: "init", imports_whole_packages: true, ..OVERLOADED },
+    semantics: LanguageSemantics {
+        constructor: "init",
+        imports_whole_packages: true,
+        ..OVERLOADED
+    },
     prelude: || prelude!("swift.swift"),
 };
 
 pub(super) static PHP: Packaged = Packaged {
-    habits: Habits { separate_fields: true, constructor: "__construct", ..Habits::PLAIN },
+    semantics: LanguageSemantics {
+        separate_fields: true,
+        constructor: "__construct",
+        ..LanguageSemantics::PLAIN
+    },
     prelude: no_prelude,
 };
 
 impl Rules for Packaged {
-    fn habits(&'static self) -> &'static Habits {
-        &self.habits
+    fn semantics(&'static self) -> &'static LanguageSemantics {
+        &self.semantics
     }
 
     fn prelude(&self) -> &'static Facts {
@@ -64,12 +75,18 @@ impl Rules for Packaged {
             {
                 Ty::Standard
             }
-            Ty::Package(..) => r.builtin(name, Want::Type).or_else(|| Ty::Foreign(name)),
+            Ty::Package(..) => r.builtin(name, Namespace::Type).or_else(|| Ty::Foreign(name)),
             _ => Ty::Missing,
         }
     }
 
-    fn global<'p>(&self, r: &mut Resolver<'p>, from: FileId, name: &'p str, want: Want) -> Ty<'p> {
+    fn global<'p>(
+        &self,
+        r: &mut Resolver<'p>,
+        from: FileId,
+        name: &'p str,
+        want: Namespace,
+    ) -> Ty<'p> {
         r.package_member("", from, name, want)
             .or_else(|| through_global_usings(r, from, name, want))
     }
@@ -86,17 +103,17 @@ fn through_global_usings<'p>(
     r: &mut Resolver<'p>,
     from: FileId,
     name: &'p str,
-    want: Want,
+    want: Namespace,
 ) -> Ty<'p> {
     for file in r.publishers(Topic::Parent, GLOBAL_USINGS) {
-        let project = folder_of(r.path(file)).trim_end_matches("/Properties");
+        let project = RelPath::new(r.path(file)).folder().trim_end_matches("/Properties");
         let usings = r.bindings(file, ScopeId::FILE, GLOBAL_USINGS);
         for using in usings
             .iter()
-            .filter(|_| ancestors(r.path(from)).any(|folder| folder == project))
+            .filter(|_| RelPath::new(r.path(from)).ancestors().any(|folder| folder == project))
             .collect::<Vec<_>>()
         {
-            let namespace = r.evaluate(file, using.target, Want::Type);
+            let namespace = r.evaluate(file, using.target, Namespace::Type);
             if let found @ (Ty::Named(..) | Ty::Overloads(_)) = r.member(&namespace, name, want) {
                 return found;
             }

@@ -22,12 +22,12 @@ const STANDARD: [&str; 7] = [
 ];
 
 impl Rules for Python {
-    fn habits(&'static self) -> &'static Habits {
-        &Habits {
+    fn semantics(&'static self) -> &'static LanguageSemantics {
+        &LanguageSemantics {
             constructor: "__init__",
             subscript: "__getitem__",
             iteration: &["__iter__"],
-            ..Habits::PLAIN
+            ..LanguageSemantics::PLAIN
         }
     }
 
@@ -39,7 +39,10 @@ impl Rules for Python {
         let dotted = specifier.trim_start_matches('.');
         let (path, relative) = (r.path(from), dotted.replace('.', "/"));
         if let Some(up) = (specifier.len() - dotted.len()).checked_sub(1) {
-            let place = ancestors(path).nth(up).and_then(|folder| join(folder, &relative));
+            let place = RelPath::new(path)
+                .ancestors()
+                .nth(up)
+                .and_then(|folder| RelPath::new(folder).join(&relative));
             return place.map_or(Ty::Missing, |place| module_at(r, from, &place));
         }
         if STANDARD.contains(&dotted) || path.is_empty() {
@@ -56,11 +59,13 @@ impl Rules for Python {
 
     fn submodule<'p>(&self, r: &mut Resolver<'p>, module: &Ty<'p>, name: &'p str) -> Ty<'p> {
         let folder = match module {
-            Ty::Scope(file, ..) if stem(r.path(*file)) == "__init__" => folder_of(r.path(*file)),
+            Ty::Scope(file, ..) if RelPath::new(r.path(*file)).stem() == "__init__" => {
+                RelPath::new(r.path(*file)).folder()
+            }
             Ty::Package(folder, _) => folder,
             _ => return Ty::Missing,
         };
-        let Some(place) = join(folder, name) else { return Ty::Missing };
+        let Some(place) = RelPath::new(folder).join(name) else { return Ty::Missing };
         match module_at(r, r.file, &place) {
             Ty::Missing if matches!(module, Ty::Package(..)) => {
                 in_other_portion(r, &place).unwrap_or(Ty::Missing)
@@ -70,9 +75,9 @@ impl Rules for Python {
     }
 
     fn publish(&self, path: &str, _: &Facts, announce: &mut dyn FnMut(Topic, &str)) {
-        ancestors(path).for_each(|folder| announce(Topic::Parent, folder));
-        if file_name(path) == "__init__.py" {
-            announce(Topic::Library, file_name(folder_of(path)));
+        RelPath::new(path).ancestors().for_each(|folder| announce(Topic::Parent, folder));
+        if RelPath::new(path).name() == "__init__.py" {
+            announce(Topic::Library, RelPath::new(RelPath::new(path).folder()).name());
         }
     }
 
@@ -93,7 +98,7 @@ fn search<'p>(
     relative: &str,
 ) -> Option<Ty<'p>> {
     let holds = |r: &mut Resolver<'p>, root: &str, place: &str| {
-        join(root, place).map_or(Ty::Missing, |place| module_at(r, from, &place))
+        RelPath::new(root).join(place).map_or(Ty::Missing, |place| module_at(r, from, &place))
     };
     // As in Python, a real package anywhere wins over a bare folder of that name.
     match roots.iter().find(|root| matches!(holds(r, root, top), Ty::Scope(..))) {
@@ -124,11 +129,11 @@ fn in_other_portion<'p>(r: &mut Resolver<'p>, place: &str) -> Option<Ty<'p>> {
 }
 
 fn is_package(r: &mut Resolver, folder: &str) -> bool {
-    join(folder, "__init__.py").is_some_and(|init| r.file_at(&init).is_some())
+    RelPath::new(folder).join("__init__.py").is_some_and(|init| r.file_at(&init).is_some())
 }
 
 fn layouts(folder: &str) -> impl Iterator<Item = String> {
-    ["", "src", "lib"].into_iter().filter_map(move |layout| join(folder, layout))
+    ["", "src", "lib"].into_iter().filter_map(move |layout| RelPath::new(folder).join(layout))
 }
 
 /// Python looks there before it looks at anything that is installed.
@@ -154,16 +159,20 @@ fn roots(r: &mut Resolver, from: FileId, top: &str) -> Vec<String> {
     // Another project of a monorepo, which its manifest shows to be installable.
     let mut projects = r.publishers(Topic::Library, top);
     projects.retain(|&init| {
-        let root = folder_of(folder_of(r.path(init)));
-        let project = if matches!(file_name(root), "src" | "lib") { folder_of(root) } else { root };
+        let root = RelPath::new(RelPath::new(r.path(init)).folder()).folder();
+        let project = if matches!(RelPath::new(root).name(), "src" | "lib") {
+            RelPath::new(root).folder()
+        } else {
+            root
+        };
         let mut manifests = ["pyproject.toml", "setup.py", "setup.cfg"]
             .iter()
-            .filter_map(|name| join(project, name));
+            .filter_map(|name| RelPath::new(project).join(name));
         r.repository(init) == r.repository(from)
             && manifests.any(|manifest| r.file_at(&manifest).is_some())
     });
     if let [init] = projects[..] {
-        roots.push(folder_of(folder_of(r.path(init))).to_owned());
+        roots.push(RelPath::new(RelPath::new(r.path(init)).folder()).folder().to_owned());
     }
     roots
 }
@@ -180,7 +189,7 @@ fn roots_in_other_repositories(r: &mut Resolver, from: FileId, top: &str) -> Vec
                 dependencies.push(words)
             }
             Some(Manifest::Python { name: Some(name), .. }) if r.is_shipped(file) => {
-                projects.push((name, folder_of(r.path(file))))
+                projects.push((name, RelPath::new(r.path(file)).folder()))
             }
             _ => {}
         }
@@ -188,7 +197,7 @@ fn roots_in_other_repositories(r: &mut Resolver, from: FileId, top: &str) -> Vec
     let is_listed =
         |word: &String| dependencies.iter().any(|words| words.binary_search(word).is_ok());
     projects.retain(|(name, folder)| {
-        let folder = Manifest::for_pip(file_name(folder));
+        let folder = Manifest::for_pip(RelPath::new(folder).name());
         // A dependency by path or by URL gives the folder's name.
         [*name, &folder].contains(&&Manifest::for_pip(top))
             || is_listed(name)

@@ -5,12 +5,12 @@ use super::kit::*;
 pub(super) struct Ruby;
 
 impl Rules for Ruby {
-    fn habits(&'static self) -> &'static Habits {
-        &Habits {
+    fn semantics(&'static self) -> &'static LanguageSemantics {
+        &LanguageSemantics {
             open_classes: true,
             separate_statics: true,
             constructor: "initialize",
-            ..Habits::PLAIN
+            ..LanguageSemantics::PLAIN
         }
     }
 
@@ -21,7 +21,8 @@ impl Rules for Ruby {
     fn locate<'p>(&self, r: &mut Resolver<'p>, from: FileId, specifier: &'p str) -> Ty<'p> {
         let file = format!("{}.rb", specifier.trim_end_matches(".rb"));
         if specifier.starts_with('.') {
-            return join(folder_of(r.path(from)), &file)
+            return RelPath::new(RelPath::new(r.path(from)).folder())
+                .join(&file)
                 .and_then(|path| r.file_at(&path))
                 .map_or(Ty::Missing, |file| r.exports(file));
         }
@@ -40,7 +41,7 @@ impl Rules for Ruby {
             .and_then(|body| facts[body].parent)
             .and_then(|scope| facts[scope].package);
         constants.map_or(Ty::Missing, |package| {
-            r.package_member(&facts[package], r.file, name, Want::Value)
+            r.package_member(&facts[package], r.file, name, Namespace::Value)
         })
     }
 }

@@ -11,15 +11,15 @@ pub(super) struct Rust;
 const MAX_MODULE_DEPTH: usize = 64;
 
 impl Rules for Rust {
-    fn habits(&'static self) -> &'static Habits {
-        &Habits {
+    fn semantics(&'static self) -> &'static LanguageSemantics {
+        &LanguageSemantics {
             one_namespace: false,
             separate_fields: true,
             extensions: true,
             overloading: Overloading::ByTrait,
             subscript: "index",
             iteration: &["into_iter", "next"],
-            ..Habits::PLAIN
+            ..LanguageSemantics::PLAIN
         }
     }
 
@@ -49,10 +49,16 @@ impl Rules for Rust {
         }
     }
 
-    fn global<'p>(&self, r: &mut Resolver<'p>, from: FileId, name: &'p str, want: Want) -> Ty<'p> {
+    fn global<'p>(
+        &self,
+        r: &mut Resolver<'p>,
+        from: FileId,
+        name: &'p str,
+        want: Namespace,
+    ) -> Ty<'p> {
         match name.strip_suffix('!') {
             Some(bare) => crate_macro(r, from, name, bare),
-            None if want == Want::Type && !name.starts_with(char::is_uppercase) => {
+            None if want == Namespace::Type && !name.starts_with(char::is_uppercase) => {
                 external_crate(r, from, name)
             }
             None => Ty::Missing,
@@ -78,19 +84,19 @@ impl Rules for Rust {
 
 /// Where the file of a `mod` declared in `path` can be.
 fn module_files(path: &str, module: &str) -> Vec<String> {
-    let folder = folder_of(path);
+    let folder = RelPath::new(path).folder();
     if module.ends_with(".rs") {
-        return join(folder, module).into_iter().collect();
+        return RelPath::new(folder).join(module).into_iter().collect();
     }
     let below = path.trim_end_matches(".rs");
-    let is_target = matches!(file_name(folder), "bin" | "tests" | "examples" | "benches")
-        || stem(path) == "build";
-    let folders = match stem(path) {
+    let is_target = matches!(RelPath::new(folder).name(), "bin" | "tests" | "examples" | "benches")
+        || RelPath::new(path).stem() == "build";
+    let folders = match RelPath::new(path).stem() {
         "lib" | "main" | "mod" => vec![folder],
         _ if is_target => vec![below, folder],
         _ => vec![below],
     };
-    let places = folders.into_iter().filter_map(|folder| join(folder, module));
+    let places = folders.into_iter().filter_map(|folder| RelPath::new(folder).join(module));
     places.flat_map(|place| [format!("{place}.rs"), format!("{place}/mod.rs")]).collect()
 }
 
@@ -103,15 +109,15 @@ fn parent_module<'p>(r: &mut Resolver<'p>, file: FileId) -> Ty<'p> {
     let Some(parent) = parent_file(r, file) else { return Ty::Missing };
     let (own, outer) =
         (r.path(file).trim_end_matches(".rs"), r.path(parent).trim_end_matches(".rs"));
-    let own_folder = folder_of(own.trim_end_matches("/mod"));
-    let inline = [outer, folder_of(outer)]
+    let own_folder = RelPath::new(own.trim_end_matches("/mod")).folder();
+    let inline = [outer, RelPath::new(outer).folder()]
         .iter()
         .find_map(|base| own_folder.strip_prefix(base))
         .unwrap_or_default();
     let whole = r.exports(parent);
     let inner =
         inline.split('/').filter(|name| !name.is_empty()).fold(whole.clone(), |module, name| {
-            let named = r.member(&module, name, Want::Type);
+            let named = r.member(&module, name, Namespace::Type);
             r.value_of(named)
         });
     if matches!(inner, Ty::Scope(..)) { inner } else { whole }
@@ -146,21 +152,21 @@ fn library_root(r: &mut Resolver, from: FileId, name: &str) -> Option<FileId> {
     });
     let manifest = candidates.into_iter().chain(renamed).next()?;
     let Manifest::Cargo { root, .. } = r.manifest(manifest)? else { return None };
-    r.file_at(&join(folder_of(r.path(manifest)), root)?)
+    r.file_at(&RelPath::new(RelPath::new(r.path(manifest)).folder()).join(root)?)
 }
 
 /// A `macro_rules!` from another file of the crate, unless the name is imported from outside.
 fn crate_macro<'p>(r: &mut Resolver<'p>, from: FileId, name: &'p str, bare: &'p str) -> Ty<'p> {
     let mut files = r.publishers(Topic::Macro, name);
     if files.is_empty()
-        || matches!(r.scope_member(from, ScopeId::FILE, bare, Want::Value), Ty::Foreign(_))
+        || matches!(r.scope_member(from, ScopeId::FILE, bare, Namespace::Value), Ty::Foreign(_))
     {
         return Ty::Missing;
     }
     let root = crate_root(r, from);
     files.retain(|&file| crate_root(r, file) == root);
     match files[..] {
-        [file] => r.bound(file, ScopeId::FILE, name, Want::Call),
+        [file] => r.bound(file, ScopeId::FILE, name, Namespace::Call),
         [] => Ty::Missing,
         _ => Ty::Unknown,
     }

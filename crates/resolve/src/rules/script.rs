@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript: relative paths, `tsconfig.json` and workspace packages.
 
-use graphflow_syntax::{Language, Manifest, Patterns};
+use graphflow_graph::Language;
+use graphflow_syntax::{Manifest, Patterns};
 
 use super::kit::*;
 
@@ -17,12 +18,12 @@ const NODE_MODULES: &str = "assert async_hooks buffer child_process cluster cons
     worker_threads zlib";
 
 impl Rules for Script {
-    fn habits(&'static self) -> &'static Habits {
-        &Habits {
+    fn semantics(&'static self) -> &'static LanguageSemantics {
+        &LanguageSemantics {
             separate_statics: true,
             extensions: true,
             constructor: "constructor",
-            ..Habits::PLAIN
+            ..LanguageSemantics::PLAIN
         }
     }
 
@@ -34,14 +35,14 @@ impl Rules for Script {
         let specifier = specifier.split('?').next().unwrap_or(specifier);
         let is_relative = specifier.starts_with('.');
         let found = if is_relative {
-            probe(r, folder_of(r.path(from)), specifier)
+            probe(r, RelPath::new(r.path(from)).folder(), specifier)
         } else {
             through_tsconfig(r, from, specifier).or_else(|| through_package(r, from, specifier))
         };
         // Images and the like are not indexed, so their absence says nothing.
-        let is_asset = file_name(specifier).contains('.')
+        let is_asset = RelPath::new(specifier).name().contains('.')
             && !specifier.ends_with('.')
-            && Language::of(specifier).is_none();
+            && Language::of(specifier) == Language::Text;
         let is_internal =
             is_relative || ["@/", "~/", "#"].iter().any(|alias| specifier.starts_with(alias));
         match found {
@@ -58,13 +59,13 @@ impl Rules for Script {
 
 /// The file that `relative` means, with or without its extension, or as a folder.
 fn probe(r: &mut Resolver, folder: &str, relative: &str) -> Option<FileId> {
-    let place = join(folder, relative)?;
+    let place = RelPath::new(folder).join(relative)?;
     let is_folder = relative.ends_with(['/', '.']);
     probe_file(r, &place)
         .filter(|_| !is_folder)
-        .or_else(|| probe_file(r, &join(&place, "index")?))
+        .or_else(|| probe_file(r, &RelPath::new(&place).join("index")?))
         .or_else(|| {
-            let manifest = r.file_at(&join(&place, "package.json")?)?;
+            let manifest = r.file_at(&RelPath::new(&place).join("package.json")?)?;
             entry(r, manifest, ".")
         })
 }
@@ -110,11 +111,11 @@ fn through_tsconfig(r: &mut Resolver, from: FileId, specifier: &str) -> Option<F
     let nearest = r.nearest_manifest(from, &["tsconfig.json", "jsconfig.json"])?;
     let Manifest::TsConfig { references, .. } = r.manifest(nearest)? else { return None };
     // A solution file leaves its settings to the configs beside it.
-    let folder = folder_of(r.path(nearest));
+    let folder = RelPath::new(r.path(nearest)).folder();
     let beside = references
         .iter()
-        .filter_map(|path| join(folder, path))
-        .filter(|path| folder_of(path) == folder);
+        .filter_map(|path| RelPath::new(folder).join(path))
+        .filter(|path| RelPath::new(path).folder() == folder);
     let configs: Vec<FileId> =
         [nearest].into_iter().chain(beside.filter_map(|path| r.file_at(&path))).collect();
     configs.into_iter().find_map(|config| {
@@ -136,9 +137,9 @@ fn mapping<'p>(r: &mut Resolver<'p>, config: FileId) -> Mapping<'p> {
         let Some(Manifest::TsConfig { extends, base_url, paths, .. }) = r.manifest(file) else {
             continue;
         };
-        let folder = folder_of(r.path(file));
+        let folder = RelPath::new(r.path(file)).folder();
         mapping.paths = mapping.paths.or(paths.as_ref().map(|paths| (paths, folder)));
-        mapping.base = mapping.base.or_else(|| join(folder, base_url.as_ref()?));
+        mapping.base = mapping.base.or_else(|| RelPath::new(folder).join(base_url.as_ref()?));
         for base in extends {
             match extended(r, file, base) {
                 Some(base) if base == config => {
@@ -154,10 +155,10 @@ fn mapping<'p>(r: &mut Resolver<'p>, config: FileId) -> Mapping<'p> {
 
 fn extended(r: &mut Resolver, config: FileId, specifier: &str) -> Option<FileId> {
     let place = if specifier.starts_with('.') {
-        join(folder_of(r.path(config)), specifier)?
+        RelPath::new(RelPath::new(r.path(config)).folder()).join(specifier)?
     } else {
         let (manifest, subpath) = workspace_package(r, config, specifier)?;
-        join(folder_of(r.path(manifest)), &subpath)?
+        RelPath::new(RelPath::new(r.path(manifest)).folder()).join(&subpath)?
     };
     ["", ".json", "/tsconfig.json"].iter().find_map(|ending| r.file_at(&format!("{place}{ending}")))
 }
@@ -169,7 +170,7 @@ fn workspace_package(r: &mut Resolver, from: FileId, specifier: &str) -> Option<
         specifier.match_indices('/').nth(name_parts - 1).map_or(specifier.len(), |(at, _)| at);
     let (name, subpath) = specifier.split_at(end);
     let alias = r.folders_around(from).find_map(|folder| {
-        let own = r.file_at(&join(folder, "package.json")?)?;
+        let own = r.file_at(&RelPath::new(folder).join("package.json")?)?;
         let Manifest::Npm { aliases, .. } = r.manifest(own)? else { return None };
         Some((own, aliases.iter().find(|(alias, _)| alias == name)?.1.split_once(':')?))
     });
@@ -177,9 +178,11 @@ fn workspace_package(r: &mut Resolver, from: FileId, specifier: &str) -> Option<
         Some((_, ("npm", package))) => {
             (package.rfind('@').filter(|at| *at > 0).map_or(package, |at| &package[..at]), None)
         }
-        Some((own, (_, folder))) => {
-            (name, join(folder_of(r.path(own)), &format!("{folder}/package.json")))
-        }
+        Some((own, (_, folder))) => (
+            name,
+            RelPath::new(RelPath::new(r.path(own)).folder())
+                .join(&format!("{folder}/package.json")),
+        ),
         None => (name, None),
     };
     let manifest = at_path.and_then(|path| r.file_at(&path)).or_else(|| {
@@ -206,7 +209,7 @@ fn through_package(r: &mut Resolver, from: FileId, specifier: &str) -> Option<Fi
     // SvelteKit declares this alias in a config that it generates.
     if let Some(rest) = specifier.strip_prefix("$lib") {
         let own = r.nearest_manifest(from, &["package.json"])?;
-        return probe(r, folder_of(r.path(own)), &format!("src/lib{rest}"));
+        return probe(r, RelPath::new(r.path(own)).folder(), &format!("src/lib{rest}"));
     }
     let (manifest, subpath) = workspace_package(r, from, specifier)?;
     entry(r, manifest, &subpath)
@@ -223,8 +226,8 @@ fn entry(r: &mut Resolver, manifest: FileId, subpath: &str) -> Option<FileId> {
     let places = sources
         .chain(declared.iter().cloned())
         .chain([format!("src/{subpath}"), subpath.to_owned()]);
-    let folder = folder_of(r.path(manifest));
-    places
-        .filter_map(|place| join(folder, &place))
-        .find_map(|place| probe_file(r, &place).or_else(|| probe_file(r, &join(&place, "index")?)))
+    let folder = RelPath::new(r.path(manifest)).folder();
+    places.filter_map(|place| RelPath::new(folder).join(&place)).find_map(|place| {
+        probe_file(r, &place).or_else(|| probe_file(r, &RelPath::new(&place).join("index")?))
+    })
 }

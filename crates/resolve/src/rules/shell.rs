@@ -5,8 +5,12 @@ use super::kit::*;
 pub(super) struct Shell;
 
 impl Rules for Shell {
-    fn habits(&'static self) -> &'static Habits {
-        &Habits { one_namespace: false, separate_fields: true, ..Habits::PLAIN }
+    fn semantics(&'static self) -> &'static LanguageSemantics {
+        &LanguageSemantics {
+            one_namespace: false,
+            separate_fields: true,
+            ..LanguageSemantics::PLAIN
+        }
     }
 
     fn prelude(&self) -> &'static Facts {

@@ -12,7 +12,7 @@ use crate::install::Target;
 use crate::{Client, Scope, Site};
 
 #[derive(Default, Serialize)]
-pub struct Checkup {
+pub struct DoctorReport {
     ok: bool,
     checks: Vec<Check>,
 }
@@ -42,7 +42,7 @@ pub struct OwnProblems {
     pub memory: Option<String>,
 }
 
-impl Checkup {
+impl DoctorReport {
     fn add(&mut self, name: &str, state: State, detail: String, fix: &str) {
         let fix = (state != State::Ok).then(|| fix.to_owned());
         self.checks.push(Check { name: name.to_owned(), state, detail, fix });
@@ -55,13 +55,13 @@ impl Checkup {
 }
 
 /// With `start_any`, it also starts a command that a project's file gives and `install` did not write.
-pub fn checkup(site: &Site, own: OwnProblems, start_any: bool) -> Checkup {
-    let mut all = Checkup::default();
+pub fn checkup(site: &Site, own: OwnProblems, start_any: bool) -> DoctorReport {
+    let mut all = DoctorReport::default();
     let can_answer = own.config.is_none() && own.memory.is_none();
     for &client in Client::ALL {
         let before = all.checks.len();
         for scope in [Scope::Project, Scope::User] {
-            Examination { site, client, scope, start_any, can_answer }.run(&mut all);
+            ClientCheck { site, client, scope, start_any, can_answer }.run(&mut all);
         }
         if all.checks.len() == before && client.is_on_machine(site) {
             all.add(
@@ -106,7 +106,7 @@ pub fn checkup(site: &Site, own: OwnProblems, start_any: bool) -> Checkup {
 }
 
 #[derive(Clone, Copy)]
-struct Examination<'e> {
+struct ClientCheck<'e> {
     site: &'e Site,
     client: Client,
     scope: Scope,
@@ -115,9 +115,9 @@ struct Examination<'e> {
     can_answer: bool,
 }
 
-impl Examination<'_> {
-    fn run(self, all: &mut Checkup) {
-        let Examination { site, client, scope, .. } = self;
+impl ClientCheck<'_> {
+    fn run(self, all: &mut DoctorReport) {
+        let ClientCheck { site, client, scope, .. } = self;
         let Some(target) = Target::server(site, client, scope, &[String::new()]) else { return };
         let flag = if scope == Scope::User && client.has_project_config() { " --user" } else { "" };
         let (name, again) =
@@ -216,7 +216,7 @@ impl Examination<'_> {
     }
 }
 
-impl fmt::Display for Checkup {
+impl fmt::Display for DoctorReport {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let line = |Check { name, state, detail, fix }: &Check| {
             format!(

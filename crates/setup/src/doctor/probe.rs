@@ -1,6 +1,6 @@
 //! Starts one server as its client would, and speaks to it.
 
-use super::Examination;
+use super::ClientCheck;
 use crate::{Client, Scope, program};
 use anyhow::{Context, Result, bail, ensure};
 use graphflow_process::Launch;
@@ -16,7 +16,7 @@ const DESKTOP_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const PASSED_ON: [&str; 8] =
     ["HOME", "USER", "TMPDIR", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "SYSTEMROOT", "TEMP"];
 
-impl Examination<'_> {
+impl ClientCheck<'_> {
     fn path_variable(self) -> String {
         if self.client.is_desktop() && cfg!(unix) {
             DESKTOP_PATH.to_owned()
@@ -50,7 +50,7 @@ impl Examination<'_> {
 
     /// `None` if it is not safe to start.
     pub(super) fn start(self, entry: &Value, written: Option<&[String]>) -> Result<Option<String>> {
-        let Examination { site, client, scope, start_any, can_answer } = self;
+        let ClientCheck { site, client, scope, start_any, can_answer } = self;
         let (command, root) = (Client::command_in(entry), site.root.as_deref());
         let mut words: Vec<String> = command.iter().map(|word| self.expanded(word)).collect();
         let is_in_project = !client.is_desktop() || client == Client::Vscode;

@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::client::NAME;
+use crate::NAME;
 
 pub(crate) use json::is_valid;
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use toml_edit::{Document, DocumentMut};
 
 use super::{Undo, newline_of, owned};
-use crate::client::NAME;
+use crate::NAME;
 
 pub(super) fn parse(text: &str) -> Result<Value> {
     ::toml::from_str(text).map_err(|error| {

@@ -1,12 +1,13 @@
 //! Where each setting goes, and how it is put there or taken back.
 
+use std::path::PathBuf;
+
+use anyhow::Result;
+
 use super::{Action, Work};
-use crate::client::NAME;
 use crate::edit::{Setting, Syntax};
 use crate::receipt::UserFile;
-use crate::{Client, Scope, Site};
-use anyhow::Result;
-use std::path::PathBuf;
+use crate::{Client, NAME, Scope, Site};
 
 /// One setting, and the file that it belongs in.
 pub(crate) struct Target {

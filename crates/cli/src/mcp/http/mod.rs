@@ -6,14 +6,14 @@ use std::net::ToSocketAddrs;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
 use axum::Router;
 use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
-use graphflow_service::{UsageError, is_usage_error, preload_tokenizer};
+use graphflow_error::{Context, ErrorKind, Result, UsageError, ensure};
+use graphflow_snapshot::preload_tokenizer;
 use http_body_util::BodyExt;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
@@ -21,9 +21,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
-use super::project::Place;
-use super::{Access, Server, shelf};
-use crate::gate::Gate;
+use super::projects::Place;
+use super::{Access, Server, pool};
+use crate::access::AccessGuard;
 use metrics::Metrics;
 
 const MAX_BODY_BYTES: usize = 4 << 20;
@@ -33,7 +33,7 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 struct Site {
     server: Server,
     mcp: StreamableHttpService<Server, NeverSessionManager>,
-    gate: Gate,
+    gate: AccessGuard,
     pending: Arc<Semaphore>,
     metrics: Metrics,
 }
@@ -63,7 +63,7 @@ pub(super) fn serve(
     let socket = socket.ok_or_else(|| {
         UsageError(format!("`{address}` is no address; give a port, or one such as 0.0.0.0:7777"))
     })?;
-    let (gate, own) = (Gate::new(socket, names)?, server.clone());
+    let (gate, own) = (AccessGuard::new(socket, names)?, server.clone());
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
@@ -130,7 +130,7 @@ impl Site {
                 let text = self.metrics.text(
                     MAX_PENDING - self.pending.available_permits(),
                     self.server.projects.loaded_count(),
-                    shelf::resident_bytes(),
+                    pool::resident_bytes(),
                 );
                 return Ok(([(header::CONTENT_TYPE, metrics::MEDIA_TYPE)], text).into_response());
             }
@@ -161,7 +161,7 @@ impl Site {
                 Ok(result) => ("result", result),
                 Err(error) => (
                     "error",
-                    json!({ "code": if is_usage_error(&error) { -32602 } else { -32000 }, "message": format!("{error:#}") }),
+                    json!({ "code": if error.kind() == ErrorKind::Usage { -32602 } else { -32000 }, "message": format!("{error:#}") }),
                 ),
             };
             return Ok(
@@ -189,8 +189,9 @@ impl Site {
             .await?;
         let _turn = self.server.queue.turn(false).await?;
         tokio::task::spawn_blocking(move || {
-            project.workspace.serve_store(method.trim_start_matches("graph."), params)
+            project.workspace.team().serve_store(method.trim_start_matches("graph."), params)
         })
-        .await?
+        .await
+        .map_err(graphflow_error::Error::other)?
     }
 }

@@ -1,0 +1,221 @@
+//! Runs: plans that wait in `memory.db` while agents carry out their steps.
+//! Internal to GraphFlow: no stable API.
+
+mod claims;
+mod control;
+mod dispatcher;
+mod edits;
+mod engine;
+mod external_engine;
+mod reports;
+mod status;
+mod storage;
+mod upkeep;
+mod verify;
+mod work;
+mod workflows;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use graphflow_error::{Result, bail};
+use graphflow_host::{Host, Purpose};
+use graphflow_learn_tasks::{Learning, episodes};
+use graphflow_llm_tasks::Models;
+use graphflow_monitor::Monitor;
+use graphflow_plan::{Draft, OWN_PLANNER, Plan, Request, Step, check, workflow};
+use graphflow_planner::{Planner, PlannerChoice};
+use graphflow_scheduler::{Fields, MODEL, Run, Workflow};
+use graphflow_state::Memory;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub use claims::{Claim, lease_token};
+pub use control::read_edits;
+pub use dispatcher::{Attempt, Dispatcher};
+pub use engine::RunObserver;
+pub use external_engine::AttemptResult;
+pub use reports::{OtherSteps, Report, Verdict};
+pub use status::{RunList, RunStatus};
+pub use work::Executor;
+pub use workflows::{WorkflowRequest, check_workflow, read_workflow};
+
+#[derive(Clone)]
+pub struct Runs {
+    pub host: Arc<dyn Host>,
+    pub planner: Planner,
+    pub models: Models,
+    pub learning: Learning,
+    pub queries: Arc<dyn Queries>,
+}
+
+/// Answers a workflow's questions to GraphFlow itself.
+pub trait Queries: Send + Sync {
+    /// The command's JSON, with its `text`, and that text.
+    fn answer(
+        &self,
+        name: &str,
+        arguments: &Fields,
+        monitor: &dyn Monitor,
+    ) -> Result<(Value, String)>;
+}
+
+#[derive(Debug, Default)]
+pub struct RunRequest {
+    pub task: String,
+    pub drafts: Vec<Draft>,
+    pub planner: PlannerChoice,
+    /// The user's word that its tests may be run.
+    pub verify: bool,
+    pub executor: Option<Executor>,
+    /// Whether one agent gets all of it, and one try. It starts whatever is unclear.
+    pub is_whole: bool,
+}
+
+/// What a run was started with, as its workflow's metadata.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct RunOptions {
+    verify: bool,
+    executor: Option<Executor>,
+    /// The model whose steps it started with.
+    model: Option<String>,
+    /// Whether a user wrote it, and the metadata that it had.
+    is_workflow: bool,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    own: Value,
+}
+
+impl RunOptions {
+    fn of(run: &Run) -> RunOptions {
+        RunOptions::within(run.workflow())
+    }
+
+    fn within(workflow: &Workflow) -> RunOptions {
+        RunOptions::deserialize(&workflow.metadata).unwrap_or_default()
+    }
+}
+
+fn new_id() -> String {
+    format!("run-{:010x}", fastrand::u64(..1 << 40))
+}
+
+/// A run must not begin, or go on, with part of its task left out.
+fn answered(plan: Plan<Step>) -> Result<Vec<Step>> {
+    if !plan.questions.is_empty() {
+        let questions: Vec<String> = plan.questions.iter().map(ToString::to_string).collect();
+        bail!("the task must be made clear first. {}", questions.join("\n"));
+    }
+    Ok(plan.steps)
+}
+
+impl Runs {
+    /// Plans the task, and leaves its steps for agents to claim.
+    pub fn start_run(&self, request: &RunRequest, monitor: &dyn Monitor) -> Result<RunStatus> {
+        let RunRequest { task, drafts, planner, verify, executor, is_whole } = request;
+        executor.iter().try_for_each(Executor::check)?;
+        let drafts = self.planner.inside_root(drafts);
+        let planned = Request { task, drafts: &drafts, ..Request::default() };
+        let by_models = executor.as_ref().is_some_and(|executor| executor.command == MODEL);
+        let planner = if by_models && *planner == PlannerChoice::Usual {
+            PlannerChoice::Model
+        } else {
+            *planner
+        };
+        let advice = self.planner.advice(&planned, planner, monitor)?;
+        let (mut plan, ranked) = self.host.with_current(Purpose::Run, monitor, |current| {
+            let plan = self.planner.on_project(current, |project| {
+                self.planner.best_plan(project, &planned, advice.as_ref())
+            })?;
+            Ok((
+                plan,
+                (!task.trim().is_empty()).then(|| episodes::ranked(current, task)).transpose()?,
+            ))
+        })?;
+        if *is_whole {
+            plan.questions.clear();
+            plan.steps.extend(plan.steps.is_empty().then(|| Step::whole(task)));
+        }
+        let (model, steps) =
+            (Some(plan.planner.clone()).filter(|name| name != OWN_PLANNER), answered(plan)?);
+        let (memory, id) = (self.host.memory()?, new_id());
+        let options = RunOptions {
+            verify: *verify,
+            executor: executor.clone(),
+            model,
+            is_workflow: by_models,
+            ..RunOptions::default()
+        };
+        self.take_baselines(&memory, &id, &options, &steps, monitor)?;
+        memory.note_ranking(&id, &ranked.unwrap_or_default())?;
+        let retries =
+            if *is_whole { 0 } else { self.host.config()?.run_policy.max_attempts.get() - 1 };
+        let build = if by_models { workflow::with_validators } else { workflow::as_workflow };
+        let workflow = Workflow { metadata: json!(options), ..build(task, &steps, retries) };
+        Ok(RunStatus::of(&id, &memory.start(&id, workflow, Fields::new())?.run))
+    }
+
+    /// The plan as a workflow, to edit and run.
+    pub fn plan_workflow(
+        &self,
+        task: &str,
+        drafts: &[Draft],
+        planner: PlannerChoice,
+        monitor: &dyn Monitor,
+    ) -> Result<Workflow> {
+        let drafts = self.planner.inside_root(drafts);
+        let request = Request { task, drafts: &drafts, ..Request::default() };
+        let advice = self.planner.advice(&request, planner, monitor)?;
+        let plan = self.planner.with_project(Purpose::Run, monitor, |project| {
+            self.planner.best_plan(project, &request, advice.as_ref())
+        })?;
+        Ok(workflow::as_workflow(
+            task,
+            &answered(plan)?,
+            self.host.config()?.run_policy.max_attempts.get() - 1,
+        ))
+    }
+
+    /// Notes what relies on the files of `steps`, and which of their tests pass, before any is begun.
+    fn take_baselines(
+        &self,
+        memory: &Memory,
+        id: &str,
+        options: &RunOptions,
+        steps: &[Step],
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
+        self.record_prior_uses(memory, id, steps, monitor)?;
+        match self.verifier(memory, id, options, monitor)? {
+            Some(verifier) => verifier.take_baseline(steps),
+            None => Ok(()),
+        }
+    }
+
+    fn record_prior_uses(
+        &self,
+        memory: &Memory,
+        id: &str,
+        steps: &[Step],
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
+        let paths: BTreeSet<String> = steps.iter().flat_map(|step| step.writes.clone()).collect();
+        let found = self.planner.with_project(Purpose::Run, monitor, |project| {
+            Ok(check::prior_uses(project.snapshot, &paths)?)
+        })?;
+        let keyed = found
+            .into_iter()
+            .map(|(path, prior_uses)| (storage::prior_uses_key(&path), prior_uses));
+        memory.keep_baselines(id, &Vec::from_iter(keyed))?;
+        Ok(())
+    }
+
+    pub fn list(&self) -> Result<RunList> {
+        let Some(memory) = self.host.existing_memory()? else { return Ok(RunList::default()) };
+        Ok(RunList::of(memory.runs()?))
+    }
+
+    pub fn run_status(&self, id: &str) -> Result<RunStatus> {
+        Ok(RunStatus::of(id, &self.memory_of(id)?.run(id)?))
+    }
+}

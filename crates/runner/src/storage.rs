@@ -1,0 +1,29 @@
+//! Finds a run in `memory.db`, and names its baselines there.
+
+use graphflow_error::{Result, ensure};
+use graphflow_state::{Error, Memory};
+
+use crate::Runs;
+use crate::control::starts_programs;
+
+pub(crate) fn prior_uses_key(path: &str) -> String {
+    format!("uses of {path}")
+}
+
+pub(crate) fn baseline_key(step: &str) -> String {
+    format!("files before {step}")
+}
+
+impl Runs {
+    pub fn memory_of(&self, run: &str) -> Result<Memory> {
+        let is_id = run.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+        let unknown =
+            || Error::UnknownRun(graphflow_text::shorten(run, 40).escape_debug().to_string());
+        let memory = self.host.existing_memory()?.filter(|_| is_id).ok_or_else(unknown)?;
+        ensure!(
+            !self.host.settings().is_remote || !starts_programs(&memory.run(run)?),
+            "{run} starts programs on the server, so it is closed to callers over HTTP"
+        );
+        Ok(memory)
+    }
+}
