@@ -1,4 +1,4 @@
-//! A repository's config may tune indexing and ranking. Anything more needs the user's word.
+//! A repository's config may tune indexing and ranking. Anything more needs the user's trust.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -68,7 +68,7 @@ pub fn grant(root: &Path) -> Result<Vec<String>> {
     Ok(withheld.into_keys().collect())
 }
 
-/// Records the user's word for something in a project: a run's id, or all of a workflow.
+/// Records the user's trust in something in a project: a run's id, or all of a workflow.
 pub fn grant_key(root: &Path, key: &str) -> Result<()> {
     keep(record_path(root, &format!("\0{key}")), "")
 }

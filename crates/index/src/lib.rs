@@ -34,7 +34,7 @@ pub struct Job<'j> {
     pub options: &'j Options,
     pub location: &'j Location,
     pub mode: Mode,
-    /// If there is one, the tree is watched from now on, and it rings on each change.
+    /// If there is one, the tree is watched from now on, and it gets a message on each change.
     pub on_change: Option<&'j SyncSender<()>>,
     pub monitor: &'j dyn Monitor,
 }

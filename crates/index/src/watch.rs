@@ -17,7 +17,7 @@ use rustc_hash::FxHashSet;
 use crate::walk::INTERNAL;
 
 /// Only inotify has one queue for all its watches, in which a marker cannot overtake a write.
-/// Elsewhere one recursive watch rings the bell, and every question lists the tree.
+/// Elsewhere one recursive watch reports changes, and every question lists the tree.
 const IS_ORDERED: bool = cfg!(target_os = "linux");
 /// With more paths than this, listing the tree is quicker.
 const MAX_TOUCHED: usize = 4_096;
@@ -54,7 +54,7 @@ struct Events {
 }
 
 impl Watcher {
-    /// Rings `bell` on each change outside the index.
+    /// Sends to `on_change` on each change outside the index.
     pub fn start(
         root: &Path,
         location: &Location,

@@ -21,7 +21,7 @@ const HALF_LIFE: f64 = 1_000.0;
 /// How many of the most similar changes vote, and how steeply a vote falls with likeness.
 const VOTERS: usize = 20;
 const SHARPNESS: i32 = 3;
-/// A file's companions come from this many of its latest changes, and were in this many and this share.
+/// A file's co-changes come from this many of its latest changes, and were in this many and this share.
 const COMPANION_WINDOW: usize = 30;
 const MIN_TOGETHER: usize = 2;
 const MIN_COMPANION_SHARE: f64 = 0.25;

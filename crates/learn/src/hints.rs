@@ -1,4 +1,4 @@
-//! What the past says of one goal of a plan: skills, similar episodes, and files that change together.
+//! Hints for one goal of a plan: skills, similar episodes, and files that change together.
 
 use std::collections::BTreeSet;
 

@@ -63,7 +63,7 @@ fn caps(config: &Config) -> Caps {
     }
 }
 
-/// A job's terms. It borrows the monitor, through which it can be cancelled.
+/// It borrows the monitor, through which it can be cancelled.
 pub struct JobOptions<'t> {
     pub purpose: Use,
     pub retry_policy: RetryPolicy,

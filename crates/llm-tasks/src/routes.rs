@@ -73,7 +73,7 @@ impl Use {
     pub fn usual_timeout(self, retry_policy: RetryPolicy) -> Duration {
         Duration::from_secs(match (self, retry_policy) {
             (Use::Compression | Use::Reranking, _) => 5,
-            // The least patient MCP clients give a call 30 seconds.
+            // Some MCP clients time out after 30 seconds.
             (Use::Planning, RetryPolicy::Interactive) => 25,
             (Use::Planning, _) => 120,
             (Use::Enrichment, _) => 60,

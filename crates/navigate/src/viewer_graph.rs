@@ -58,8 +58,8 @@ fn weight_of(file: &FileRow) -> f64 {
 impl ViewerGraph {
     /// It has no links yet.
     pub fn of(snapshot: &Snapshot, name: &str, open: &BTreeSet<String>) -> Result<ViewerGraph> {
-        let mut scene = ViewerGraph::default();
-        scene.nodes.push(folder(ROOT.to_owned(), None, name, &snapshot.catalog.files));
+        let mut graph = ViewerGraph::default();
+        graph.nodes.push(folder(ROOT.to_owned(), None, name, &snapshot.catalog.files));
         let mut folders = vec![(0, "", &snapshot.catalog.files[..])];
         while let Some((at, prefix, files)) = folders.pop() {
             let head = |file: &FileRow| {
@@ -72,19 +72,19 @@ impl ViewerGraph {
                 .map(|files| (files.iter().map(weight_of).sum(), files))
                 .collect();
             children.sort_by(|a, b| b.0.total_cmp(&a.0));
-            scene.nodes[at].hidden = children.len().saturating_sub(MAX_CHILDREN);
+            graph.nodes[at].hidden = children.len().saturating_sub(MAX_CHILDREN);
             for (_, files) in children.into_iter().take(MAX_CHILDREN) {
-                let (id, own) = (&files[0].path[..head(&files[0])], scene.nodes.len());
-                scene.stands_for.extend(files.iter().map(|file| (NodeId::from(file.id), own)));
+                let (id, own) = (&files[0].path[..head(&files[0])], graph.nodes.len());
+                graph.stands_for.extend(files.iter().map(|file| (NodeId::from(file.id), own)));
                 if id.ends_with('/') {
-                    scene.nodes.push(folder(id.to_owned(), Some(at), &id[prefix.len()..], files));
+                    graph.nodes.push(folder(id.to_owned(), Some(at), &id[prefix.len()..], files));
                     folders.extend(open.contains(id).then_some((own, id, files)));
                 } else {
-                    scene.add_file(snapshot, at, &files[0], &id[prefix.len()..], open)?;
+                    graph.add_file(snapshot, at, &files[0], &id[prefix.len()..], open)?;
                 }
             }
         }
-        Ok(scene)
+        Ok(graph)
     }
 
     fn add_file(

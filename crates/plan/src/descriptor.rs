@@ -55,7 +55,7 @@ pub struct Descriptor {
     pub shown: Vec<String>,
 }
 
-/// What the past adds to a step.
+/// The lessons and hints of a step.
 #[derive(Debug, Default)]
 pub struct StepHints {
     pub lessons: Vec<String>,

@@ -108,7 +108,7 @@ impl Runs {
         Claim::of(id, run, token, |task| self.describe_task(memory, id, run, task, monitor))
     }
 
-    /// What a lease holds, in a run whose log is elsewhere.
+    /// What a lease holds, in a run whose log an external engine keeps.
     pub fn claim_in(
         &self,
         id: &str,

@@ -20,7 +20,7 @@ use crate::work::agents::Executor;
 use crate::{RunOptions, Runs};
 
 const POLL: Duration = Duration::from_millis(100);
-/// The least patient MCP clients give a call 30 seconds.
+/// Some MCP clients time out after 30 seconds.
 const MAX_CALL_WAIT: Duration = Duration::from_secs(15);
 
 /// `text` is one edit or a list, in JSON or YAML.

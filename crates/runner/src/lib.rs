@@ -65,7 +65,7 @@ pub struct RunRequest {
     pub task: String,
     pub drafts: Vec<Draft>,
     pub planner: PlannerChoice,
-    /// The user's word that its tests may be run.
+    /// Whether the user allowed its tests to be run.
     pub verify: bool,
     pub executor: Option<Executor>,
     /// Whether one agent gets all of it, and one try. It starts whatever is unclear.

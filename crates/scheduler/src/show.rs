@@ -15,11 +15,11 @@ pub struct Drawing {
 }
 
 pub fn draw(workflow: &Workflow) -> Result<Drawing, Problem> {
-    let shape = CompiledGraph::new(workflow.clone())?;
-    let (mut depths, mut stages) = (vec![0; shape.order.len()], Vec::<Vec<String>>::new());
-    for &at in &shape.order {
+    let compiled = CompiledGraph::new(workflow.clone())?;
+    let (mut depths, mut stages) = (vec![0; compiled.order.len()], Vec::<Vec<String>>::new());
+    for &at in &compiled.order {
         let is_node = |at: usize| usize::from(at < workflow.nodes.len());
-        depths[at] = shape.incoming[at]
+        depths[at] = compiled.incoming[at]
             .iter()
             .map(|&(from, _)| depths[from] + is_node(from))
             .max()
@@ -48,14 +48,14 @@ pub fn draw(workflow: &Workflow) -> Result<Drawing, Problem> {
     edges.extend(workflow.edges.iter().cloned());
     Ok(Drawing {
         stages,
-        mermaid: mermaid(&shape, &edges),
-        tensors: tensors(&shape, &edges, &depths),
+        mermaid: mermaid(&compiled, &edges),
+        tensors: tensors(&compiled, &edges, &depths),
     })
 }
 
-fn mermaid(shape: &CompiledGraph, edges: &[Edge]) -> String {
+fn mermaid(compiled: &CompiledGraph, edges: &[Edge]) -> String {
     let text = graphflow_text::mermaid_text;
-    let nodes = shape.workflow.nodes.iter().enumerate().map(|(at, node)| {
+    let nodes = compiled.workflow.nodes.iter().enumerate().map(|(at, node)| {
         let (open, close) = match node.kind {
             Kind::Task => ("[", "]"),
             Kind::Tool => ("[/", "/]"),
@@ -79,13 +79,13 @@ fn mermaid(shape: &CompiledGraph, edges: &[Edge]) -> String {
         } else {
             format!("-.->|\"{}\"|", words.join(", "))
         };
-        format!("\n  n{} {arrow} n{}", shape.positions[&edge.from], shape.positions[&edge.to])
+        format!("\n  n{} {arrow} n{}", compiled.positions[&edge.from], compiled.positions[&edge.to])
     });
     format!("flowchart TD{}", nodes.chain(arrows).collect::<String>())
 }
 
-fn tensors(shape: &CompiledGraph, edges: &[Edge], depths: &[usize]) -> Value {
-    let Workflow { nodes, roles, .. } = &shape.workflow;
+fn tensors(compiled: &CompiledGraph, edges: &[Edge], depths: &[usize]) -> Value {
+    let Workflow { nodes, roles, .. } = &compiled.workflow;
     let kinds = Kind::VARIANTS.iter().map(|kind| format!("kind={kind}"));
     let names = kinds
         .chain(roles.keys().map(|role| format!("role={role}")))
@@ -98,8 +98,10 @@ fn tensors(shape: &CompiledGraph, edges: &[Edge], depths: &[usize]) -> Value {
             .chain([node.join == Join::Any]);
         Vec::from_iter(flags.map(f64::from).chain([node.priority.into(), depth as f64]))
     });
-    let (from, to): (Vec<usize>, Vec<usize>) =
-        edges.iter().map(|edge| (shape.positions[&edge.from], shape.positions[&edge.to])).unzip();
+    let (from, to): (Vec<usize>, Vec<usize>) = edges
+        .iter()
+        .map(|edge| (compiled.positions[&edge.from], compiled.positions[&edge.to]))
+        .unzip();
     json!({
         "node_ids": Vec::from_iter(nodes.iter().map(|node| &node.id)),
         "feature_names": Vec::from_iter(names),

@@ -71,7 +71,7 @@ impl Workspace {
         }
     }
 
-    /// Returns the rings of the watcher's bell.
+    /// Returns the receiver of the watcher's changes.
     fn start_background(&self, must_watch: bool) -> Receiver<()> {
         let [(on_change, changes_seen), (embed, requests), (enrich, changes), (learn, commits)] =
             [(); 4].map(|()| sync_channel(1));

@@ -61,7 +61,7 @@ impl Workspace {
         Ok(Workspace::at(around.clone(), around, settings, Arc::new(multi_repo)))
     }
 
-    /// Each with its path from the root. There are none unless it is [joint](Workspace::joint).
+    /// Each with its path from the root. There are none unless it has [several](Workspace::multi_repo).
     pub fn repositories(&self) -> &[(String, Workspace)] {
         &self.shared.multi_repo.members
     }

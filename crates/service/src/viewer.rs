@@ -62,7 +62,7 @@ impl Workspace {
         })
     }
 
-    pub fn scene(
+    pub fn viewer_graph(
         &self,
         open: &BTreeSet<String>,
         layer: ViewerLayer,
@@ -73,12 +73,14 @@ impl Workspace {
             Purpose::Question,
             monitor,
             |current @ Current { snapshot, .. }| {
-                let mut scene = ViewerGraph::of(snapshot, &name, open)?;
+                let mut viewer_graph = ViewerGraph::of(snapshot, &name, open)?;
                 match layer {
-                    ViewerLayer::Code => scene.link_code(snapshot, &self.file_links(current)?)?,
-                    ViewerLayer::Learning => self.add_learned(current, &mut scene)?,
+                    ViewerLayer::Code => {
+                        viewer_graph.link_code(snapshot, &self.file_links(current)?)?
+                    }
+                    ViewerLayer::Learning => self.add_learned(current, &mut viewer_graph)?,
                 }
-                Ok(scene)
+                Ok(viewer_graph)
             },
         )
     }
@@ -94,7 +96,7 @@ impl Workspace {
     fn add_learned(
         &self,
         Current { snapshot, .. }: &Current,
-        scene: &mut ViewerGraph,
+        viewer_graph: &mut ViewerGraph,
     ) -> Result<()> {
         let (node_of, mut links) =
             (|path: &str| snapshot.catalog.at(path).map(|file| NodeId::from(file.id)), Vec::new());
@@ -119,20 +121,22 @@ impl Workspace {
             }
             for subject in memory.lessons()?.iter().flat_map(|lesson| &lesson.about) {
                 let at = match graphflow_learn::lessons::locate(snapshot, subject)?.node {
-                    Some(graphflow_navigate::Node::Symbol(symbol)) => scene.position(symbol.id()),
+                    Some(graphflow_navigate::Node::Symbol(symbol)) => {
+                        viewer_graph.position(symbol.id())
+                    }
                     node => node.and_then(|node| {
                         let own = node.anchor(snapshot).ok()?;
-                        scene
+                        viewer_graph
                             .nodes
                             .iter()
                             .position(|shown| shown.id == own)
-                            .or(scene.position((*node.files(snapshot).first()?).into()))
+                            .or(viewer_graph.position((*node.files(snapshot).first()?).into()))
                     }),
                 };
-                at.into_iter().for_each(|at| scene.nodes[at].lessons += 1);
+                at.into_iter().for_each(|at| viewer_graph.nodes[at].lessons += 1);
             }
         }
-        scene.link(links);
+        viewer_graph.link(links);
         Ok(())
     }
 

@@ -6,11 +6,11 @@ use serde::Serialize;
 use crate::{Result, Snapshot};
 
 pub const NOTE_PREFIX: &str = "lesson:";
-/// A file that gets less than this from the past is no candidate for that alone.
+/// A smaller boost does not make a file a candidate.
 pub const MIN_BOOST: f64 = 0.04;
 const WHOLE: Span = Span { start: 1, end: u32::MAX };
 
-/// A failure there is no failure of a question.
+/// A failure there does not fail the question.
 pub trait LearnedSignals {
     /// The files that similar commits and episodes changed, by their positions in the catalog.
     fn boosts(&self, snapshot: &Snapshot, question: &str) -> Vec<(usize, LearnedBoost)>;
@@ -27,7 +27,7 @@ pub trait LearnedSignals {
     fn note(&self, snapshot: &Snapshot, id: &str) -> Result<Option<Note>>;
 }
 
-/// What the past adds to a source file's score. Its weights are learned, so it comes weighted.
+/// What history and episodes add to a source file's score. Its weights are learned, so it comes weighted.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct LearnedBoost {
     pub history: f64,

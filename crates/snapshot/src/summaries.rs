@@ -1,6 +1,6 @@
 //! How a snapshot reaches the summaries that models wrote.
 
-/// Where summaries are kept. A failure there is no failure of a question.
+/// Where summaries are kept. A failure there does not fail the question.
 pub trait Summaries {
     fn text(&self, key: i64) -> Option<String>;
     /// Those with any of `terms`, best first.

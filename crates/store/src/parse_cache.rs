@@ -15,7 +15,7 @@ impl Store {
         )
     }
 
-    /// Takes a version out again.
+    /// Removes a version from the cache, and returns it.
     pub fn revive(&self, path: &str, hash: i64) -> Result<Option<Vec<u8>>> {
         let sql = "DELETE FROM retired WHERE path = ? AND hash = ? RETURNING parsed";
         let mut take = self.writing(sql)?;

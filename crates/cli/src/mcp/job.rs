@@ -15,7 +15,7 @@ use super::project::{Activity, CallMonitor, Project};
 use super::queue::Queue;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
-/// A question waits this long for indexing. The least patient clients give a call 30 seconds.
+/// A question waits this long for indexing. Some clients time out after 30 seconds.
 const MAX_WAIT: Duration = Duration::from_secs(20);
 
 pub(super) async fn run(

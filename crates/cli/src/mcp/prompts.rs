@@ -1,5 +1,5 @@
 //! Prompts, which clients show as slash commands. Each puts GraphFlow's answer into the
-//! conversation, so the agent has it whatever its habits.
+//! conversation, so the agent has it without having to ask.
 
 use graphflow_error::{Context, Result};
 use rmcp::model::{JsonObject, Prompt, PromptArgument};

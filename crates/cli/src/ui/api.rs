@@ -24,33 +24,81 @@ const ENRICHED: usize = 50;
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(super) enum Operation {
+    #[serde(rename = "pulse")]
     IndexStatus,
-    ViewerGraph { open: BTreeSet<String>, layer: ViewerLayer },
-    Source { id: String },
-    Search { query: String },
-    Preview { query: String, max_tokens: Option<usize> },
-    Walk { relation: String, target: Option<String>, diff: Option<String> },
-    Plan { task: String, brainstorm: bool },
-    Run { task: String },
+    #[serde(rename = "scene")]
+    ViewerGraph {
+        open: BTreeSet<String>,
+        layer: ViewerLayer,
+    },
+    Source {
+        id: String,
+    },
+    Search {
+        query: String,
+    },
+    Preview {
+        query: String,
+        max_tokens: Option<usize>,
+    },
+    Walk {
+        relation: String,
+        target: Option<String>,
+        diff: Option<String>,
+    },
+    Plan {
+        task: String,
+        brainstorm: bool,
+    },
+    Run {
+        task: String,
+    },
     Runs,
-    RunStatus { id: String },
-    CancelRun { id: String },
-    PauseRun { id: String },
-    ResumeRun { id: String },
-    Answer { id: String, step: String, answer: String },
-    Events { id: String, after: i64 },
+    RunStatus {
+        id: String,
+    },
+    CancelRun {
+        id: String,
+    },
+    PauseRun {
+        id: String,
+    },
+    ResumeRun {
+        id: String,
+    },
+    Answer {
+        id: String,
+        step: String,
+        answer: String,
+    },
+    Events {
+        id: String,
+        after: i64,
+    },
     Skills,
     Episodes,
-    Lessons { about: Option<String> },
-    AddLesson { text: String, about: Vec<String> },
-    DeleteLesson { id: String },
+    Lessons {
+        about: Option<String>,
+    },
+    AddLesson {
+        text: String,
+        about: Vec<String>,
+    },
+    DeleteLesson {
+        id: String,
+    },
     Reflect,
-    Index { rebuild: bool },
+    Index {
+        rebuild: bool,
+    },
     Inspect,
     Enrich,
     Diagnose,
     Settings,
-    SaveSetting { key: String, value: Value },
+    SaveSetting {
+        key: String,
+        value: Value,
+    },
 }
 
 fn both(data: &impl Serialize, text: impl ToString) -> Value {
@@ -69,7 +117,7 @@ impl Operation {
         Ok(match self {
             Operation::IndexStatus => both(&project()?.index_status(&Silent)?, ""),
             Operation::ViewerGraph { open, layer } => {
-                both(&project()?.scene(&open, layer, &Silent)?, "")
+                both(&project()?.viewer_graph(&open, layer, &Silent)?, "")
             }
             Operation::Source { id } => both(&project()?.source(&id, &Silent)?, ""),
             Operation::Search { query } => {

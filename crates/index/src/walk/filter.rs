@@ -86,7 +86,7 @@ impl PathFilter {
         self.patterns.iter().find(|patterns| folder.prefix.starts_with(&patterns.prefix))
     }
 
-    /// Judges a folder by the names in it, and takes on its rules.
+    /// Checks a folder by the names in it, and loads its ignore rules.
     pub fn enter(
         &self,
         folder: &mut Folder,

@@ -81,7 +81,7 @@ impl HistoryReader<'_> {
         self.cache.history.lock().insert(Arc::new(history)).clone()
     }
 
-    /// For a question. `is_first` says that the index was made for it, which is wait enough.
+    /// For a question. `is_first` says that the index was made for it, so history is not read too.
     pub(crate) fn for_question(&self, is_first: bool) -> Option<Arc<History>> {
         let cache = cache_at(self.location);
         let request = self.request(cache.as_deref())?;

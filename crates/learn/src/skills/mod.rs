@@ -10,7 +10,7 @@ use graphflow_state::{Episode, Skill, Use};
 
 use goals::Goal;
 
-/// Only this many of the latest goals count, so that a habit can change.
+/// Only this many of the latest goals count, so that a skill can change.
 const WINDOW: usize = 20;
 /// What a use weighs beside the one after it.
 const FADE: f64 = 0.9;

@@ -26,7 +26,7 @@ pub enum RetryPolicy {
     Interactive,
     /// Nobody waits for it.
     Background,
-    /// The user asked for just this, so a route that rests is tried too, last.
+    /// The user asked for just this, so a route in cooldown is tried too, last.
     Persistent,
 }
 

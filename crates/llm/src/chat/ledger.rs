@@ -51,7 +51,7 @@ pub struct Caps {
     pub daily_cost: Option<f64>,
 }
 
-/// A route's last failure. It stays after the rest is over, until a success.
+/// A route's last failure. It stays after the cooldown is over, until a success.
 #[derive(Debug, Clone)]
 pub struct Cooldown {
     pub left: Duration,
@@ -209,7 +209,7 @@ impl Ledger {
         cooldown.optional()
     }
 
-    /// Each rest in a row is twice as long, unless the provider says how long.
+    /// Each cooldown in a row is twice as long, unless the provider says how long.
     pub fn begin_cooldown(&self, route: &str, fault: &Fault) -> Result<()> {
         let last = self.cooldown(route)?;
         let is_asked = fault.retry_after.is_some();

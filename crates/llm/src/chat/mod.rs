@@ -194,7 +194,7 @@ impl Route {
         matches!(&self.target, Target::Offline(offline) if !offline.model.is_file())
     }
 
-    /// Changes with the settings, so that mending them ends a rest. No key can be had from it.
+    /// Changes with the settings, so that mending them ends a cooldown. It does not reveal the key.
     fn identity(&self) -> String {
         let target = match &self.target {
             Target::Served { base_url, api_key } => format!("{base_url} {api_key}"),

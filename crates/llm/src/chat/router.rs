@@ -35,7 +35,7 @@ impl Router {
         self.with_ledger(|ledger| ledger.cooldown(&route.identity())).ok()?
     }
 
-    /// Starts nothing and sends no code. A route that is silent rests, and one that is back does not.
+    /// Starts nothing and sends no code. No answer starts a cooldown, and an answer ends one.
     /// Gives the models that its server lists, if it lists any.
     pub fn probe(&self, route: &Route, timeout: Duration) -> Result<Option<Vec<String>>, Fault> {
         let probed = match &route.target {

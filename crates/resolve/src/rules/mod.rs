@@ -34,7 +34,7 @@ pub(crate) fn of(family: Family) -> &'static dyn Rules {
     }
 }
 
-/// A language's habits, where they are a plain choice.
+/// The parts of a language's semantics that are simple flags.
 pub(crate) struct LanguageSemantics {
     /// Types, modules and values share their names.
     pub one_namespace: bool,

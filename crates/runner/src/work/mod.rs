@@ -32,7 +32,7 @@ pub(crate) struct Worker<'w> {
     pub resources: &'w SharedResources,
     pub started: Instant,
     pub must_stop: &'w (dyn Fn() -> bool + Sync),
-    /// Takes the events that only tell of the work.
+    /// Takes the events that only report progress.
     pub remark: &'w (dyn Fn(Event) + Sync),
 }
 

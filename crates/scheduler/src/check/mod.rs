@@ -34,9 +34,9 @@ pub const ROLE_TOOLS: [&str; 4] = ["context", "navigate", "read", "edit"];
 
 /// With `input`, also that it is what the workflow needs.
 pub fn check(workflow: &Workflow, input: Option<&Fields>) -> std::result::Result<(), Problem> {
-    let shape = CompiledGraph::new(workflow.clone())?;
+    let compiled = CompiledGraph::new(workflow.clone())?;
     for (name, value) in input.into_iter().flatten() {
-        shape.channel(name).reducer.check(name, value).map_err(Problem::new)?;
+        compiled.channel(name).reducer.check(name, value).map_err(Problem::new)?;
         if text_of(value).len() > workflow.limits.output_bytes() {
             return Err(Problem::new(format!(
                 "the input `{name}` is over {} bytes",
@@ -45,7 +45,7 @@ pub fn check(workflow: &Workflow, input: Option<&Fields>) -> std::result::Result
         }
     }
     let given = input.map(|input| input.keys().cloned().collect());
-    let reader = check_shape(&shape, given.as_ref())?;
+    let reader = check_shape(&compiled, given.as_ref())?;
     match given.iter().flatten().find(|name| !reader.has_use_for(name)) {
         Some(name) => {
             Err(Problem::new(unknown("input", name, workflow.state.keys().map(String::as_str))))
@@ -81,16 +81,18 @@ pub fn check_edits(run: &Run, edits: &[Edit]) -> Result<()> {
 }
 
 fn check_shape<'s>(
-    shape: &'s CompiledGraph,
+    compiled: &'s CompiledGraph,
     given: Option<&BTreeSet<String>>,
 ) -> std::result::Result<Reader<'s>, Problem> {
-    let (workflow, reader) = (&shape.workflow, Reader::new(shape, given));
+    let (workflow, reader) = (&compiled.workflow, Reader::new(compiled, given));
     declarations(workflow).map_err(Problem::new)?;
     let mut checked = BTreeSet::new();
     for (at, one) in workflow.nodes.iter().enumerate() {
         node::check(&reader, Some(at), one)
             .map_err(|message| Problem::at(workflow, Item::Node(at), message))?;
-        let Some(inner) = shape.inner.get(&at).filter(|_| !one.flow.is_empty()) else { continue };
+        let Some(inner) = compiled.inner.get(&at).filter(|_| !one.flow.is_empty()) else {
+            continue;
+        };
         let each = ["item", "index"].into_iter().filter(|_| !one.each.is_empty());
         let inputs = BTreeSet::from_iter(each.map(str::to_owned).chain(one.input.keys().cloned()));
         let own = &workflow.workflows[&one.flow];
@@ -112,7 +114,7 @@ fn check_shape<'s>(
         let checked = reader.expression(
             "when",
             &edge.when,
-            Some(shape.positions[&edge.from]),
+            Some(compiled.positions[&edge.from]),
             &["output", "error"],
         );
         checked.map_err(|message| Problem::at(workflow, Item::Edge(at), message))?;
@@ -121,7 +123,7 @@ fn check_shape<'s>(
         hook(&reader, workflow, at)
             .map_err(|message| Problem::at(workflow, Item::Hook(at), message))?;
     }
-    if !shape.positions.contains_key(&workflow.output) {
+    if !compiled.positions.contains_key(&workflow.output) {
         reader.expression("output", &workflow.output, None, &[]).map_err(Problem::new)?;
     }
     Ok(reader)

@@ -12,7 +12,7 @@ const MAX_ID_CHARS: usize = 200;
 
 /// `at` is its place in the workflow, if it has one yet.
 pub(super) fn check(reader: &Reader, at: Option<usize>, node: &Node) -> Result<(), String> {
-    let workflow = &reader.shape.workflow;
+    let workflow = &reader.compiled.workflow;
     if node.id.is_empty()
         || node.id.len() > MAX_ID_CHARS
         || node.id.contains(|c: char| c == '/' || c.is_control())

@@ -11,7 +11,7 @@ pub(super) const RESERVED: [&str; 8] =
     ["input", "state", "nodes", "round", "output", "error", "node", "usage"];
 
 pub(super) struct Reader<'s> {
-    pub shape: &'s CompiledGraph,
+    pub compiled: &'s CompiledGraph,
     /// Those that something sets.
     channels: BTreeSet<String>,
     /// Whether the inputs are known.
@@ -20,8 +20,8 @@ pub(super) struct Reader<'s> {
 }
 
 impl<'s> Reader<'s> {
-    pub fn new(shape: &'s CompiledGraph, given: Option<&BTreeSet<String>>) -> Reader<'s> {
-        let workflow = &shape.workflow;
+    pub fn new(compiled: &'s CompiledGraph, given: Option<&BTreeSet<String>>) -> Reader<'s> {
+        let workflow = &compiled.workflow;
         let nodes = workflow
             .nodes
             .iter()
@@ -37,7 +37,7 @@ impl<'s> Reader<'s> {
             .chain(declared.map(|(name, _)| name))
             .chain(given.into_iter().flatten());
         Reader {
-            shape,
+            compiled,
             channels: channels.cloned().collect(),
             has_input: given.is_some(),
             read: RefCell::default(),
@@ -45,7 +45,7 @@ impl<'s> Reader<'s> {
     }
 
     pub fn has_use_for(&self, input: &str) -> bool {
-        self.shape.workflow.state.contains_key(input)
+        self.compiled.workflow.state.contains_key(input)
             || [input, "input", "state"].iter().any(|name| self.read.borrow().contains(*name))
     }
 
@@ -94,11 +94,11 @@ impl<'s> Reader<'s> {
     fn channel(&self, name: &str, is_prompt: bool) -> Result<(), String> {
         self.read.borrow_mut().insert(name.to_owned());
         match self.channels.contains(name) {
-            true if is_prompt && self.shape.channel(name).hidden => {
+            true if is_prompt && self.compiled.channel(name).hidden => {
                 Err(format!("`{name}` is hidden from prompts"))
             }
             true => Ok(()),
-            false if self.has_input && self.shape.workflow.state.contains_key(name) => {
+            false if self.has_input && self.compiled.workflow.state.contains_key(name) => {
                 Err(format!("`{name}` has no value; give it as input, or give it a `default`"))
             }
             false => Err(format!(
@@ -110,22 +110,22 @@ impl<'s> Reader<'s> {
 
     fn node(&self, id: &str, field: Option<&str>, reader: Option<usize>) -> Result<(), String> {
         const FIELDS: [&str; 3] = ["output", "error", "state"];
-        match (self.shape.positions.get(id), reader) {
+        match (self.compiled.positions.get(id), reader) {
             _ if field.is_some_and(|field| !FIELDS.contains(&field)) => {
                 Err(unknown("field of a node", field.unwrap_or_default(), FIELDS))
             }
             (None, _)
-                if self.shape.positions.keys().any(|own| own.starts_with(&format!("{id}-"))) =>
+                if self.compiled.positions.keys().any(|own| own.starts_with(&format!("{id}-"))) =>
             {
                 Err(format!("an id with a hyphen is written as nodes['{id}-…']"))
             }
             (None, _) => Err(unknown(
                 "node",
                 id,
-                self.shape.workflow.nodes.iter().map(|node| node.id.as_str()),
+                self.compiled.workflow.nodes.iter().map(|node| node.id.as_str()),
             )),
             (Some(&at), Some(reader))
-                if at == reader || !self.shape.upstream(reader).contains(at) =>
+                if at == reader || !self.compiled.upstream(reader).contains(at) =>
             {
                 Err(format!(
                     "`{id}` does not come before it; depend on that node, or have it `set` a channel"

@@ -94,29 +94,29 @@ impl CompiledGraph {
                 "workflows and sub-roles are nested over {MAX_DEPTH} deep"
             )));
         }
-        let mut shape = CompiledGraph {
+        let mut compiled = CompiledGraph {
             workflow,
             choices: vec![Vec::new(); count],
             ..CompiledGraph::default()
         };
-        for (at, node) in shape.workflow.nodes.iter().enumerate() {
-            if shape.positions.insert(node.id.clone(), at).is_some() {
+        for (at, node) in compiled.workflow.nodes.iter().enumerate() {
+            if compiled.positions.insert(node.id.clone(), at).is_some() {
                 return Err(
-                    shape.problem(Item::Node(at), "its id is taken; ids are never used twice")
+                    compiled.problem(Item::Node(at), "its id is taken; ids are never used twice")
                 );
             }
         }
-        let links = shape.links()?;
-        let links = shape.close_loops(links)?;
-        (shape.incoming, shape.outgoing) =
-            (vec![Vec::new(); shape.around.len()], vec![Vec::new(); shape.around.len()]);
+        let links = compiled.links()?;
+        let links = compiled.close_loops(links)?;
+        (compiled.incoming, compiled.outgoing) =
+            (vec![Vec::new(); compiled.around.len()], vec![Vec::new(); compiled.around.len()]);
         for Link { from, to, kind, .. } in &links {
-            shape.incoming[*to].push((*from, *kind));
-            shape.outgoing[*from].push((*to, *kind));
+            compiled.incoming[*to].push((*from, *kind));
+            compiled.outgoing[*from].push((*to, *kind));
         }
-        (shape.order, shape.rank) = shape.ranked(&links)?;
-        shape.add_inner(depth, room)?;
-        Ok(shape)
+        (compiled.order, compiled.rank) = compiled.ranked(&links)?;
+        compiled.add_inner(depth, room)?;
+        Ok(compiled)
     }
 
     fn problem(&self, item: Item, message: impl std::fmt::Display) -> Problem {
@@ -207,20 +207,20 @@ impl CompiledGraph {
                     self.problem(Item::Node(at), unknown("workflow", &node.flow, known))
                 })?;
                 if !called.contains_key(&node.flow) {
-                    let shape =
+                    let compiled =
                         CompiledGraph::within(self.handed_down(workflow.clone()), depth + 1, room);
                     called.insert(
                         &node.flow,
-                        Arc::new(shape.map_err(|problem| problem.inside(&node.flow))?),
+                        Arc::new(compiled.map_err(|problem| problem.inside(&node.flow))?),
                     );
                 }
                 called[&node.flow].clone()
             } else if let Some(role) = self.role(node).filter(|role| !role.sub_roles.is_empty()) {
-                let shape =
+                let compiled =
                     delegation::workflow(own, node, role).map_err(Problem::new).and_then(|team| {
                         CompiledGraph::within(self.handed_down(team), depth + 1, room)
                     });
-                Arc::new(shape.map_err(|problem| self.problem(Item::Node(at), problem))?)
+                Arc::new(compiled.map_err(|problem| self.problem(Item::Node(at), problem))?)
             } else {
                 continue;
             };

@@ -127,7 +127,7 @@ impl Run {
         let (scope, node, inner) = (
             self.frames[at.0].scope(Some(at.1)),
             self.instance(at),
-            &self.frames[at.0].shape.inner[&at.1],
+            &self.frames[at.0].compiled.inner[&at.1],
         );
         let mut scopes = vec![scope.clone()];
         if !node.each.is_empty() {
@@ -181,10 +181,10 @@ impl Run {
     /// With no `output` named, it is that of the last node that is done.
     pub(super) fn output_of(&self, number: usize) -> Result<Value, String> {
         let frame = &self.frames[number];
-        let (shape, progress) = (&frame.shape, &frame.record.progress);
-        let named = &shape.workflow.output;
-        let last = shape.order.iter().rfind(|&&at| named.is_empty() && progress[at].is_done());
-        match shape.positions.get(named).or(last) {
+        let (compiled, progress) = (&frame.compiled, &frame.record.progress);
+        let named = &compiled.workflow.output;
+        let last = compiled.order.iter().rfind(|&&at| named.is_empty() && progress[at].is_done());
+        match compiled.positions.get(named).or(last) {
             Some(&at) => Ok(frame.output(at).clone()),
             None if named.is_empty() => Ok(Value::Null),
             None => evaluate(named, &|paths| frame.scope(None).variables(paths)),
@@ -195,7 +195,7 @@ impl Run {
     pub fn work(&self, id: &str) -> Result<Work, String> {
         let at = self.position(id).map_err(|error| error.to_string())?;
         let (frame, node) = (&self.frames[at.0], self.instance(at));
-        let (scope, servers) = (frame.scope(Some(at.1)), &frame.shape.workflow.servers);
+        let (scope, servers) = (frame.scope(Some(at.1)), &frame.compiled.workflow.servers);
         let arguments = || {
             Ok::<_, String>(
                 fill(&node.arguments.clone().into(), &|paths| scope.variables(paths))?
@@ -232,7 +232,7 @@ impl Run {
     fn assignment(&self, at: At) -> Result<Assignment, String> {
         let (frame, node) = (&self.frames[at.0], self.instance(at));
         let (role, mut scope) =
-            (frame.shape.role(node).cloned().unwrap_or_default(), frame.scope(Some(at.1)));
+            (frame.compiled.role(node).cloned().unwrap_or_default(), frame.scope(Some(at.1)));
         scope.is_prompt = true;
         let text = |template: &str| render(template, &|paths| scope.variables(paths));
         let prompt = text(&node.prompt)?;
@@ -246,7 +246,7 @@ impl Run {
             memories.as_array().map_or(&[][..], |all| &all[all.len().saturating_sub(MEMORIES)..]);
         Ok(Assignment {
             node: Node {
-                executor: frame.shape.executor(node).to_owned(),
+                executor: frame.compiled.executor(node).to_owned(),
                 tier: node.tier.or(role.tier),
                 model: if node.model.is_empty() { role.model } else { node.model.clone() },
                 ..node.clone()
@@ -256,8 +256,8 @@ impl Run {
             instructions: role.instructions,
             memories: memories.iter().map(text_of).collect(),
             tools: role.tools,
-            commands: frame.shape.workflow.tools.clone(),
-            servers: frame.shape.workflow.servers.clone(),
+            commands: frame.compiled.workflow.tools.clone(),
+            servers: frame.compiled.workflow.servers.clone(),
             errors: self.progress(at).errors.clone(),
         })
     }

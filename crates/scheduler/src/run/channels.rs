@@ -36,13 +36,13 @@ pub(super) struct Ledger {
 
 impl Frame {
     fn moment(&self, at: usize, returns: &[u32]) -> LogPosition {
-        let shape = &self.shape;
+        let compiled = &self.compiled;
         let rounds = returns.iter().map(|&count| count as usize).chain(std::iter::repeat(0));
-        let loops = shape.around[at]
+        let loops = compiled.around[at]
             .iter()
             .zip(rounds)
-            .flat_map(|(&number, round)| [shape.rank[shape.loops[number].head], round]);
-        loops.chain([shape.rank[at]]).collect()
+            .flat_map(|(&number, round)| [compiled.rank[compiled.loops[number].head], round]);
+        loops.chain([compiled.rank[at]]).collect()
     }
 
     pub fn write(&mut self, at: usize, updates: Fields) {
@@ -64,7 +64,7 @@ impl Frame {
             ledger.writers.grow_and_insert(at);
             ledger.bytes += size_of(value);
             match ledger.whole.get_mut().filter(|_| moment > ledger.latest) {
-                Some(whole) => self.shape.channel(name).reducer.reduce(whole, value),
+                Some(whole) => self.compiled.channel(name).reducer.reduce(whole, value),
                 None => ledger.whole = OnceLock::new(),
             }
             ledger.latest = moment.clone().max(std::mem::take(&mut ledger.latest));
@@ -80,7 +80,8 @@ impl Frame {
                 Some((self.moment(at, &write.returns), write.updates.get(name)?))
             })
         };
-        let Some(reader) = reader.filter(|&at| !ledger.writers.is_subset(self.shape.upstream(at)))
+        let Some(reader) =
+            reader.filter(|&at| !ledger.writers.is_subset(self.compiled.upstream(at)))
         else {
             return ledger
                 .whole
@@ -90,9 +91,9 @@ impl Frame {
                 .clone();
         };
         let (upstream, now) =
-            (self.shape.upstream(reader), self.moment(reader, &self.returns(reader)));
+            (self.compiled.upstream(reader), self.moment(reader, &self.returns(reader)));
         let mut seen = Vec::from_iter(ledger.writers.intersection(upstream).flat_map(writes_of));
-        if !self.shape.around[reader].is_empty() {
+        if !self.compiled.around[reader].is_empty() {
             let is_earlier_round = |moment: &LogPosition| {
                 moment
                     .iter()
@@ -112,7 +113,7 @@ impl Frame {
     }
 
     fn reduced(&self, name: &str, mut writes: Vec<(LogPosition, &Value)>) -> Value {
-        let channel = self.shape.channel(name);
+        let channel = self.compiled.channel(name);
         writes.sort_by(|a, b| a.0.cmp(&b.0));
         let first =
             self.record.input.get(name).or(Some(&channel.default).filter(|value| !value.is_null()));
@@ -127,7 +128,7 @@ impl Frame {
 
     /// Refuses a value that a channel which keeps every write has no room for.
     pub fn check_room(&self, name: &str, value: &Value) -> Result<(), String> {
-        let grows = matches!(self.shape.channel(name).reducer, Reducer::Append | Reducer::Merge);
+        let grows = matches!(self.compiled.channel(name).reducer, Reducer::Append | Reducer::Merge);
         let held = || {
             self.channels.get(name).map_or(0, |ledger| ledger.bytes)
                 + self.record.input.get(name).map_or(0, size_of)
@@ -143,7 +144,7 @@ impl Frame {
 
     /// The channels that are declared, given or written.
     pub fn channel_names(&self) -> std::collections::BTreeSet<&String> {
-        self.shape
+        self.compiled
             .workflow
             .state
             .keys()

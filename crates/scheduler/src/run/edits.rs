@@ -132,14 +132,14 @@ impl Run {
 
     /// Each node keeps its progress, and each loop its rounds.
     fn reshape(&mut self, workflow: Workflow) -> Result<()> {
-        let shape = Arc::new(CompiledGraph::new(workflow)?);
-        let Frame { shape: old, mut record, .. } = std::mem::take(&mut self.frames[0]);
+        let compiled = Arc::new(CompiledGraph::new(workflow)?);
+        let Frame { compiled: old, mut record, .. } = std::mem::take(&mut self.frames[0]);
         let was_at = |node: &Node| old.positions.get(&node.id).copied();
-        let ends = shape.loops.iter().map(|one| {
-            let head = was_at(&shape.workflow.nodes[one.head])?;
+        let ends = compiled.loops.iter().map(|one| {
+            let head = was_at(&compiled.workflow.nodes[one.head])?;
             Some(old.loops.iter().find(|one| one.head == head)?.end)
         });
-        let places = Vec::from_iter(shape.workflow.nodes.iter().map(was_at).chain(ends));
+        let places = Vec::from_iter(compiled.workflow.nodes.iter().map(was_at).chain(ends));
         self.facts.starts += places.iter().filter(|place| place.is_none()).count();
         record.progress = places
             .iter()
@@ -153,7 +153,7 @@ impl Run {
                 .clone()
                 .for_each(|number| self.frames[number].record.parent = Some(At(0, at)));
         }
-        self.frames[0] = Frame::new(shape, record);
+        self.frames[0] = Frame::new(compiled, record);
         self.rebuild();
         Ok(())
     }
@@ -220,17 +220,18 @@ impl Run {
 
     /// Leads all that led to the node at `at` to `first`, but for a loop's way back.
     fn take_place_of(&mut self, workflow: &mut Workflow, at: usize, first: &mut Node) {
-        let (node, shape) = (&mut workflow.nodes[at], self.frames[0].shape.clone());
+        let (node, compiled) = (&mut workflow.nodes[at], self.frames[0].compiled.clone());
         first.depends_on.append(&mut node.depends_on);
         first.join = std::mem::take(&mut node.join);
-        let leads_in =
-            |from: &String| shape.incoming[at].iter().any(|(own, _)| *own == shape.positions[from]);
+        let leads_in = |from: &String| {
+            compiled.incoming[at].iter().any(|(own, _)| *own == compiled.positions[from])
+        };
         workflow
             .edges
             .iter_mut()
             .filter(|edge| edge.to == node.id && leads_in(&edge.from))
             .for_each(|edge| edge.to.clone_from(&first.id));
-        for &(from, _) in &shape.incoming[at] {
+        for &(from, _) in &compiled.incoming[at] {
             self.progress_mut(At(0, from))
                 .routes
                 .iter_mut()
@@ -260,16 +261,16 @@ impl Run {
     }
 
     fn reset(&mut self, At(number, start): At) {
-        let shape = self.frames[number].shape.clone();
-        let is_reset = |at: usize| shape.upstream(at).contains(start);
-        for at in (0..shape.order.len()).filter(|&at| is_reset(at)) {
+        let compiled = self.frames[number].compiled.clone();
+        let is_reset = |at: usize| compiled.upstream(at).contains(start);
+        for at in (0..compiled.order.len()).filter(|&at| is_reset(at)) {
             // A loop whose head is not reset keeps its rounds, and what they set.
-            let kept = shape.around[at]
+            let kept = compiled.around[at]
                 .iter()
-                .take_while(|&&number| !is_reset(shape.loops[number].head))
+                .take_while(|&&number| !is_reset(compiled.loops[number].head))
                 .count();
             let current = self.frames[number].returns(at);
-            let goes_on = shape.loops.iter().any(|one| one.end == at && !is_reset(one.head));
+            let goes_on = compiled.loops.iter().any(|one| one.end == at && !is_reset(one.head));
             let Progress { returns, .. } = *self.progress(At(number, at));
             self.clear(At(number, at));
             let progress = self.progress_mut(At(number, at));

@@ -18,7 +18,7 @@ pub(super) struct At(pub usize, pub usize);
 #[derive(Debug, Clone, Default)]
 pub(super) struct Frame {
     pub record: Record,
-    pub shape: Arc<CompiledGraph>,
+    pub compiled: Arc<CompiledGraph>,
     /// With ids that are the run's own, and `writes` filled in.
     pub nodes: Vec<Node>,
     pub tallies: Vec<Tally>,
@@ -147,11 +147,12 @@ impl Progress {
 }
 
 impl Frame {
-    pub fn new(shape: Arc<CompiledGraph>, record: Record) -> Frame {
+    pub fn new(compiled: Arc<CompiledGraph>, record: Record) -> Frame {
         let instance =
             |node: &Node| Node { id: format!("{}{}", record.prefix, node.id), ..node.clone() };
-        let nodes = shape.workflow.nodes.iter().take(record.progress.len()).map(instance).collect();
-        let mut frame = Frame { nodes, record, shape, ..Frame::default() };
+        let nodes =
+            compiled.workflow.nodes.iter().take(record.progress.len()).map(instance).collect();
+        let mut frame = Frame { nodes, record, compiled, ..Frame::default() };
         frame.follow_record();
         frame
     }
@@ -160,7 +161,7 @@ impl Frame {
     pub fn follow_record(&mut self) {
         let all = &self.record.progress;
         for ((node, own), progress) in
-            self.nodes.iter_mut().zip(&self.shape.workflow.nodes).zip(all)
+            self.nodes.iter_mut().zip(&self.compiled.workflow.nodes).zip(all)
         {
             node.writes.clone_from(progress.files.as_ref().unwrap_or(&own.writes));
         }
@@ -173,7 +174,7 @@ impl Frame {
 
     pub fn recount(&mut self, at: usize) {
         self.tallies[at] = Tally { open_frames: self.tallies[at].open_frames, ..Tally::default() };
-        for &(from, kind) in &self.shape.clone().incoming[at] {
+        for &(from, kind) in &self.compiled.clone().incoming[at] {
             self.tallies[at].undecided += 1;
             self.tallies[at].awaited += usize::from(kind == EdgeKind::Wait);
             if self.record.progress[from].phase.is_over() {
@@ -203,7 +204,7 @@ impl Frame {
             (Phase::Bypassed, _) | (_, EdgeKind::Wait) => false,
             (_, EdgeKind::Fallback) => is_replaced,
             (_, EdgeKind::Plain) => !is_replaced,
-            (_, EdgeKind::Chosen) => source.routes.contains(&self.shape.workflow.nodes[to].id),
+            (_, EdgeKind::Chosen) => source.routes.contains(&self.compiled.workflow.nodes[to].id),
         };
         tally.taken += usize::from(is_taken);
     }
@@ -213,16 +214,16 @@ impl Frame {
         while let (Phase::Excused, OnError::Fallback(id)) =
             (&self.record.progress[at].phase, &self.nodes[at].on_error)
         {
-            at = self.shape.positions[id];
+            at = self.compiled.positions[id];
         }
         &self.record.progress[at].output
     }
 
     /// How often each loop around a vertex has gone back, outermost first.
     pub fn returns(&self, at: usize) -> Vec<u32> {
-        self.shape.around[at]
+        self.compiled.around[at]
             .iter()
-            .map(|&number| self.record.progress[self.shape.loops[number].end].returns)
+            .map(|&number| self.record.progress[self.compiled.loops[number].end].returns)
             .collect()
     }
 }

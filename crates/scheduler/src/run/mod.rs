@@ -125,9 +125,9 @@ impl Run {
     fn change(&mut self, event: &Event) -> Result<()> {
         match event {
             Event::Started { workflow, input } => {
-                let shape = Arc::new(CompiledGraph::new((**workflow).clone())?);
+                let compiled = Arc::new(CompiledGraph::new((**workflow).clone())?);
                 self.facts.started = self.facts.now;
-                self.open_frame(shape, Record { input: input.clone(), ..Record::default() });
+                self.open_frame(compiled, Record { input: input.clone(), ..Record::default() });
             }
             Event::Claimed { node, lease } => {
                 let at = self.position(node)?;
@@ -218,7 +218,7 @@ impl Run {
 
     fn expand(&mut self, at: At, inputs: &[Fields]) -> Result<()> {
         let Node { id, each, .. } = self.frames[at.0].nodes[at.1].clone();
-        let Some(shape) = self.frames[at.0].shape.inner.get(&at.1).cloned() else {
+        let Some(compiled) = self.frames[at.0].compiled.inner.get(&at.1).cloned() else {
             return refuse(format!("step {id} runs no workflow"));
         };
         self.progress_mut(at).inner = self.frames.len()..self.frames.len() + inputs.len();
@@ -226,7 +226,7 @@ impl Run {
         for (number, input) in inputs.iter().enumerate() {
             let prefix = if each.is_empty() { format!("{id}/") } else { format!("{id}/{number}/") };
             self.open_frame(
-                shape.clone(),
+                compiled.clone(),
                 Record { parent: Some(at), prefix, input: input.clone(), progress: Vec::new() },
             );
         }
@@ -296,10 +296,10 @@ impl Run {
     }
 
     fn actor(&self, at: At) -> Actor {
-        let (shape, node) = (&self.frames[at.0].shape, self.instance(at));
+        let (compiled, node) = (&self.frames[at.0].compiled, self.instance(at));
         match node.kind {
-            Kind::Task if shape.inner.contains_key(&at.1) => Actor::Scheduler,
-            Kind::Task if ["", crate::BRIDGE].contains(&shape.executor(node)) => Actor::Agent,
+            Kind::Task if compiled.inner.contains_key(&at.1) => Actor::Scheduler,
+            Kind::Task if ["", crate::BRIDGE].contains(&compiled.executor(node)) => Actor::Agent,
             Kind::Task | Kind::Tool => Actor::Runner,
             Kind::Set | Kind::Wait | Kind::Flow => Actor::Scheduler,
         }
@@ -319,7 +319,7 @@ impl Run {
     }
 
     pub fn workflow(&self) -> &Workflow {
-        &self.frames[0].shape.workflow
+        &self.frames[0].compiled.workflow
     }
 
     pub fn node(&self, id: &str) -> Result<(&Node, &Progress)> {
@@ -373,12 +373,12 @@ impl Run {
         let (mut run, own) =
             (Run { facts, ..Run::default() }, Arc::new(CompiledGraph::new(workflow)?));
         for record in records {
-            let shape = match record.parent {
+            let compiled = match record.parent {
                 _ if record.progress.is_empty() && !run.frames.is_empty() => Arc::default(),
-                Some(At(frame, at)) => run.frames[frame].shape.inner[&at].clone(),
+                Some(At(frame, at)) => run.frames[frame].compiled.inner[&at].clone(),
                 None => own.clone(),
             };
-            run.frames.push(Frame::new(shape, record));
+            run.frames.push(Frame::new(compiled, record));
         }
         run.rebuild();
         Ok(run)

@@ -68,10 +68,10 @@ impl Run {
         }
     }
 
-    pub(super) fn open_frame(&mut self, shape: Arc<CompiledGraph>, record: Record) {
-        let (number, count) = (self.frames.len(), shape.order.len());
+    pub(super) fn open_frame(&mut self, compiled: Arc<CompiledGraph>, record: Record) {
+        let (number, count) = (self.frames.len(), compiled.order.len());
         let frame =
-            Frame::new(shape, Record { progress: vec![Progress::default(); count], ..record });
+            Frame::new(compiled, Record { progress: vec![Progress::default(); count], ..record });
         self.facts.starts += frame.nodes.len().max(1);
         self.index.positions.extend(
             frame.nodes.iter().enumerate().map(|(at, node)| (node.id.clone(), At(number, at))),
@@ -152,7 +152,7 @@ impl Run {
     fn announce(&mut self, at: At, phase: Phase, affected: &mut Vec<usize>) {
         self.set_phase(at, phase, None);
         let frame = &mut self.frames[at.0];
-        for &(to, kind) in &frame.shape.clone().outgoing[at.1] {
+        for &(to, kind) in &frame.compiled.clone().outgoing[at.1] {
             frame.count(at.1, to, kind);
             affected.push(to);
         }
@@ -170,13 +170,13 @@ impl Run {
     }
 
     fn settle(&mut self, number: usize, mut affected: Vec<usize>) {
-        let shape = self.frames[number].shape.clone();
+        let compiled = self.frames[number].compiled.clone();
         while let Some(vertex) = affected.pop() {
             let (at, tally) = (At(number, vertex), self.frames[number].tallies[vertex].clone());
             if self.progress(at).phase != Phase::Pending {
                 continue;
             }
-            let node = shape.workflow.nodes.get(vertex);
+            let node = compiled.workflow.nodes.get(vertex);
             let is_enough = node.is_some_and(|node| node.join == Join::Any)
                 && tally.taken > 0
                 && tally.awaited == 0;
@@ -191,11 +191,13 @@ impl Run {
                 (None, _) if self.facts.hooks.is_any_due() => self.index.held_ends.push(at),
                 (None, _) => self.end_round(
                     at,
-                    &shape.loops[vertex - shape.workflow.nodes.len()],
+                    &compiled.loops[vertex - compiled.workflow.nodes.len()],
                     &mut affected,
                 ),
                 _ if tally.taken > 0
-                    || shape.incoming[vertex].iter().all(|(_, kind)| *kind == EdgeKind::Wait) =>
+                    || compiled.incoming[vertex]
+                        .iter()
+                        .all(|(_, kind)| *kind == EdgeKind::Wait) =>
                 {
                     self.enqueue(at)
                 }
@@ -225,7 +227,7 @@ impl Run {
     /// A template can give a list of paths.
     pub(super) fn files(&self, At(number, at): At) -> Result<Vec<String>, String> {
         let (frame, mut files) = (&self.frames[number], Vec::new());
-        for path in &frame.shape.workflow.nodes[at].writes {
+        for path in &frame.compiled.workflow.nodes[at].writes {
             match fill(&Value::from(path.as_str()), &|paths| {
                 frame.scope(Some(at)).variables(paths)
             })? {
@@ -237,8 +239,9 @@ impl Run {
     }
 
     fn end_round(&mut self, end: At, one: &Loop, affected: &mut Vec<usize>) {
-        let (shape, round) = (self.frames[end.0].shape.clone(), self.progress(end).returns + 1);
-        let head = &shape.workflow.nodes[one.head].id;
+        let (compiled, round) =
+            (self.frames[end.0].compiled.clone(), self.progress(end).returns + 1);
+        let head = &compiled.workflow.nodes[one.head].id;
         let wanted = Vec::from_iter(
             one.back_edges
                 .iter()
@@ -261,7 +264,7 @@ impl Run {
         let mut touched = Vec::from_iter(
             one.body
                 .iter()
-                .flat_map(|&at| shape.outgoing[at].iter().map(|(to, _)| *to).chain([at])),
+                .flat_map(|&at| compiled.outgoing[at].iter().map(|(to, _)| *to).chain([at])),
         );
         touched.sort_unstable();
         touched.dedup();
@@ -283,7 +286,7 @@ impl Run {
             ..Progress::default()
         };
         if let Some(node) = frame.nodes.get_mut(at.1) {
-            node.writes.clone_from(&frame.shape.workflow.nodes[at.1].writes);
+            node.writes.clone_from(&frame.compiled.workflow.nodes[at.1].writes);
         }
     }
 

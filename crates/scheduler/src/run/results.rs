@@ -91,9 +91,9 @@ impl Run {
         let mut scope =
             frame.scope(Some(at.1)).with("output", output.clone()).with("error", Value::Null);
         let mut updates = evaluate_fields(&node.set, &|paths| scope.variables(paths))?;
-        updates
-            .iter()
-            .try_for_each(|(name, value)| frame.shape.channel(name).reducer.check(name, value))?;
+        updates.iter().try_for_each(|(name, value)| {
+            frame.compiled.channel(name).reducer.check(name, value)
+        })?;
         if node.kind == Kind::Set && output.is_null() {
             output = updates.clone().into();
             scope = scope.with("output", output.clone());
@@ -106,7 +106,7 @@ impl Run {
         }
         updates.iter().try_for_each(|(name, value)| frame.check_room(name, value))?;
         let memory = memory_channel(&node.role);
-        if !output.is_null() && frame.shape.workflow.state.contains_key(&memory) {
+        if !output.is_null() && frame.compiled.workflow.state.contains_key(&memory) {
             updates.insert(
                 memory,
                 graphflow_text::shorten(&text_of(&output), MAX_MEMORY_CHARS).into(),
@@ -122,7 +122,7 @@ impl Run {
         scope: &Scope,
         has_failed: bool,
     ) -> std::result::Result<Vec<String>, String> {
-        let (edges, node) = (&self.frames[at.0].shape.choices[at.1], self.instance(at));
+        let (edges, node) = (&self.frames[at.0].compiled.choices[at.1], self.instance(at));
         let known = Vec::from_iter(
             edges.iter().map(|edge| edge.label.as_str()).filter(|label| !label.is_empty()),
         );

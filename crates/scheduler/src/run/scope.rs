@@ -75,7 +75,7 @@ impl Scope<'_> {
     fn shown(&self, names: BTreeSet<&str>, value: impl Fn(&str) -> Value) -> Value {
         let shown = names
             .into_iter()
-            .filter(|name| !(self.is_prompt && self.frame.shape.channel(name).hidden));
+            .filter(|name| !(self.is_prompt && self.frame.compiled.channel(name).hidden));
         shown.map(|name| (name, value(name))).collect()
     }
 
@@ -83,22 +83,22 @@ impl Scope<'_> {
         let mut value = self.frame.read(name, self.reader);
         self.updates
             .get(name)
-            .inspect(|part| self.frame.shape.channel(name).reducer.reduce(&mut value, part));
+            .inspect(|part| self.frame.compiled.channel(name).reducer.reduce(&mut value, part));
         value
     }
 
     fn nodes(&self, wanted: Option<BTreeSet<&str>>) -> Value {
-        let shape = &self.frame.shape;
+        let compiled = &self.frame.compiled;
         let positions: Vec<usize> = match wanted {
             Some(ids) => {
-                ids.into_iter().filter_map(|id| shape.positions.get(id).copied()).collect()
+                ids.into_iter().filter_map(|id| compiled.positions.get(id).copied()).collect()
             }
-            None => (0..shape.workflow.nodes.len()).collect(),
+            None => (0..compiled.workflow.nodes.len()).collect(),
         };
         let facts = |at: usize| {
             let progress = &self.frame.record.progress[at];
             let is_seen = progress.phase.is_over()
-                && self.reader.is_none_or(|reader| shape.upstream(reader).contains(at));
+                && self.reader.is_none_or(|reader| compiled.upstream(reader).contains(at));
             let state = match progress.phase {
                 _ if !is_seen => {
                     return json!({ "state": "pending", "output": null, "error": null });
@@ -109,6 +109,9 @@ impl Scope<'_> {
             };
             json!({ "state": state, "output": self.frame.output(at), "error": progress.error() })
         };
-        positions.into_iter().map(|at| (shape.workflow.nodes[at].id.clone(), facts(at))).collect()
+        positions
+            .into_iter()
+            .map(|at| (compiled.workflow.nodes[at].id.clone(), facts(at)))
+            .collect()
     }
 }

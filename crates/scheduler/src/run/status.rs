@@ -124,15 +124,15 @@ impl Run {
     }
 
     fn blockers(&self, at: At) -> Vec<String> {
-        let (shape, mut seen) = (&self.frames[at.0].shape, BTreeSet::new());
-        let awaited = shape.incoming[at.1]
+        let (compiled, mut seen) = (&self.frames[at.0].compiled, BTreeSet::new());
+        let awaited = compiled.incoming[at.1]
             .iter()
             .filter(|(from, _)| !self.progress(At(at.0, *from)).phase.is_over());
         let awaited = awaited.map(|&(from, _)| {
             At(
                 at.0,
-                from.checked_sub(shape.workflow.nodes.len())
-                    .map_or(from, |number| shape.loops[number].back_edges[0].tail),
+                from.checked_sub(compiled.workflow.nodes.len())
+                    .map_or(from, |number| compiled.loops[number].back_edges[0].tail),
             )
         });
         let writing = self
@@ -151,7 +151,7 @@ impl Run {
     pub fn predecessors(&self) -> Vec<Vec<String>> {
         let before = |at: At| {
             let (frame, mut seen) = (&self.frames[at.0], BTreeSet::new());
-            let own = frame.shape.incoming[at.1]
+            let own = frame.compiled.incoming[at.1]
                 .iter()
                 .filter(|(from, kind)| *kind != EdgeKind::Wait && seen.insert(*from));
             let own = Vec::from_iter(own.map(|(from, _)| frame.nodes[*from].id.clone()));

@@ -38,7 +38,7 @@ struct Piece<'r> {
     strength: f64,
 }
 
-/// Whether the sheet has room for all of the best hit.
+/// Whether the pack has room for all of the best hit.
 pub(super) fn best_fits(builder: &PackBuilder, ranking: &Ranking) -> Result<bool> {
     let cost =
         pieces(builder, ranking)?.first().map(|piece| piece.cost(builder, ranking)).transpose()?;

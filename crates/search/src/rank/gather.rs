@@ -21,7 +21,7 @@ pub(super) const FUSION_K: f64 = 10.0;
 const SEED_FILES: usize = 12;
 /// What a file gets for being used by one in hand.
 const USED_IN_HAND: f64 = 0.4;
-/// This many of the files that the past leans to are candidates whatever their text.
+/// This many of the files with the highest learned boost are candidates whatever their text.
 const LEANED_FILES: usize = 8;
 
 /// The files that anything speaks for, by their positions in the catalog.

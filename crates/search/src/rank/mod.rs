@@ -139,13 +139,13 @@ impl<'q> Evidence<'q> {
     }
 }
 
-/// What a leaning is multiplied by in a file of this kind, for a question that wants no other.
+/// What a boost is multiplied by in a file of this kind, for a question that wants no other.
 pub fn learned_share(role: Role) -> f64 {
     role_factor(role, None)
 }
 
 pub fn rank(snapshot: &Snapshot, question: &Question, scope: &Scope) -> Result<Ranking> {
-    // A name has one right answer, which needs no judge.
+    // A name has one right answer, so it is not reranked.
     let Some(reranker) = scope.reranker.filter(|_| !question.is_name) else {
         return by_signals(snapshot, question, scope);
     };
@@ -161,7 +161,7 @@ fn by_signals(snapshot: &Snapshot, question: &Question, scope: &Scope) -> Result
     let (vocabulary, text) = lexical::score_files(snapshot, question)?;
     let mut pool = CandidatePool::new(text);
     let evidence = Evidence::find(snapshot, question, &vocabulary, scope, &mut pool)?;
-    // What a name means does not depend on what was changed.
+    // Name lookups ignore history.
     let learned = snapshot.learned.filter(|_| !question.is_name);
     let boosts = FxHashMap::from_iter(
         learned.into_iter().flat_map(|learned| learned.boosts(snapshot, question.text())),

@@ -1,4 +1,4 @@
-//! Lets a judge reorder the best symbols. Their files follow, and nothing is added or dropped.
+//! Lets a reranker reorder the best symbols. Their files follow, and nothing is added or dropped.
 
 use graphflow_snapshot::{Result, Snapshot, anchor};
 use graphflow_text::shorten;
