@@ -15,6 +15,7 @@ import subprocess
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from statistics import mean
 
 from questions import Json
 
@@ -29,10 +30,11 @@ def is_right(call: Json, row: dict[str, str]) -> bool:
     )
 
 
-def score(key: Path, calls: list[Json]) -> tuple[int, int, int]:
-    """The sites with a right edge, the wrong edges, and the sites with a target in the package."""
+def score(key: Path, calls: list[Json]) -> tuple[float, float]:
+    """Precision and recall."""
     rows: dict[Site, list[tuple[Site, dict[str, str]]]] = defaultdict(list)
-    inside, right, wrong = set(), set(), set()
+    right: set[Site] = set()
+    inside, wrong = set(), set()
     with key.open(encoding="utf-8") as lines:
         for row in csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE):
             site = row["path"], int(row["line"]), row["name"]
@@ -46,13 +48,11 @@ def score(key: Path, calls: list[Json]) -> tuple[int, int, int]:
         right.update(sorted(hits - right)[:1])
         if rows[at] and not hits:
             wrong.add((at, call["targetPath"], call["targetStartLine"]))
-    return len(right), len(wrong), len(inside)
+    return len(right) / (len(right) + len(wrong)), len(right) / len(inside)
 
 
-def report(name: str, right: int, wrong: int, sites: int) -> None:
-    print(
-        f"{name}: precision {100 * right / (right + wrong):.1f}, recall {100 * right / sites:.1f}"
-    )
+def report(name: str, precision: float, recall: float) -> None:
+    print(f"{name}: precision {100 * precision:.1f}, recall {100 * recall:.1f}")
 
 
 def main() -> None:
@@ -68,7 +68,7 @@ def main() -> None:
             output = subprocess.check_output([*command, "graph", "export", "--format", "calls"])
         scores.append(score(key, [json.loads(line) for line in output.splitlines()]))
         report(key.stem, *scores[-1])
-    report("all", *map(sum, zip(*scores, strict=True)))
+    report("mean", *map(mean, zip(*scores, strict=True)))
 
 
 if __name__ == "__main__":

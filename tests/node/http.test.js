@@ -98,13 +98,13 @@ test("idle repositories are unloaded only above the cap", async (t) => {
 });
 
 test("a team shares lessons and a graph, and loses nothing while the store is down", async (t) => {
-  const store = await start(t, scratch("//- README.md\n# The store\n"));
+  const store = await start(t, shop());
   let isDown = true;
   const relay = createServer((asked, answer) => (isDown ? asked.destroy() : asked.pipe(request(store, { method: "POST", headers: { Authorization: asked.headers.authorization } }, (reply) => reply.pipe(answer)))));
   t.after(() => relay.close());
   await once(relay.listen(0, "127.0.0.1"), "listening");
   const graphPolicy = { transport: "mcp-http", mcpEndpoint: `http://127.0.0.1:${relay.address().port}/mcp`, mcpApiKey: "${GRAPHFLOW_TOKEN}" };
-  const [first, second] = [0, 1].map(() => shop(`//- graphflow.config.json\n${JSON.stringify({ graphPolicy })}\n`));
+  const [first, second] = [0, 1].map(() => shop(`//- unpushed.py\nx = 1\n//- graphflow.config.json\n${JSON.stringify({ graphPolicy })}\n`));
   await assert.rejects(cli(first, "lessons", "sync"), /not trusted/);
   for (const root of [first, second]) await cli(root, "trust").then(() => commitAll(root));
 
@@ -122,11 +122,11 @@ test("a team shares lessons and a graph, and loses nothing while the store is do
   const [{ id }] = (await rpc(store, "graph.query_subgraph", { query: "function tax_for" })).result.nodes;
   const callers = (await rpc(store, "graph.get_neighbors", { nodeIds: [id], relations: ["calls"], direction: "in" })).result.neighbors;
   assert.deepEqual(callers.map(({ node, via }) => [node.metadata.name, via]), [["total", "calls"]]);
-  assert.deepEqual((await rpc(store, "graph.get_nodes", { ids: ["file:README.md", "file:gone", "file:shop/tax.py"] })).result.nodes.map((node) => node.id), ["file:README.md", "file:shop/tax.py"]);
+  assert.deepEqual((await rpc(store, "graph.get_nodes", { ids: ["file:README.md", "file:gone", "file:unpushed.py"] })).result.nodes.map((node) => node.id), ["file:README.md", "file:unpushed.py"]);
 });
 
 test("a store that the user's config names takes only its own project", async (t) => {
-  const graphPolicy = { transport: "mcp-http", mcpEndpoint: await start(t, scratch("//- README.md\n# The store\n")), mcpApiKey: TOKEN };
+  const graphPolicy = { transport: "mcp-http", mcpEndpoint: await start(t, shop()), mcpApiKey: TOKEN };
   const HOME = scratch(`//- .graphflow.config.json\n${JSON.stringify({ graphPolicy })}\n`);
   const ask = (cwd, ...args) => run(join(binaries, "graphflow"), args, { cwd, env: { ...env, HOME } });
   const [own, other] = [shop(), scratch("//- other.py\ndef unrelated(): pass\n")];
