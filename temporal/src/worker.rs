@@ -97,9 +97,9 @@ pub(crate) async fn serve(client: Client, queue: &str, workspace: Workspace) -> 
         .build();
     let runtime =
         Runtime::from_current_tokio(Default::default()).map_err(graphflow_error::Error::other)?;
-    Ok(Worker::new(&runtime, client, options)
+    Worker::new(&runtime, client, options)
         .map_err(|error| error!("{error}"))?
         .run()
         .await
-        .map_err(graphflow_error::Error::other)?)
+        .map_err(graphflow_error::Error::other)
 }

@@ -18,6 +18,8 @@ use crate::{Error, QueryCache, Result, count_tokens};
 /// Gives a file's text if it is still the one that was indexed.
 type ReadFile<'v> = &'v dyn Fn(&FileRow) -> Option<String>;
 
+type Fingerprint = Arc<[u32]>;
+
 /// One snapshot of the index, and the files that it describes.
 pub struct Snapshot<'v> {
     pub store: &'v Store,
@@ -32,6 +34,8 @@ pub struct Snapshot<'v> {
     cache: &'v QueryCache,
     read: ReadFile<'v>,
     lines: RefCell<FxHashMap<FileId, Rc<[String]>>>,
+    /// The shared cache turns large values away, and one operation may ask for one many times.
+    fingerprints: RefCell<FxHashMap<(Version, u64), Fingerprint>>,
 }
 
 impl<'v> Snapshot<'v> {
@@ -49,6 +53,7 @@ impl<'v> Snapshot<'v> {
             cache,
             read,
             lines: RefCell::default(),
+            fingerprints: RefCell::default(),
         })
     }
 
@@ -105,11 +110,14 @@ impl<'v> Snapshot<'v> {
         key: impl std::hash::Hash,
         make: impl FnOnce() -> Result<Vec<u32>>,
     ) -> Result<Arc<[u32]>> {
-        self.cache
-            .fingerprints
-            .get_or_insert_with(&(self.version(id)?, FxBuildHasher.hash_one(key)), || {
-                Ok(make()?.into())
-            })
+        let key = (self.version(id)?, FxBuildHasher.hash_one(key));
+        if let Some(known) = self.fingerprints.borrow().get(&key) {
+            return Ok(known.clone());
+        }
+        let values =
+            self.cache.fingerprints.get_or_insert_with(&key, || Result::Ok(make()?.into()))?;
+        self.fingerprints.borrow_mut().insert(key, values.clone());
+        Ok(values)
     }
 
     fn version(&self, id: FileId) -> Result<Version> {

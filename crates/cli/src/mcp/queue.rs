@@ -35,10 +35,7 @@ impl Queue {
 
     /// The right to a thread, in the order of asking.
     pub async fn turn(&self, is_long: bool) -> Result<OwnedSemaphorePermit> {
-        Ok(if is_long { &self.long_calls } else { &self.questions }
-            .clone()
-            .acquire_owned()
-            .await
-            .map_err(graphflow_error::Error::other)?)
+        let turns = if is_long { &self.long_calls } else { &self.questions };
+        turns.clone().acquire_owned().await.map_err(graphflow_error::Error::other)
     }
 }

@@ -128,7 +128,7 @@ impl Writer<'_> {
                 Err(TryLockError::WouldBlock) if self.job.sleep(TURN_POLL).is_ok() => {}
                 Err(TryLockError::WouldBlock) => return Ok(false),
                 locked => {
-                    return Ok(locked.map(|()| true).map_err(graphflow_error::Error::other)?);
+                    return locked.map(|()| true).map_err(graphflow_error::Error::other);
                 }
             }
         }
