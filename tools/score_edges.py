@@ -14,6 +14,7 @@ import json
 import subprocess
 import tempfile
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 from statistics import mean
 
@@ -30,7 +31,24 @@ def is_right(call: Json, row: dict[str, str]) -> bool:
     )
 
 
-def score(key: Path, calls: list[Json]) -> tuple[float, float]:
+@cache
+def lines_of(file: Path) -> list[str]:
+    return file.read_text(encoding="utf-8", errors="replace").split("\n")
+
+
+def with_comments(lines: list[str], first: int) -> int:
+    """The first line of the comments that adjoin line `first`, which compilers leave out."""
+    in_block = False
+    while first > 1:
+        above = lines[first - 2].strip()
+        in_block = (in_block or above.endswith("*/")) and "/*" not in above
+        if not (in_block or above.startswith(("//", "/*", "# ", "--")) or above == "#"):
+            break
+        first -= 1
+    return first
+
+
+def score(key: Path, corpus: Path, calls: list[Json]) -> tuple[float, float]:
     """Precision and recall."""
     rows: dict[Site, list[tuple[Site, dict[str, str]]]] = defaultdict(list)
     right: set[Site] = set()
@@ -42,6 +60,8 @@ def score(key: Path, calls: list[Json]) -> tuple[float, float]:
                 rows[row["path"], int(line), row["name"]].append((site, row))
             if row["def_path"] != "-":
                 inside.add(site)
+                source = lines_of(corpus / row["def_path"])
+                row["def_first"] = str(with_comments(source, int(row["def_first"])))
     for call in calls:
         at = call["path"], call["line"], call["name"]
         hits = {site for site, row in rows[at] if is_right(call, row)}
@@ -66,7 +86,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             command = [args.bin, "--root", args.corpora / key.stem, "--store", f"{folder}/index.db"]
             output = subprocess.check_output([*command, "graph", "export", "--format", "calls"])
-        scores.append(score(key, [json.loads(line) for line in output.splitlines()]))
+        calls = [json.loads(line) for line in output.splitlines()]
+        scores.append(score(key, args.corpora / key.stem, calls))
         report(key.stem, *scores[-1])
     report("mean", *map(mean, zip(*scores, strict=True)))
 

@@ -25,13 +25,18 @@ mod learning;
 mod leftovers;
 mod lessons;
 mod limits;
+mod manifests;
 mod mcp;
+mod more_languages;
 mod moves;
 mod navigation;
+mod notebooks;
 #[cfg(feature = "chat-models")]
 mod offline;
+mod overloads;
 mod packing;
 mod planning;
+mod preprocessor;
 mod privacy;
 mod prompting;
 #[cfg(feature = "chat-models")]
@@ -46,6 +51,7 @@ mod routes;
 #[cfg(feature = "chat-models")]
 mod routing;
 mod runs;
+mod scip;
 mod search;
 mod secrets;
 mod setup;

@@ -86,7 +86,7 @@ impl Compat {
         purpose: Purpose,
     ) {
         let is_due = !self.host.is_resident()
-            || matches!(purpose, Purpose::Index(_) | Purpose::Continuation);
+            || matches!(purpose, Purpose::Index(..) | Purpose::Continuation);
         if let Some(file) = self.engine.graph_file(config).filter(|_| is_due) {
             let done = self.write_graph(snapshot, location, &file);
             done.unwrap_or_else(|error| {

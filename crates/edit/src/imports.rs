@@ -213,8 +213,7 @@ fn can_join(family: Option<Family>, a: &Import, b: &Import) -> bool {
 
 impl FileImports {
     fn write(self, source: &Source, patch: &mut Patch, like: &Source) {
-        let (all, family, language) =
-            (imports_of(source), source.family(), Language::of(&source.path));
+        let (all, family, language) = (imports_of(source), source.family(), source.language());
         let is_dropped = |import: &Import| {
             self.dropped
                 .iter()

@@ -35,6 +35,18 @@ pub(crate) fn is_keyword(family: Family, name: &str) -> bool {
         Family::Php => {
             "array as case catch class const default do echo foreach function list match namespace new print static switch throw try use"
         }
+        Family::Dart => {
+            "assert case catch class const default do enum extends false final finally in is new null rethrow super switch this throw true try var void with"
+        }
+        Family::Lua => {
+            "and do elseif end false function goto in local nil not or repeat then true until"
+        }
+        Family::Zig => {
+            "and catch comptime const defer enum errdefer error export extern fn inline or orelse pub struct switch test try union unreachable var"
+        }
+        Family::Elixir => "after and catch do end false fn in nil not or rescue true when",
+        Family::Sql => "and as from group not null or order select table where",
+        Family::Terraform => "false in null true",
         Family::Shell => "case do done elif esac fi function in then until",
     };
     is_among(name, own) || is_among(name, "if else for while break continue return")
@@ -43,10 +55,12 @@ pub(crate) fn is_keyword(family: Family, name: &str) -> bool {
 pub(crate) fn is_identifier(family: Family, name: &str) -> bool {
     let (bare, is_extra) = (bare_name(name), |c: char| {
         (c == '$' && matches!(family, Family::Script | Family::Jvm))
+            || (family == Family::Terraform && c == '-')
             || (family == Family::Shell && "-:.".contains(c))
     });
     let marks = match family {
         Family::Ruby => "@!?=",
+        Family::Elixir => "!?",
         Family::Script => "$#",
         Family::Php | Family::Jvm => "$",
         Family::Rust => "r#",

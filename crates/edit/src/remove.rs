@@ -107,10 +107,7 @@ pub(crate) fn definitions(codebase: &mut Codebase, symbols: &[NodeId]) -> Result
             seeds: vec![Seed::Symbol(symbol)],
             ..Query::default()
         })?;
-        if codebase
-            .snapshot
-            .store
-            .edges_from(symbol)?
+        if graphflow_occurrences::edges_from(codebase.snapshot, symbol)?
             .iter()
             .any(|edge| edge.kind == EdgeKind::Overrides)
         {

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use graphflow_graph::{
-    CONSTRUCTORS, Family, FileId, Language, NodeId, RelPath, SymbolKey, SymbolKind,
-};
+use graphflow_graph::{CONSTRUCTORS, Family, FileId, NodeId, RelPath, SymbolKey, SymbolKind};
 use graphflow_occurrences::{Codebase, Form, Leftover, Query, Rank, Reason, Seed, Survey};
 use graphflow_resolve::Project;
 use graphflow_text::{bare_name, has_word, is_among};
@@ -57,7 +55,7 @@ pub(crate) fn rename(
     if old == new {
         refuse!("`{name}` has that name already");
     } else if !is_identifier(family, new) || (is_keyword(family, new) && !is_property) {
-        refuse!("`{to}` cannot be a name in {}", Language::of(&survey.subject.path));
+        refuse!("`{to}` cannot be a name in {}", survey.subject.language);
     }
     let mut leftovers = survey.leftovers.clone();
     leftovers.extend(check_contracts(codebase, &survey, family, new)?);

@@ -30,6 +30,12 @@ pub enum SymbolKind {
     TypeParameter,
     /// A block that adds members to a type defined elsewhere. Never listed as a symbol.
     Extension,
+    /// A table or a view of a database.
+    Table,
+    /// A block of Terraform that stands for something deployed or looked up.
+    Resource,
+    /// A notebook's cell of code.
+    Cell,
 }
 
 impl SymbolKind {

@@ -18,6 +18,9 @@ pub use path::RelPath;
 pub const CONSTRUCTORS: [&str; 6] =
     ["__init__", "__new__", "constructor", "initialize", "__construct", "init"];
 
+/// The file in which a C or C++ build lists its commands. Only its include paths are indexed.
+pub const COMPILE_COMMANDS: &str = "compile_commands.json";
+
 /// A definition or a document section within one file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Symbol {
@@ -91,6 +94,18 @@ pub struct OpenUse {
     pub kind: EdgeKind,
     pub line: u32,
     pub name: String,
+}
+
+/// A use whose target a compiler has given.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ProvenUse {
+    pub line: u32,
+    pub name: String,
+    /// These two stand in where the file's own facts have no such use.
+    pub kind: EdgeKind,
+    pub owner: SymbolKey,
+    /// By its file's path. `None` if it is outside the project.
+    pub target: Option<(String, SymbolKey)>,
 }
 
 /// What became of one file's calls and imports.

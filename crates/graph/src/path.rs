@@ -47,6 +47,20 @@ impl<'p> RelPath<'p> {
         self.0.rmatch_indices('/').map(move |(end, _)| &self.0[..end]).chain([""])
     }
 
+    /// Whether it is `place`, or lies in the folder `place`.
+    pub fn is_within(self, place: &str) -> bool {
+        place.is_empty()
+            || self
+                .0
+                .strip_prefix(place)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    /// The number of parts that it starts with as `other` does.
+    pub fn shared_depth(self, other: &str) -> usize {
+        self.0.split('/').zip(other.split('/')).take_while(|(own, other)| own == other).count()
+    }
+
     /// `None` if `relative` is absolute, or leads out of the root.
     pub fn join(self, relative: &str) -> Option<String> {
         if relative.starts_with('/') {

@@ -133,13 +133,14 @@ impl Settings {
 
 /// What an operation needs the index for, which decides how current it must be.
 #[derive(Debug, Clone, Copy)]
-pub enum Purpose {
+pub enum Purpose<'p> {
     Question,
     Run,
     Inspection,
     /// To go on with work for which the index was just made current.
     Continuation,
-    Index(Mode),
+    /// With a SCIP index to lay over the edges, if there is one.
+    Index(Mode, Option<&'p std::path::Path>),
 }
 
 /// What an operation works with.

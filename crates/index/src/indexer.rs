@@ -15,7 +15,8 @@ use crate::tree::Tree;
 use crate::update::{self, Work};
 use crate::{Error, Job, Mode, Options, Reason, Result, Watching, report};
 
-pub const FORMAT: i32 = include!(concat!(env!("OUT_DIR"), "/format"));
+pub const FORMAT: i32 =
+    include!(concat!(env!("OUT_DIR"), "/format")) ^ graphflow_syntax::OPTIONAL_GRAMMARS;
 const MAX_IDLE: usize = 16;
 const LOCK_POLL: Duration = Duration::from_millis(5);
 const LONG_WAIT: Duration = Duration::from_secs(8);
@@ -72,6 +73,7 @@ impl Indexer {
         }
         if let Some(generation) = begin_read(&store, location)?
             && job.mode != Mode::Rebuild
+            && job.scip.is_none()
             && tree.changes(&store)?.is_empty()
         {
             tree.agree(generation);

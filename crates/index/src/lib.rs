@@ -8,6 +8,7 @@ mod parsed;
 mod project;
 mod read;
 mod role;
+mod scip;
 mod skip;
 mod stamp;
 mod tree;
@@ -15,7 +16,7 @@ mod update;
 mod walk;
 mod watch;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::SyncSender;
 
 use graphflow_monitor::{Monitor, Phase, Progress};
@@ -24,6 +25,7 @@ use graphflow_store::Location;
 pub use disk::IndexedTree;
 pub use indexer::{FORMAT, Indexer, Updated, acquire_lock};
 pub use read::placeholders_in;
+pub use scip::ScipReport;
 pub use skip::Reason;
 pub use update::Work;
 
@@ -39,6 +41,8 @@ pub struct Job<'j> {
     /// If there is one, the tree is watched from now on, and it gets a message on each change.
     pub on_change: Option<&'j SyncSender<()>>,
     pub monitor: &'j dyn Monitor,
+    /// A SCIP index to lay over the edges.
+    pub scip: Option<&'j Path>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -111,6 +115,8 @@ pub enum Error {
     /// Which files are shut out is not known.
     #[error("{0}")]
     Rules(String),
+    #[error("cannot use {}: {cause}", .file.display())]
+    Scip { file: PathBuf, cause: String },
     #[error(transparent)]
     Store(#[from] graphflow_store::Error),
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 
-use graphflow_graph::FileId;
+use graphflow_graph::{FileId, ProvenUse};
 use graphflow_resolve::{Key, Project};
 use graphflow_store::{Catalog, Error, Result, Store};
 use graphflow_syntax::Facts;
@@ -40,6 +40,11 @@ impl<'s> StoredProject<'s> {
 
     pub fn check(&self) -> Result<()> {
         self.failure.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
+    }
+
+    pub fn proven(&self, file: FileId) -> Vec<ProvenUse> {
+        let uses = self.store().proven(&self.catalog.files[self.position(file)]);
+        self.or_default(uses)
     }
 
     fn or_default<T: Default>(&self, result: Result<T>) -> T {

@@ -3,11 +3,11 @@
 use std::io::Read;
 use std::path::Path;
 
-use graphflow_graph::{Language, Symbol};
+use graphflow_graph::{COMPILE_COMMANDS, Language, Symbol};
 use graphflow_resolve::{Surface, published_keys};
 use graphflow_secrets::replace;
 use graphflow_store::{FileRow, NewFile, Store, TermCounts, Terms};
-use graphflow_syntax::Mention;
+use graphflow_syntax::{Mention, notebook_text};
 use graphflow_text::{TermSequence, content_hash, decode, decode_checked, for_each_term};
 use rustc_hash::FxHashMap;
 
@@ -58,10 +58,15 @@ pub(crate) fn read(
     let (is_reused, parsed) =
         (reused.is_some(), reused.unwrap_or_else(|| ParsedFile::of(path, &text, is_lossy)));
     let text = replace(&text, parsed.masking.ranges());
-    let (sequence, counts) = TermSequence::of(&text);
+    let language = parsed.facts.language;
+    let (sequence, counts) = match language {
+        Language::Jupyter if let Some(cells) = notebook_text(&text) => TermSequence::of(&cells),
+        _ if path.ends_with(COMPILE_COMMANDS) => TermSequence::of(""),
+        _ => TermSequence::of(&text),
+    };
     let file = NewFile {
-        language: Language::of(path),
-        role: role::role(&path[options.repository_of(path).len()..], &text),
+        language,
+        role: role::role(&path[options.repository_of(path).len()..], language, &text),
         hash,
         lines: text.lines().count() as u32,
         problem: parsed.problem,

@@ -1,6 +1,6 @@
 //! Why a file is left out. Code is never left out for its folder's name.
 
-use graphflow_graph::{Language, RelPath};
+use graphflow_graph::{COMPILE_COMMANDS, Language, RelPath};
 use graphflow_text::is_among;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
@@ -37,7 +37,7 @@ pub enum Reason {
 
 /// Past this size, a file with one of [`DATA_EXTENSIONS`] was not written by hand.
 const MAX_DATA_BYTES: usize = 256 << 10;
-const DATA_EXTENSIONS: &str = "json jsonl ndjson geojson xml yaml yml dat ipynb html";
+const DATA_EXTENSIONS: &str = "json jsonl ndjson geojson xml yaml yml dat html";
 /// Written text rarely has a line this long.
 const LONG_LINE_BYTES: usize = 1_000;
 
@@ -54,7 +54,10 @@ pub(crate) fn is_secret(name: &str) -> bool {
         .any(|start| name.starts_with(start))
         || matches!(extension.as_str(), "env" | "envrc");
     let is_example = parts().any(|part| is_among(part, "example sample template dist"));
-    let is_code = Language::of(name) != Language::Text;
+    let is_code = !matches!(
+        Language::of(name),
+        Language::Text | Language::Sql | Language::Terraform | Language::Jupyter
+    );
     (is_env && !is_code && !is_example)
         || is_among(&extension, "pem key p12 pfx p8 ppk jks keystore kdbx tfstate tfvars")
         || is_among(
@@ -122,6 +125,10 @@ pub(crate) fn by_nature(path: &str, text: &str) -> Option<Reason> {
 
 pub(crate) fn by_content(path: &str, text: &str) -> Option<Reason> {
     let extension = extension(path);
+    // Most of a notebook can be its outputs, which are not indexed.
+    if extension == "ipynb" || path.ends_with(COMPILE_COMMANDS) {
+        return None;
+    }
     let is_prose = is_among(&extension, "md mdx markdown rst txt adoc");
     // In code, a long line without brackets is only a long string.
     let is_packed = |line: &&str| {

@@ -3,7 +3,7 @@
 use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
-use graphflow_graph::{EdgeKind, FileId, Language, NodeId, OpenUse};
+use graphflow_graph::{EdgeKind, FileId, NodeId, OpenUse};
 use graphflow_monitor::Phase;
 use graphflow_resolve::{Resolution, Surface, published_keys};
 use graphflow_store::{Derived, Known, Store};
@@ -15,7 +15,7 @@ use crate::changes::{Changes, DirtyFile};
 use crate::parsed::ParsedFile;
 use crate::project::StoredProject;
 use crate::read::{Outcome, read};
-use crate::{Job, Reason, Result, contained, report};
+use crate::{Job, Reason, Result, ScipReport, contained, report, scip};
 
 /// How many files' results may be in memory before they are written.
 const MAX_WAITING: usize = 128;
@@ -36,6 +36,7 @@ pub struct Work {
     pub files: Vec<FileId>,
     pub removed: usize,
     pub resolved: usize,
+    pub scip: Option<ScipReport>,
     /// By path. A file that is being written all the time can be quoted only from here.
     pub texts: FxHashMap<String, String>,
 }
@@ -46,8 +47,11 @@ pub(crate) fn run(changes: Changes, store: &mut Store, is_fresh: bool, job: &Job
     update.apply(changes, store, is_fresh, job)?;
     update.work.files.clone_from(&update.added);
     let reading = started.elapsed();
-    if update.work.read + update.work.removed > 0 {
-        update.resolve(store, job)?;
+    let (proven, report) =
+        job.scip.map(|file| scip::import(store, &job.options.root, file)).transpose()?.unzip();
+    update.work.scip = report;
+    if update.work.read + update.work.removed > 0 || proven.is_some() {
+        update.resolve(store, proven.unwrap_or_default(), job)?;
         store.trim_retired()?;
         store.next_generation()?;
     }
@@ -162,19 +166,24 @@ impl Update {
         Ok(())
     }
 
-    fn resolve(&mut self, store: &mut Store, job: &Job) -> Result<()> {
+    /// Also resolves the `others` again.
+    fn resolve(&mut self, store: &mut Store, others: Vec<FileId>, job: &Job) -> Result<()> {
         let Job { options, monitor, .. } = *job;
         self.changed_keys.extend((!self.changed_keys.is_empty()).then_some(ANY_KEY));
-        let dependents = store.dependents(&self.changed_keys)?;
+        let (mut dependents, added) = (
+            [store.dependents(&self.changed_keys)?, others].concat(),
+            FxHashSet::from_iter(&self.added),
+        );
+        dependents.retain(|file| !added.contains(file));
         for &file in &dependents {
             store.remove_derived(file)?;
         }
+        let proven = FxHashSet::from_iter(store.proven_files()?);
         let catalog = store.catalog()?;
         let mut files = [dependents, self.added.clone()].concat();
-        files.retain(|&file| {
-            catalog.get(file).is_ok_and(|file| Language::of(&file.path).family().is_some())
-        });
+        files.retain(|&file| catalog.get(file).is_ok_and(|file| file.language.family().is_some()));
         files.sort_unstable();
+        files.dedup();
         let failed = || Resolution {
             warnings: vec!["GraphFlow failed to resolve it".to_owned()],
             lookups: vec![ANY_KEY],
@@ -183,7 +192,9 @@ impl Update {
         for some in files.chunks(RESOLVED_TOGETHER) {
             let project = StoredProject::new(&catalog, options, store);
             let resolve = |&file: &FileId| {
-                contained(|| graphflow_resolve::resolve(&project, file)).unwrap_or_else(failed)
+                let uses = if proven.contains(&file) { project.proven(file) } else { Vec::new() };
+                contained(|| graphflow_resolve::resolve(&project, file, &uses))
+                    .unwrap_or_else(failed)
             };
             pipeline(some, resolve, |&file, found| {
                 project.check()?;
@@ -191,7 +202,14 @@ impl Update {
                     (&found.edges, &found.open_uses, &found.warnings, &found.lookups);
                 project.store().add_derived(
                     file,
-                    &Derived { edges, open_uses, tally: found.tally, warnings, lookups },
+                    &Derived {
+                        edges,
+                        open_uses,
+                        tally: found.tally,
+                        unresolved_imports: &found.unresolved_imports,
+                        warnings,
+                        lookups,
+                    },
                 )?;
                 self.work.resolved += 1;
                 report(monitor, Phase::Resolving, self.work.resolved, files.len())

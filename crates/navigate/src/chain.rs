@@ -67,9 +67,7 @@ fn search(
     while let Some(id) = queue.pop_front() {
         let onward =
             crate::edges::from(snapshot, id)?.into_iter().filter(|edge| kinds.contains(&edge.kind));
-        let overrides = snapshot
-            .store
-            .edges_to(id)?
+        let overrides = graphflow_occurrences::edges_to(snapshot, id)?
             .into_iter()
             .filter(|edge| edge.kind == EdgeKind::Overrides);
         let mut steps: Vec<(NodeId, Edge)> = onward

@@ -8,13 +8,13 @@ use crate::answer::Item;
 use crate::target::at_line;
 
 pub(crate) fn to(snapshot: &Snapshot, target: NodeId) -> Result<Vec<Edge>> {
-    let mut edges = snapshot.store.edges_to(target)?;
+    let mut edges = graphflow_occurrences::edges_to(snapshot, target)?;
     edges.extend(wiring(snapshot)?.links_to(target).map(Link::edge));
     Ok(edges)
 }
 
 pub(crate) fn from(snapshot: &Snapshot, source: NodeId) -> Result<Vec<Edge>> {
-    let mut edges = snapshot.store.edges_from(source)?;
+    let mut edges = graphflow_occurrences::edges_from(snapshot, source)?;
     edges.extend(wiring(snapshot)?.links_from(source).map(Link::edge));
     Ok(edges)
 }

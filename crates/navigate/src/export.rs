@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::path::Path;
 
 use graphflow_graph::{Edge, EdgeKind, NodeId, RelPath};
 use graphflow_snapshot::{Error, Result, Snapshot};
@@ -19,6 +20,7 @@ pub enum Format {
     Json,
     Dot,
     Mermaid,
+    Scip,
 }
 
 struct Graph {
@@ -31,9 +33,13 @@ struct Graph {
 /// The whole graph, or what is within `around.1` edges of the target `around.0`.
 pub fn export(
     snapshot: &Snapshot,
+    root: &Path,
     format: Format,
     around: Option<(&str, usize)>,
-) -> Result<String> {
+) -> Result<Vec<u8>> {
+    if format == Format::Scip {
+        return crate::scip::export(snapshot, root);
+    }
     let nodes = match around {
         Some((target, depth)) => neighbourhood(snapshot, target, depth)?,
         None => Node::Folder(String::new()).contents(snapshot)?.into_iter().collect(),
@@ -44,8 +50,9 @@ pub fn export(
     Ok(match format {
         Format::Calls => graph.calls(),
         Format::Json => graph.json(snapshot)?,
-        Format::Dot | Format::Mermaid => graph.picture(format, shown),
-    })
+        _ => graph.picture(format, shown),
+    }
+    .into_bytes())
 }
 
 fn neighbourhood(snapshot: &Snapshot, target: &str, depth: usize) -> Result<FxHashSet<NodeId>> {

@@ -15,6 +15,7 @@ mod outside;
 mod reach;
 mod relations;
 mod routes;
+mod scip;
 mod target;
 mod unused;
 mod viewer_graph;

@@ -1,8 +1,6 @@
 //! The relations that are one step away.
 
-use graphflow_graph::{
-    CONSTRUCTORS, Edge, EdgeKind, FileId, Language, NodeId, OpenUse, SymbolKind,
-};
+use graphflow_graph::{CONSTRUCTORS, Edge, EdgeKind, FileId, NodeId, OpenUse, SymbolKind};
 use graphflow_snapshot::{Result, Snapshot};
 use graphflow_store::StoredSymbol;
 use rustc_hash::FxHashSet;
@@ -57,9 +55,7 @@ pub fn entrances(
     let mut found: Vec<(StoredSymbol, String)> = Vec::new();
     let mut pending = if symbol.kind.is_callable() { vec![symbol.id()] } else { Vec::new() };
     while let Some(id) = pending.pop() {
-        for edge in snapshot
-            .store
-            .edges_from(id)?
+        for edge in graphflow_occurrences::edges_from(snapshot, id)?
             .into_iter()
             .filter(|edge| matches!(edge.kind, EdgeKind::Overrides | EdgeKind::Implements))
         {
@@ -180,7 +176,7 @@ pub(crate) fn callers(snapshot: &Snapshot, node: &Node) -> Result<Vec<Item>> {
 
 /// Calls of the symbol's name, in its language, whose receiver is not known.
 pub(crate) fn possible_callers(snapshot: &Snapshot, symbol: &StoredSymbol) -> Result<Vec<Item>> {
-    let family = |file: FileId| Result::Ok(Language::of(&snapshot.file(file)?.path).family());
+    let family = |file: FileId| Result::Ok(snapshot.file(file)?.language.family());
     let mut items = Vec::new();
     for used in snapshot.store.open_uses_named(&symbol.name)? {
         if used.kind == EdgeKind::Calls && family(used.source.file())? == family(symbol.file)? {
@@ -300,7 +296,7 @@ pub(crate) fn implementations(snapshot: &Snapshot, node: &Node) -> Result<Vec<It
     while !pending.is_empty() {
         let mut level = Vec::new();
         for (id, through) in pending {
-            for edge in snapshot.store.edges_to(id)? {
+            for edge in graphflow_occurrences::edges_to(snapshot, id)? {
                 let is_subtype = matches!(
                     edge.kind,
                     EdgeKind::Inherits | EdgeKind::Implements | EdgeKind::Overrides

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use graphflow_graph::{FileId, Language, NodeId};
+use graphflow_graph::{FileId, NodeId};
 use graphflow_resolve::{Inspector, Key, Project, Target, published_keys};
 use graphflow_snapshot::{Error, Result, Snapshot};
 use graphflow_store::Store;
@@ -129,11 +129,11 @@ impl<'s> Codebase<'s> {
     /// Keeps the text of a file, with no facts but those of the index.
     pub(crate) fn hold(&mut self, file: FileId, text: String, with_facts: bool) -> Result<()> {
         let row = self.snapshot.file(file)?;
-        let is_code = Language::of(&row.path).family().is_some();
+        let is_code = row.language.family().is_some();
         let facts = if with_facts || !is_code {
             Store::decode(&self.snapshot.store.encoded_facts(file)?)?
         } else {
-            Facts::default()
+            Facts { language: row.language, ..Facts::default() }
         };
         let secrets = row.masking.ranges().collect();
         let source = Source::new(

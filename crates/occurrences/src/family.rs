@@ -132,7 +132,9 @@ impl Codebase<'_> {
         else {
             return Ok(Vec::new());
         };
-        let edges = store.edges_from(node)?.into_iter().chain(store.edges_to(node)?);
+        let edges = crate::edges_from(self.snapshot, node)?
+            .into_iter()
+            .chain(crate::edges_to(self.snapshot, node)?);
         let ends = edges
             .filter(|edge| {
                 edge.line == 0 && matches!(edge.kind, EdgeKind::Overrides | EdgeKind::Implements)
@@ -172,6 +174,6 @@ impl Codebase<'_> {
     }
 
     pub(crate) fn source_family(&self, file: FileId) -> Option<Family> {
-        graphflow_graph::Language::of(self.path(file)).family()
+        self.facts(file).language.family()
     }
 }

@@ -4,6 +4,7 @@
 mod arity;
 mod codebase;
 mod family;
+mod implicit;
 mod leftover;
 mod linked;
 mod prose;
@@ -21,6 +22,7 @@ use graphflow_graph::{EdgeKind, FileId, NodeId};
 
 pub use arity::{Arity, Call};
 pub use codebase::{Codebase, Revision};
+pub use implicit::{edges_from, edges_to};
 pub use leftover::{Leftover, Rank, Reason, Unread, rank_by_line, sum_up};
 pub use prose::is_history;
 pub use source::Source;

@@ -216,7 +216,7 @@ pub(crate) fn in_file(subject: &Subject, mention: &Mention, source: &Source, rol
     let is_telling = subject.is_rare() && subject.is_compound();
     if is_among(extension, TEMPLATES) {
         in_template(subject, mention, false)
-    } else if role == Role::Docs || Language::of(&source.path) == Language::Markdown {
+    } else if role == Role::Docs || source.language() == Language::Markdown {
         let is_marked =
             mention.before.matches('`').count() % 2 == 1 || mention.before.ends_with("``");
         let is_meant = mention.is_qualified(subject)

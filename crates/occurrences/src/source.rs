@@ -52,7 +52,11 @@ impl Source {
     }
 
     pub fn family(&self) -> Option<Family> {
-        Language::of(&self.path).family()
+        self.language().family()
+    }
+
+    pub fn language(&self) -> Language {
+        self.facts.language
     }
 
     pub fn line_of(&self, at: usize) -> u32 {

@@ -120,6 +120,7 @@ fn frameworks_derive_names() {
         let subject = Subject {
             name: name.into(),
             path: path.into(),
+
             is_member: true,
             is_data,
             is_callable: !is_data,

@@ -12,6 +12,8 @@ pub struct Subject {
     pub path: String,
     /// The types that have it.
     pub owners: Vec<String>,
+    /// That of its file, where the path does not show it.
+    pub language: Language,
     pub is_member: bool,
     pub is_data: bool,
     pub is_callable: bool,
@@ -29,7 +31,7 @@ impl Subject {
     }
 
     pub fn family(&self) -> Option<Family> {
-        Language::of(&self.path).family()
+        self.language.family().or(Language::of(&self.path).family())
     }
 
     /// The name that its module has in an import.

@@ -340,7 +340,9 @@ impl Codebase<'_> {
 
     fn subject_of(&self, query: &Query) -> Subject {
         let path = query.seeds.first().map_or("", |seed| self.path(seed.file())).to_owned();
-        let subject = Subject { name: query.name.clone(), path, ..Subject::default() };
+        let language =
+            query.seeds.first().map(|seed| self.facts(seed.file()).language).unwrap_or_default();
+        let subject = Subject { name: query.name.clone(), path, language, ..Subject::default() };
         match self.entities(query).first() {
             Some(&Entity::Definition(target)) => {
                 let (def, facts) = (self.def(target), self.facts(target.file));
@@ -358,6 +360,7 @@ impl Codebase<'_> {
                 let is_data = def.kind.is_data() || def.kind == SymbolKind::Property;
                 Subject {
                     path: self.path(target.file).to_owned(),
+                    language: facts.language,
                     is_member,
                     is_data,
                     is_callable: def.kind.is_callable() && !constructs,

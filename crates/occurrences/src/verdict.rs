@@ -164,7 +164,7 @@ impl<'c> Classifier<'c> {
         let is_dynamic =
             matches!(family, Some(Family::Python | Family::Script | Family::Ruby | Family::Php));
         let has_separate_fields = matches!(family, Some(Family::Rust | Family::Php))
-            || Language::of(&source.path) == Language::Java;
+            || source.language() == Language::Java;
         let is_other_sort = has_separate_fields
             && has_receiver
             && subject.is_member
@@ -312,7 +312,7 @@ impl<'c> Classifier<'c> {
     /// Typed code compiles, so a member is some definition's. If no code outside the project can
     /// have defined it, and the project has only one, it is that one.
     fn is_by_elimination(&self, source: &Source, gap: Gap, sense: &Sense) -> bool {
-        let (subject, language) = (self.subject, Language::of(&source.path));
+        let (subject, language) = (self.subject, source.language());
         let is_private = match language {
             Language::Go => {
                 !subject.name.starts_with(char::is_uppercase)
@@ -478,7 +478,7 @@ impl<'c> Classifier<'c> {
         match place.spelling {
             Spelling::Property
                 if is_unresolved
-                    && Language::of(&source.path) != Language::Java
+                    && source.language() != Language::Java
                     && mention.before.ends_with(['.', '>'])
                     && !mention.after.starts_with('(') =>
             {

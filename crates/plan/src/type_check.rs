@@ -104,6 +104,8 @@ fn command_in(project: &Project, family: Family, folder: &str) -> Option<Vec<Str
         Family::Jvm if is_root && (has("build.gradle") || has("build.gradle.kts")) => {
             words(if has("gradlew") { "./gradlew testClasses" } else { "gradle testClasses" }, [])
         }
+        Family::Dart if is_root && has("pubspec.yaml") => words("dart analyze", []),
+        Family::Elixir if is_root && has("mix.exs") => words("mix compile", []),
         Family::Swift if is_root && has("Package.swift") => words("swift build --build-tests", []),
         Family::CSharp
             if is_root

@@ -109,11 +109,17 @@ impl<'s> Suite<'s> {
             Family::Script => (&["package.json"], true),
             Family::Rust => (&["Cargo.toml"], true),
             Family::Go => (&["go.mod"], true),
-            Family::Jvm => (&["pom.xml", "gradlew", "build.gradle", "build.gradle.kts"], false),
+            Family::Jvm => {
+                (&["pom.xml", "gradlew", "build.gradle", "build.gradle.kts", "build.sbt"], false)
+            }
             Family::Swift => (&["Package.swift"], false),
             Family::Php => (&["composer.json"], false),
             Family::Python | Family::Ruby | Family::CSharp => (&[""], false),
-            Family::C | Family::Shell => return None,
+            Family::Dart => (&["pubspec.yaml"], false),
+            Family::Elixir => (&["mix.exs"], false),
+            Family::Zig => (&["build.zig"], false),
+            Family::Lua => (&[".busted"], false),
+            Family::C | Family::Shell | Family::Sql | Family::Terraform => return None,
         };
         let inner = path.rmatch_indices('/').map(|(at, _)| &path[..=at]).filter(|_| is_nested);
         let suites = inner.chain([""]).flat_map(|folder| {
@@ -202,6 +208,16 @@ impl<'s> Suite<'s> {
                     filter("-Dtest=", ",", "").into_iter().chain(lenient),
                 )
             }
+            (Family::Jvm, "build.sbt") => {
+                words("sbt", [filter("testOnly ", " ", "*.").unwrap_or("test".to_owned())])
+            }
+            (Family::Dart, manifest) if text(self.project, manifest).contains("sdk: flutter") => {
+                words("flutter test", paths)
+            }
+            (Family::Dart, _) => words("dart test", paths),
+            (Family::Elixir, _) => words("mix test", paths),
+            (Family::Zig, _) => words("zig build test", []),
+            (Family::Lua, _) => words("busted", paths),
             (Family::Jvm, manifest) => {
                 let named = stems.flat_map(|stem| ["--tests".to_owned(), stem]);
                 words(if manifest == "gradlew" { "./gradlew test" } else { "gradle test" }, named)

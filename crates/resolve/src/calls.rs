@@ -1,10 +1,11 @@
 //! What a call gives back, and what it passes to a lambda.
 
 use graphflow_graph::{Family, FileId, SymbolKind};
-use graphflow_syntax::facts::{CALL, Expr, ExprId};
+use graphflow_syntax::facts::{CALL, Expr, ExprId, RECEIVER};
 
 use crate::lookup::Namespace;
 use crate::resolver::Resolver;
+use crate::rules::Overloading;
 use crate::ty::{DefRef, Slot, Subst, Ty};
 
 /// How far into nested types an argument is matched against its parameter.
@@ -14,6 +15,9 @@ const MAX_MATCH_DEPTH: u8 = 4;
 pub(crate) struct Signature<'p> {
     pub file: FileId,
     pub params: &'p [ExprId],
+    pub rest: ExprId,
+    /// The parameter before `params`, with the value that the function is called on.
+    pub receiver: Option<(ExprId, Ty<'p>)>,
     pub returns: ExprId,
     pub required: usize,
     pub variadic: bool,
@@ -28,7 +32,10 @@ impl<'p> Resolver<'p> {
     fn call_result(&mut self, callee: &Ty<'p>, file: FileId, args: &[ExprId]) -> Ty<'p> {
         match callee {
             // Of an outside function's result nothing is known, but a constructor's is outside too.
-            Ty::Foreign(name) if name.starts_with(char::is_uppercase) || *name == "new" => {
+            Ty::Foreign(name)
+                if self.family != Family::CSharp
+                    && (name.starts_with(char::is_uppercase) || *name == "new") =>
+            {
                 let may_wrap = self.is_cautious
                     && self.family == Family::Rust
                     && self.holds_own_values(file, args);
@@ -96,16 +103,21 @@ impl<'p> Resolver<'p> {
     pub fn signature(&mut self, callee: &Ty<'p>) -> Option<Signature<'p>> {
         let next = match callee {
             Ty::Function(file, expr, subst) => {
-                let Expr::Function { ref params, returns, required, variadic } =
+                let Expr::Function { ref params, rest, returns, required, variadic } =
                     self.facts(*file)[*expr]
                 else {
                     return None;
                 };
+                let given = subst.get(Slot::FirstArgument(*file, *expr)).cloned();
+                let receiver = params.first().copied().zip(given);
+                let skipped = usize::from(receiver.is_some());
                 return Some(Signature {
                     file: *file,
-                    params,
+                    params: &params[skipped..],
+                    rest,
+                    receiver,
                     returns,
-                    required: required.into(),
+                    required: usize::from(required).saturating_sub(skipped),
                     variadic,
                     subst: subst.clone(),
                 });
@@ -150,12 +162,75 @@ impl<'p> Resolver<'p> {
                     .collect::<Vec<_>>(),
             );
         }
+        if let (Ty::Union(all), true) =
+            (callee, self.semantics.overloading >= Overloading::ByArguments)
+        {
+            // Overloads that cannot be told apart say something only where they agree.
+            let each = Vec::from_iter(all.iter().map(|one| self.parameter(one, index)));
+            let agree = each.windows(2).all(|pair| pair[0].is_like(&pair[1]));
+            return if agree { each[0].clone() } else { Ty::Unknown };
+        }
         let Some(signature) = self.signature(callee) else { return Ty::Unknown };
-        let declared = signature.params.get(index).map(|&param| self.value(signature.file, param));
+        let param = signature
+            .params
+            .get(index)
+            .or((index == usize::from(RECEIVER)).then_some(&signature.rest));
+        let declared = param.map(|&param| self.value(signature.file, param));
         declared.unwrap_or_default().with(&signature.subst)
     }
 
-    fn is_generic(&mut self, ty: &Ty<'p>, depth: u8) -> bool {
+    /// What the overloads that suit `args` expect as the one at `index`.
+    pub fn expected(
+        &mut self,
+        callee: &Ty<'p>,
+        file: FileId,
+        args: &[ExprId],
+        index: usize,
+    ) -> Ty<'p> {
+        let facts = self.facts(file);
+        let is_lambda = |arg: ExprId| match facts[arg] {
+            Expr::Labelled { value, .. } => matches!(facts[value], Expr::Function { .. }),
+            ref expr => matches!(expr, Expr::Function { .. }),
+        };
+        let Some(&own) = args.get(index) else { return Ty::Unknown };
+        let constructors = self.constructors(callee);
+        // What depends on the answer cannot help to find it.
+        let chosen = match constructors.as_ref().unwrap_or(callee) {
+            Ty::Overloads(all) => {
+                self.choose_without(all, file, args, Some(own).filter(|&own| !is_lambda(own)))
+            }
+            _ => vec![callee.clone()],
+        };
+        let mut each = Vec::new();
+        for signature in chosen.iter().filter_map(|one| self.signature(one)).collect::<Vec<_>>() {
+            let mut pairs = self.pair(&signature, file, args).unwrap_or_default();
+            let Some(&(param, _)) = pairs.iter().find(|(_, arg)| *arg == own) else { continue };
+            pairs.retain(|&(_, arg)| {
+                arg != own && !(is_lambda(arg) && args[index..].contains(&arg))
+            });
+            let declared = self.value(signature.file, param);
+            let subst = match self.is_generic(&declared, MAX_MATCH_DEPTH) {
+                true => self.infer_from(&signature, file, pairs),
+                false => signature.subst,
+            };
+            each.push(declared.with(&subst));
+        }
+        Ty::union(each).or_else(|| Ty::Unknown)
+    }
+
+    /// Those of a class that has several.
+    fn constructors(&mut self, class: &Ty<'p>) -> Option<Ty<'p>> {
+        let Ty::Named(def, subst) = class else { return None };
+        self.def(*def).kind.is_type().then_some(())?;
+        let found = self.member(
+            &Ty::Instance(*def, subst.clone()),
+            self.semantics.constructor,
+            Namespace::Call,
+        );
+        matches!(found, Ty::Overloads(_)).then_some(found)
+    }
+
+    pub fn is_generic(&mut self, ty: &Ty<'p>, depth: u8) -> bool {
         let Some(depth) = depth.checked_sub(1) else { return false };
         match ty {
             Ty::Instance(def, subst) => {
@@ -170,8 +245,21 @@ impl<'p> Resolver<'p> {
 
     /// The signature's substitution, with the type parameters that the arguments settle.
     fn infer(&mut self, signature: &Signature<'p>, file: FileId, args: &[ExprId]) -> Subst<'p> {
+        self.infer_from(signature, file, signature.params.iter().copied().zip(args.iter().copied()))
+    }
+
+    fn infer_from(
+        &mut self,
+        signature: &Signature<'p>,
+        file: FileId,
+        pairs: impl IntoIterator<Item = (ExprId, ExprId)>,
+    ) -> Subst<'p> {
         let mut found = Vec::new();
-        for (&param, &arg) in signature.params.iter().zip(args) {
+        if let Some((param, given)) = &signature.receiver {
+            let declared = self.value(signature.file, *param);
+            self.unify(&declared, given, MAX_MATCH_DEPTH, &mut found);
+        }
+        for (param, arg) in pairs {
             let declared = self.value(signature.file, param);
             if self.is_generic(&declared, MAX_MATCH_DEPTH) {
                 let given = self.value(file, arg);

@@ -1,7 +1,11 @@
 //! Turns each use in a file into edges, or records that its target is unknown.
 
-use graphflow_graph::{Edge, EdgeKind, Family, FileId, NodeId, OpenUse, SymbolKind};
-use graphflow_syntax::facts::{DefId, Expr, Use};
+use graphflow_graph::{Edge, EdgeKind, Family, FileId, NodeId, OpenUse, ProvenUse, SymbolKind};
+use graphflow_syntax::facts::{DefId, Expr, IMPLIED, Use};
+
+use graphflow_text::without_arity;
+
+use rustc_hash::FxHashSet;
 
 use crate::Resolution;
 use crate::keys::Topic;
@@ -15,7 +19,7 @@ pub(crate) struct Collector<'p> {
     found: Resolution,
 }
 
-pub(crate) fn collect(resolver: Resolver) -> Resolution {
+pub(crate) fn collect(resolver: Resolver, proven: &[ProvenUse]) -> Resolution {
     let facts = resolver.facts(resolver.file);
     let mut collector = Collector { r: resolver, found: Resolution::default() };
     // Within a line, receivers go before their members, so a long chain never recurses deeply.
@@ -25,9 +29,17 @@ pub(crate) fn collect(resolver: Resolver) -> Resolution {
         collector.r.start_use();
         match used.kind {
             EdgeKind::Imports => collector.import(used),
-            _ => collector.reference(used),
+            _ => {
+                let site = (used.line, collector.written(used));
+                let rest = &proven[proven.partition_point(|one| (one.line, &*one.name) < site)..];
+                collector.reference(
+                    used,
+                    &rest[..rest.partition_point(|one| (one.line, &*one.name) == site)],
+                );
+            }
         }
     }
+    collector.add_unseen(proven);
     for id in facts.def_ids() {
         collector.r.start_use();
         collector.relatives(DefRef { file: collector.r.file, id });
@@ -36,6 +48,7 @@ pub(crate) fn collect(resolver: Resolver) -> Resolution {
     found.warnings = r.warnings;
     found.lookups = r.lookups.into_iter().collect();
     sort_unique(&mut found.edges);
+    sort_unique(&mut found.unresolved_imports);
     sort_unique(&mut found.open_uses);
     sort_unique(&mut found.warnings);
     sort_unique(&mut found.lookups);
@@ -52,7 +65,11 @@ impl<'p> Collector<'p> {
         let facts = self.r.facts(self.r.file);
         let name = facts[used.expr].name().map_or("", |name| &facts[name]);
         // A Rust macro's symbol has no `!`, and a Ruby method's has.
-        if self.r.family == Family::Rust { name.trim_end_matches('!') } else { name }
+        if self.r.family == Family::Rust {
+            name.trim_end_matches('!')
+        } else {
+            without_arity(name).trim_start_matches(IMPLIED)
+        }
     }
 
     fn source(&self, owner: Option<DefId>) -> NodeId {
@@ -96,13 +113,27 @@ impl<'p> Collector<'p> {
         }
     }
 
+    /// Notes that the types which give `interface` its `method` are found only when they are asked for.
+    pub fn defer(&mut self, interface: DefRef, method: &str) {
+        let kind = EdgeKind::Overrides;
+        let source = self.node(interface);
+        self.found.open_uses.extend(source.map(|source| OpenUse {
+            source,
+            kind,
+            line: 0,
+            name: method.to_owned(),
+        }));
+    }
+
     fn import(&mut self, used: &Use) {
         let (file, source) = (self.r.file, self.source(used.owner));
         let found =
             [Namespace::Type, Namespace::Value].map(|want| self.r.evaluate(file, used.expr, want));
         if found.iter().all(Ty::is_missing) {
-            self.found.tally.unresolved_imports +=
-                u32::from(matches!(self.r.facts(file)[used.expr], Expr::Module(_)));
+            if let Expr::Module(_) = self.r.facts(file)[used.expr] {
+                self.found.unresolved_imports.push((used.line, self.written(used).to_owned()));
+                self.found.tally.unresolved_imports += 1;
+            }
             if self.r.met_cycle {
                 let warning =
                     format!("line {}: `{}` is imported in a cycle", used.line, self.written(used));
@@ -130,10 +161,58 @@ impl<'p> Collector<'p> {
         }
     }
 
-    fn reference(&mut self, used: &Use) {
+    /// Adds the proven uses that the file's own facts do not have, such as those in macros.
+    fn add_unseen(&mut self, proven: &[ProvenUse]) {
+        let (file, uses) = (self.r.file, &self.r.facts(self.r.file).uses);
+        let seen = FxHashSet::from_iter(
+            uses.iter().filter(|_| !proven.is_empty()).map(|used| (used.line, self.written(used))),
+        );
+        for ProvenUse { line, name, kind, owner, target } in
+            proven.iter().filter(|one| !seen.contains(&(one.line, &*one.name)))
+        {
+            let def = target.as_ref().and_then(|(path, key)| self.r.symbol_at(path, *key));
+            if let Some(target) = def.and_then(|def| self.node(def)) {
+                let (source, name) = (NodeId::new(file, *owner), name.clone());
+                self.found.edges.push(Edge {
+                    source,
+                    target,
+                    kind: *kind,
+                    written_in: file,
+                    line: *line,
+                    name,
+                    is_direct: false,
+                    origin: None,
+                });
+                self.found.tally.asserted_calls += u32::from(*kind == EdgeKind::Calls);
+            }
+        }
+    }
+
+    /// What a compiler says that `used` means. `None` if it says nothing that still holds.
+    fn proven_targets(&mut self, used: &Use, proven: &[ProvenUse]) -> Option<Vec<DefRef>> {
+        // A line can spell one name for several things.
+        let is_call = used.kind == EdgeKind::Calls;
+        let alike =
+            Vec::from_iter(proven.iter().filter(|one| (one.kind == EdgeKind::Calls) == is_call));
+        let meant = if alike.is_empty() { proven.iter().collect() } else { alike };
+        (!meant.is_empty()).then_some(())?;
+        meant
+            .into_iter()
+            .filter_map(|one| one.target.as_ref())
+            .map(|(path, key)| self.r.symbol_at(path, *key))
+            .collect()
+    }
+
+    fn reference(&mut self, used: &Use, proven: &[ProvenUse]) {
         let file = self.r.file;
-        let found = self.r.evaluate(file, used.expr, Namespace::of(used));
-        let targets = self.r.targets(&found, used.call);
+        let (found, targets) = match self.proven_targets(used, proven) {
+            Some(targets) => (Ty::Foreign(""), targets),
+            None => {
+                let found = self.r.evaluate(file, used.expr, Namespace::of(used));
+                let targets = self.r.targets(&found, used.call);
+                (found, targets)
+            }
+        };
         let source = self.subject(used);
         let mut is_asserted = false;
         for &def in &targets {
@@ -147,6 +226,9 @@ impl<'p> Collector<'p> {
             };
             let kind = match (used.kind, found.kind) {
                 (EdgeKind::Calls, SymbolKind::Variant) => EdgeKind::References,
+                (EdgeKind::Calls, SymbolKind::TypeAlias | SymbolKind::Enum) if used.in_type => {
+                    EdgeKind::References
+                }
                 (EdgeKind::Inherits, SymbolKind::Interface) if !self.is_interface(used.owner) => {
                     EdgeKind::Implements
                 }
@@ -155,7 +237,11 @@ impl<'p> Collector<'p> {
             self.add(source, kind, target, used);
             is_asserted = true;
         }
-        if used.kind != EdgeKind::Calls {
+        // Most operators work on numbers, so one that leads nowhere is no call.
+        let facts = self.r.facts(file);
+        let is_operator =
+            facts[used.expr].name().is_some_and(|name| facts[name].starts_with(IMPLIED));
+        if used.kind != EdgeKind::Calls || (is_operator && matches!(found, Ty::Foreign(_))) {
             return;
         }
         let is_outside = !targets.is_empty() || matches!(found, Ty::Foreign(_) | Ty::Standard);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use graphflow_graph::{FileId, SymbolKind};
-use graphflow_syntax::facts::{Expr, ExprId, ITEM};
+use graphflow_syntax::facts::{Expr, ExprId, GUARDS, ITEM};
 
 use crate::lookup::Namespace;
 use crate::resolver::Resolver;
@@ -64,7 +64,8 @@ impl<'p> Resolver<'p> {
             Expr::Scope(scope) => Ty::module(file, scope),
             Expr::Member { of, name } => {
                 let receiver = self.evaluate(file, of, Namespace::Value);
-                self.member(&receiver, &facts[name], want)
+                let found = self.member(&receiver, &facts[name], want);
+                self.rules.member(self, file, &receiver, &facts[name], want, found)
             }
             Expr::Path { of, name } => {
                 let owner = self.evaluate(file, of, Namespace::Type);
@@ -79,6 +80,7 @@ impl<'p> Resolver<'p> {
                 self.index(of, file, args)
             }
             Expr::Instance(ty) => self.instance(file, ty),
+            Expr::Pointer(value) => self.value(file, value).pointer(true),
             Expr::TypeOf(value) => Ty::Type(Rc::new(self.value(file, value))),
             Expr::Value(value) | Expr::Labelled { value, .. } => self.value(file, value),
             Expr::Function { .. } => Ty::Function(file, expr, Subst::default()),
@@ -87,16 +89,21 @@ impl<'p> Resolver<'p> {
                 Ty::union(self.values(file, items, want)).or_else(|| Ty::Unknown)
             }
             Expr::Either(first, second) => match self.evaluate(file, first, want) {
-                Ty::Missing | Ty::Unknown | Ty::Foreign("") if second != ExprId::UNKNOWN => {
+                Ty::Missing | Ty::Unknown | Ty::Foreign("" | GUARDS)
+                    if second != ExprId::UNKNOWN =>
+                {
                     self.evaluate(file, second, want)
                 }
                 known => known,
             },
             Expr::This(id) => Ty::This(def(id)),
             Expr::Super(id) => Ty::Super(def(id)),
-            Expr::Argument { callee, index } => {
+            Expr::Argument { callee, call, index } => {
                 let callee = self.evaluate(file, callee, Namespace::Call);
-                self.parameter(&callee, index.into())
+                match &facts[call] {
+                    Expr::Call { args, .. } => self.expected(&callee, file, args, index.into()),
+                    _ => self.parameter(&callee, index.into()),
+                }
             }
             Expr::Parameter { function, index } => {
                 let function = self.value(file, function);
@@ -108,12 +115,12 @@ impl<'p> Resolver<'p> {
             }
             Expr::Unwrap { of, name } => {
                 let value = self.value(file, of);
-                Ty::union(
-                    value
-                        .alternatives()
-                        .iter()
-                        .map(|value| self.field(value, &facts[name]).or_else(|| value.clone())),
-                )
+                Ty::union(value.alternatives().iter().map(|value| match value {
+                    Ty::Instance(_, subst) if subst.get(Slot::Pointer).is_some() => {
+                        value.pointer(false)
+                    }
+                    _ => self.field(value, &facts[name]).or_else(|| value.clone()),
+                }))
             }
             Expr::Destructure { value, pattern, field } => {
                 let (value, pattern) =
@@ -162,7 +169,7 @@ impl<'p> Resolver<'p> {
             SymbolKind::Variant => {
                 self.parent_of(def).map_or(Ty::Unknown, |owner| Ty::Instance(owner, subst))
             }
-            SymbolKind::Property => {
+            kind if kind == SymbolKind::Property || subst.get(Slot::Getter).is_some() => {
                 let getter = inner(self, Namespace::Value);
                 self.call(&getter, def.file, &[])
             }
@@ -214,7 +221,9 @@ impl<'p> Resolver<'p> {
     fn index(&mut self, of: Ty<'p>, file: FileId, args: &[ExprId]) -> Ty<'p> {
         match of {
             Ty::Named(def, subst)
-                if !self.def(def).kind.is_data() && self.def(def).kind != SymbolKind::Property =>
+                if !self.def(def).kind.is_data()
+                    && (self.def(def).kind != SymbolKind::Property
+                        || !self.def(def).generics.is_empty()) =>
             {
                 let given = self.generics(def).into_iter().zip(args);
                 let given: Subst = given
@@ -244,6 +253,7 @@ impl<'p> Resolver<'p> {
     pub fn subscript(&mut self, value: &Ty<'p>) -> Ty<'p> {
         match value {
             Ty::Type(_) => value.clone(),
+            Ty::Instance(_, subst) if subst.get(Slot::Pointer).is_some() => value.pointer(false),
             Ty::Tuple(items) => Ty::union(items.iter().cloned()),
             _ => {
                 let element = self.field(value, "__value").or_else(|| self.field(value, ITEM));

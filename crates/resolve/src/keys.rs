@@ -22,8 +22,14 @@ pub(crate) enum Topic {
     Macro,
     /// It has this file name.
     FileName,
-    /// It declares a method of this name.
+    /// It declares a method of this name, outside the type's own definition.
     Method,
+    /// It exports this name.
+    Export,
+    /// It holds a part of a class of this name. With a member's name added, that part defines it.
+    Part,
+    /// It is a manifest of the code in this folder.
+    Folder,
 }
 
 impl Key {

@@ -5,8 +5,10 @@
 //! After an edit, only the files that read a key whose fingerprint changed can differ.
 
 mod calls;
+mod conversions;
 mod edges;
 mod evaluate;
+mod globs;
 mod inspect;
 mod keys;
 mod lineage;
@@ -14,13 +16,15 @@ mod lookup;
 mod members;
 mod outside;
 mod overloads;
+mod parts;
 mod relatives;
 mod resolver;
 mod rules;
 mod surface;
 mod ty;
+mod units;
 
-use graphflow_graph::{Edge, FileId, OpenUse, Tally};
+use graphflow_graph::{Edge, FileId, OpenUse, ProvenUse, Tally};
 use graphflow_syntax::Facts;
 
 pub use inspect::{Gap, Inspector, Meaning, Shape, Target};
@@ -44,10 +48,14 @@ pub struct Resolution {
     pub open_uses: Vec<OpenUse>,
     pub tally: Tally,
     pub warnings: Vec<String>,
+    /// The line and the specifier of each import that names a place in the project where no file is.
+    pub unresolved_imports: Vec<(u32, String)>,
     /// The [`Key::short`] of everything that was looked up in other files, found or not. Sorted.
     pub lookups: Vec<u32>,
 }
 
-pub fn resolve(project: &dyn Project, file: FileId) -> Resolution {
-    resolver::Resolver::new(project, file).map_or_else(Resolution::default, edges::collect)
+/// Where `proven`, which is sorted, has a use, its word is taken.
+pub fn resolve(project: &dyn Project, file: FileId, proven: &[ProvenUse]) -> Resolution {
+    resolver::Resolver::new(project, file)
+        .map_or_else(Resolution::default, |resolver| edges::collect(resolver, proven))
 }

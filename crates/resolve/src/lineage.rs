@@ -20,6 +20,8 @@ pub(crate) struct Lineage<'p> {
     pub signature: Option<Ty<'p>>,
     /// Whether it has a base from outside the project, which may have any member.
     pub has_foreign_base: bool,
+    /// The names of those bases, where they are known.
+    pub foreign_bases: Vec<&'p str>,
 }
 
 #[derive(Clone)]
@@ -29,6 +31,8 @@ pub(crate) struct Layer<'p> {
     /// The type that it belongs to. Its trait implementations rank together, after the rest.
     pub owner: DefRef,
     pub implements: bool,
+    /// Whether it stands for a class with too many parts to list, which are then found by member.
+    pub has_more_parts: bool,
     /// Its type parameters, in terms of those of the type whose lineage this is.
     pub subst: Subst<'p>,
     /// The type arguments that an extension is written for.
@@ -42,6 +46,7 @@ impl Layer<'_> {
             scope,
             owner,
             implements: false,
+            has_more_parts: false,
             subst: Subst::default(),
             only_for: Subst::default(),
         }
@@ -66,7 +71,9 @@ impl<'p> Resolver<'p> {
     fn extend_lineage(&mut self, def: DefRef, layers: Vec<Layer<'p>>) -> Lineage<'p> {
         let mut lineage = Lineage { layers, ..Lineage::default() };
         let mut bases = self.bases(def);
-        for part in self.other_parts(def) {
+        let (parts, has_more) = self.other_parts(def);
+        lineage.layers.iter_mut().for_each(|own| own.has_more_parts = has_more);
+        for part in parts {
             bases.extend(self.bases(part));
             lineage
                 .layers
@@ -85,8 +92,15 @@ impl<'p> Resolver<'p> {
             let implemented = self.bases(extension);
             bases.extend(implemented.iter().map(|base| base.with(&subst)));
             let (file, implements) = (extension.file, !implemented.is_empty());
-            let layer =
-                |scope| Layer { file, scope, owner: def, implements, subst, only_for: target };
+            let layer = |scope| Layer {
+                file,
+                scope,
+                owner: def,
+                implements,
+                has_more_parts: false,
+                subst,
+                only_for: target,
+            };
             lineage.layers.extend(self.def(extension).body.map(layer));
         }
         lineage.layers.sort_by_key(|layer| layer.implements);
@@ -102,6 +116,7 @@ impl<'p> Resolver<'p> {
             Ty::Instance(base, subst) if *base != def => {
                 let inherited = self.lineage(*base);
                 lineage.has_foreign_base |= inherited.has_foreign_base || base.file == PRELUDE;
+                lineage.foreign_bases.extend(inherited.foreign_bases.iter().take(MAX_LAYERS));
                 lineage.signature = lineage
                     .signature
                     .take()
@@ -124,29 +139,16 @@ impl<'p> Resolver<'p> {
                     ..Layer::of(def, *file, *scope)
                 });
             }
+            Ty::Type(instance) => self.inherit(lineage, def, instance),
             Ty::Function(..) => lineage.signature = Some(base.clone()),
-            Ty::Foreign(_) => lineage.has_foreign_base = true,
+            Ty::Foreign(name) => {
+                lineage.has_foreign_base = true;
+                lineage.foreign_bases.push(name);
+            }
             // Such as an outside type with one of the project's for an argument.
             Ty::Unknown if self.is_cautious => lineage.has_foreign_base = true,
             _ => {}
         }
-    }
-
-    /// The other definitions of a partial or reopened class.
-    fn other_parts(&mut self, def: DefRef) -> Vec<DefRef> {
-        if !self.semantics.open_classes || def.file == PRELUDE || !self.def(def).kind.is_type() {
-            return Vec::new();
-        }
-        let (name, arity) = (self.name_of(def), self.def(def).generics.len());
-        let Some(package) = self.home_of(def).and_then(|scope| self.facts(def.file)[scope].package)
-        else {
-            return Vec::new();
-        };
-        let mut parts = self.package_defs(&self.facts(def.file)[package], name);
-        parts.retain(|&part| {
-            part != def && self.def(part).kind.is_type() && self.def(part).generics.len() == arity
-        });
-        parts
     }
 
     pub fn bases(&mut self, def: DefRef) -> Vec<Ty<'p>> {
@@ -172,10 +174,11 @@ impl<'p> Resolver<'p> {
     /// The extensions of any type called `name`, each with its target.
     pub fn extensions_named(&mut self, name: &str, in_prelude_too: bool) -> Vec<(DefRef, Ty<'p>)> {
         let binding = extension_binding(name);
-        let files = in_prelude_too
-            .then_some(PRELUDE)
-            .into_iter()
-            .chain(self.publishers(Topic::Extension, name));
+        let mut files = self.publishers(Topic::Extension, name);
+        if self.semantics.extends_outside_types {
+            files = self.within_reach(self.file, files);
+        }
+        let files = in_prelude_too.then_some(PRELUDE).into_iter().chain(files);
         let mut found = Vec::new();
         for file in files {
             for binding in self.bindings(file, ScopeId::FILE, &binding) {

@@ -1,13 +1,16 @@
 //! Finds a name through scopes, packages and glob imports.
 
-use graphflow_graph::{EdgeKind, FileId, RelPath, SymbolKind};
+use graphflow_graph::{EdgeKind, FileId, Language, SymbolKind};
 use graphflow_syntax::facts::{Binding, Expr, ScopeId, Use};
 
 use crate::keys::{Key, Topic};
+use crate::members::attach;
+use crate::parts::is_named_after;
 use crate::resolver::{PRELUDE, Resolver};
 use crate::rules::Overloading;
 use crate::surface::shared_def;
-use crate::ty::{DefRef, Ty};
+use crate::ty::{DefRef, Slot, Subst, Ty};
+use crate::units::Reach;
 
 /// Which of several namesakes a use means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -45,7 +48,12 @@ impl<'p> Resolver<'p> {
         want: Namespace,
     ) -> Ty<'p> {
         let facts = self.facts(file);
-        for scope in std::iter::successors(Some(scope), |&scope| facts[scope].parent) {
+        // A Kotlin call that no nearer function fits goes on to the receivers further out.
+        let (goes_on, mut functions) =
+            (want == Namespace::Call && facts.language == Language::Kotlin, Vec::new());
+        for (depth, scope) in
+            std::iter::successors(Some(scope), |&scope| facts[scope].parent).enumerate()
+        {
             let found = match (facts[scope].implicit_this, facts[scope].package) {
                 (Some(id), _) => self.implicit_member(DefRef { file, id }, name, want),
                 (_, Some(package)) => {
@@ -57,9 +65,18 @@ impl<'p> Resolver<'p> {
             let is_other_kind = want == Namespace::Type
                 && facts[scope].implicit_this.is_some()
                 && self.fit(&found.alternatives()[0], want) != Fit::Good;
-            if !found.is_missing() && !is_other_kind {
-                return found;
+            if goes_on
+                && matches!(found.alternatives()[0], Ty::Named(def, _) if self.def(def).kind.is_callable())
+            {
+                let place = Subst::from_iter([(Slot::Depth(depth), Ty::Unknown)]);
+                functions
+                    .extend(found.alternatives().iter().map(|one| attach(one.clone(), &place)));
+            } else if !found.is_missing() && !is_other_kind {
+                return Ty::overloads(functions).or_else(|| found);
             }
+        }
+        if !functions.is_empty() {
+            return Ty::overloads(functions);
         }
         if file == PRELUDE {
             return self.builtin(name, want).or_else(|| Ty::Foreign(name));
@@ -152,10 +169,15 @@ impl<'p> Resolver<'p> {
         Ty::overloads(all)
     }
 
+    /// Kotlin's functions and C++'s are overloads of a constructor instead.
+    fn yields_to_namesakes(&self, ty: &Ty<'p>) -> bool {
+        matches!(ty, Ty::Named(def, _) if matches!(self.facts(def.file).language, Language::Scala | Language::C))
+    }
+
     pub fn fit(&mut self, ty: &Ty<'p>, want: Namespace) -> Fit {
         let mismatch = if self.semantics.one_namespace { Fit::Poor } else { Fit::Never };
-        let kind = match ty {
-            Ty::Named(def, _) => self.def(*def).kind,
+        let (kind, is_static) = match ty {
+            Ty::Named(def, _) => (self.def(*def).kind, self.def(*def).flags.is_static),
             Ty::Missing => return Fit::Never,
             Ty::Scope(..) | Ty::Package(..) if want == Namespace::Call => return mismatch,
             Ty::Unknown | Ty::Foreign(_) => return Fit::Poor,
@@ -171,7 +193,10 @@ impl<'p> Resolver<'p> {
             {
                 mismatch
             }
+            // An object, a function or a variable can share a type's name.
+            Namespace::Type if kind.is_type() && is_static => Fit::Poor,
             Namespace::Type => Fit::Good,
+            _ if kind.is_type() && !is_static && self.yields_to_namesakes(ty) => Fit::Poor,
             _ if is_only_type => Fit::Poor,
             Namespace::Call if kind == SymbolKind::Module => mismatch,
             Namespace::Call if kind == SymbolKind::Field && self.semantics.separate_fields => {
@@ -184,49 +209,6 @@ impl<'p> Resolver<'p> {
         }
     }
 
-    /// Searches the glob imports of a scope, and theirs in turn, nearest first.
-    fn through_globs(
-        &mut self,
-        file: FileId,
-        scope: ScopeId,
-        name: &'p str,
-        want: Namespace,
-    ) -> Ty<'p> {
-        if self.globs(file, scope).is_empty() {
-            return Ty::Missing;
-        }
-        let mut scopes = vec![(file, scope)];
-        let mut next = 0;
-        while let Some(&(file, scope)) = scopes.get(next) {
-            next += 1;
-            for &glob in self.globs(file, scope) {
-                let named = self.evaluate(file, glob, Namespace::Type);
-                let found = match self.value_of(named) {
-                    Ty::Scope(file, scope, _)
-                        if scopes.contains(&(file, scope))
-                            || !self.rules.lets_glob_see(self, file, name) =>
-                    {
-                        continue;
-                    }
-                    Ty::Scope(file, scope, _) => {
-                        scopes.push((file, scope));
-                        self.bound(file, scope, name, want)
-                    }
-                    Ty::Standard => self.builtin(name, want),
-                    // Anything could come from an outside module, so it explains nothing.
-                    source => match self.member(&source, name, want) {
-                        Ty::Foreign(_) | Ty::Unknown => continue,
-                        found => found,
-                    },
-                };
-                if !found.is_missing() {
-                    return found;
-                }
-            }
-        }
-        Ty::Missing
-    }
-
     /// The definitions of `name` in all files of `package` that `from` can see, or a package below.
     pub fn package_member(
         &mut self,
@@ -235,18 +217,17 @@ impl<'p> Resolver<'p> {
         name: &'p str,
         want: Namespace,
     ) -> Ty<'p> {
+        let files =
+            self.publishers_of(Key::published(self.family, Topic::Member, package).and(name));
+        let files = self.main_parts(files, from, package, name);
         let mut bindings = Vec::new();
-        for file in
-            self.publishers_of(Key::published(self.family, Topic::Member, package).and(name))
-        {
-            if self.rules.sees(self, from, file) {
-                let shared = self.package_bindings(file, package, name).into_iter();
-                let shared = shared.filter(|binding| self.is_shared(file, binding));
-                bindings.extend(shared.map(|binding| (file, binding)).collect::<Vec<_>>());
-            }
+        for file in self.visible(from, files) {
+            let shared = self.package_bindings(file, package, name).into_iter();
+            let shared = shared.filter(|binding| self.is_shared(file, binding));
+            bindings.extend(shared.map(|binding| (file, binding)).collect::<Vec<_>>());
         }
         let found = self.best_of(bindings.into_iter(), want);
-        self.main_part(found, name).or_else(|| {
+        self.one_type(found, from).or_else(|| {
             let inner =
                 if package.is_empty() { name.to_owned() } else { format!("{package}.{name}") };
             if want != Namespace::Call && self.is_package(&inner) {
@@ -257,20 +238,21 @@ impl<'p> Resolver<'p> {
         })
     }
 
-    /// Of a class that many files reopen, the part in the file that is named after it.
-    fn main_part(&mut self, found: Ty<'p>, name: &str) -> Ty<'p> {
-        let parts = found.alternatives();
-        let mut arities = parts.iter().map(|part| match part {
-            Ty::Named(def, _) if self.semantics.open_classes && self.def(*def).kind.is_type() => {
-                Some(self.def(*def).generics.len())
-            }
+    /// Of types with one name, those of the project of `from`. Of a class's parts, the main one.
+    fn one_type(&mut self, found: Ty<'p>, from: FileId) -> Ty<'p> {
+        let Ty::Overloads(all) = &found else { return found };
+        let types = all.iter().map(|one| match one {
+            Ty::Named(def, _) if self.def(*def).kind.is_type() => Some(*def),
             _ => None,
         });
-        if arities.next().flatten().is_none_or(|first| arities.any(|arity| arity != Some(first))) {
-            return found;
+        let Some(mut types) = types.collect::<Option<Vec<DefRef>>>() else { return found };
+        if types.iter().all(|&def| self.def(def).flags.is_partial) {
+            let is_main = |def: &&DefRef| is_named_after(self.path(def.file), self.name_of(**def));
+            types = vec![*types.iter().find(is_main).unwrap_or(&types[0])];
+        } else if types.iter().any(|def| self.reach(from, def.file) == Reach::Own) {
+            types.retain(|def| self.reach(from, def.file) == Reach::Own);
         }
-        let is_main = |part: &&Ty| matches!(part, Ty::Named(def, _) if RelPath::new(self.path(def.file)).stem().replace('_', "").eq_ignore_ascii_case(name));
-        parts.iter().find(is_main).unwrap_or(&parts[0]).clone()
+        Ty::overloads(types.into_iter().map(|def| Ty::Named(def, Subst::default())).collect())
     }
 
     fn is_shared(&mut self, file: FileId, binding: &Binding) -> bool {
@@ -286,10 +268,19 @@ impl<'p> Resolver<'p> {
 
     /// Every definition of `name` in `package`, whoever can see it.
     pub fn package_defs(&mut self, package: &str, name: &str) -> Vec<DefRef> {
+        let files =
+            self.publishers_of(Key::published(self.family, Topic::Member, package).and(name));
+        self.package_defs_in(files, package, name)
+    }
+
+    pub fn package_defs_in(
+        &mut self,
+        files: Vec<FileId>,
+        package: &str,
+        name: &str,
+    ) -> Vec<DefRef> {
         let mut defs = Vec::new();
-        for file in
-            self.publishers_of(Key::published(self.family, Topic::Member, package).and(name))
-        {
+        for file in files {
             for binding in self.package_bindings(file, package, name) {
                 if let (true, Ty::Named(def, _)) = (
                     self.is_shared(file, binding),

@@ -1,8 +1,9 @@
 //! Finds a member of a value, a type or a module.
 
-use graphflow_graph::SymbolKind;
+use graphflow_graph::{Family, SymbolKind};
 use graphflow_syntax::facts::ScopeId;
 
+use crate::keys::Topic;
 use crate::lineage::Layer;
 use crate::lookup::{Fit, Namespace};
 use crate::resolver::{PRELUDE, Resolver};
@@ -29,7 +30,8 @@ impl<'p> Resolver<'p> {
         let on_type = Access { is_static: Some(true), ..access };
         match of {
             Ty::Unknown | Ty::Missing => Ty::Unknown,
-            Ty::Foreign(_) | Ty::Function(..) => Ty::Foreign(name),
+            Ty::Foreign(ty) => self.outside_member(&[ty], access),
+            Ty::Function(..) => Ty::Foreign(name),
             Ty::Standard => self.builtin(name, want).or_else(|| {
                 if want == Namespace::Call || name.starts_with(char::is_uppercase) {
                     Ty::Foreign(name)
@@ -86,6 +88,14 @@ impl<'p> Resolver<'p> {
         }
     }
 
+    /// A method that the code does not spell out. Unless a class of the project has it, it is no call.
+    pub fn implied_member(&mut self, of: &Ty<'p>, name: &'p str) -> Ty<'p> {
+        match self.member(of, name, Namespace::Call) {
+            own @ (Ty::Named(..) | Ty::Overloads(_)) => own,
+            _ => Ty::Foreign(""),
+        }
+    }
+
     /// A bare name inside a class whose members need no receiver.
     pub fn implicit_member(&mut self, class: DefRef, name: &'p str, want: Namespace) -> Ty<'p> {
         let this = Ty::This(class);
@@ -93,6 +103,12 @@ impl<'p> Resolver<'p> {
         let found = match self.concrete(this.clone()) {
             Ty::Instance(def, subst) => self.search(def, &subst, &this, access),
             Ty::Package(package, from) => self.package_member(&package, from, name, want),
+            Ty::Foreign(ty)
+                if let own @ (Ty::Named(..) | Ty::Overloads(_)) =
+                    self.outside_member(&[ty], access) =>
+            {
+                own
+            }
             _ => Ty::Missing,
         };
         found.or_else(|| {
@@ -137,9 +153,38 @@ impl<'p> Resolver<'p> {
             .or_else(|| self.through_pointer(receiver, access))
             .or_else(|| self.rules.submodule(self, &concrete, access.name))
             .or_else(|| {
-                let is_outside = def.file == PRELUDE || self.lineage(*def).has_foreign_base;
-                if is_outside { Ty::Foreign(access.name) } else { Ty::Missing }
+                let lineage = self.lineage(*def);
+                if def.file == PRELUDE || lineage.has_foreign_base {
+                    self.outside_member(&lineage.foreign_bases, access)
+                } else {
+                    Ty::Missing
+                }
             })
+    }
+
+    /// A member of the outside `types`, which the project may have extended.
+    fn outside_member(
+        &mut self,
+        types: &[&'p str],
+        Access { name, want, .. }: Access<'p>,
+    ) -> Ty<'p> {
+        if !self.semantics.extends_outside_types || self.publishers(Topic::Method, name).is_empty()
+        {
+            return Ty::Foreign(name);
+        }
+        let mut all = Vec::new();
+        let root =
+            (self.family == Family::C && !types.contains(&"NSObject")).then_some(&"NSObject");
+        for &ty in types.iter().chain(root) {
+            for (extension, target) in self.extensions_named(ty, false) {
+                if let (Ty::Foreign(_), Some(body)) = (target, self.def(extension).body) {
+                    let found = self.bound(extension.file, body, name, want);
+                    all.extend(found.alternatives().iter().filter(|one| one.is_known()).cloned());
+                }
+            }
+        }
+        // It may still be an extension of a base that only the outside code declares.
+        Ty::overloads(all).or_else(|| Ty::Unknown)
     }
 
     /// What every value has, which the prelude lists as the members of `__Any`.
@@ -188,7 +233,10 @@ impl<'p> Resolver<'p> {
             if best == Fit::Good && is_further && !merges {
                 break;
             }
-            let bound = self.scope_member(layer.file, layer.scope, access.name, access.want);
+            let bound = match layer.has_more_parts {
+                true => self.member_of_parts(layer.owner, access.name, access.want),
+                false => self.scope_member(layer.file, layer.scope, access.name, access.want),
+            };
             if bound.is_missing() || (layer.owner == def && !self.applies(layer, subst)) {
                 continue;
             }
@@ -204,6 +252,7 @@ impl<'p> Resolver<'p> {
                 if fit == best
                     && fit != Fit::Never
                     && (merges || rank == Some((layer.owner, layer.implements)))
+                    && !all.iter().any(|known: &Ty| known.is_like(found))
                 {
                     all.push(attach(found.clone(), &given));
                 }
@@ -220,6 +269,11 @@ impl<'p> Resolver<'p> {
         let is_misplaced =
             self.semantics.separate_statics && access.is_static == Some(!def.flags.is_static);
         let limit = match owner {
+            Some(SymbolKind::Class | SymbolKind::Extension)
+                if is_misplaced && self.family == Family::C =>
+            {
+                Fit::Never
+            }
             Some(SymbolKind::Class) if is_misplaced && !def.flags.implied => Fit::Never,
             _ if is_misplaced || def.flags.implied => Fit::Poor,
             _ => Fit::Good,
@@ -242,7 +296,7 @@ impl<'p> Resolver<'p> {
 }
 
 /// Remembers what a member's type parameters stand for, until it is taken as a value.
-fn attach<'p>(member: Ty<'p>, subst: &Subst<'p>) -> Ty<'p> {
+pub(crate) fn attach<'p>(member: Ty<'p>, subst: &Subst<'p>) -> Ty<'p> {
     match member {
         _ if subst.entries().is_empty() => member,
         Ty::Named(def, own) => Ty::Named(def, own.and(subst)),

@@ -3,6 +3,8 @@
 use graphflow_graph::{Family, FileId, SymbolKind};
 use graphflow_syntax::facts::{Expr, ExprId, ScopeId};
 
+use graphflow_text::without_arity;
+
 use crate::lookup::Namespace;
 use crate::resolver::{PRELUDE, Resolver};
 use crate::ty::{DefRef, Ty};
@@ -12,7 +14,7 @@ use crate::ty::{DefRef, Ty};
 pub type Paths = Vec<String>;
 
 fn extended(paths: Paths, name: &str) -> Paths {
-    let is_whole = matches!(name, "default" | "=");
+    let (is_whole, name) = (matches!(name, "default" | "="), without_arity(name));
     let extend = |path: String| match (path.is_empty(), is_whole) {
         (_, true) => path,
         (true, _) => name.to_owned(),
@@ -78,6 +80,7 @@ impl<'p> Resolver<'p> {
             | Expr::Index { of: inner, .. }
             | Expr::Unwrap { of: inner, .. }
             | Expr::Instance(inner)
+            | Expr::Pointer(inner)
             | Expr::Value(inner)
             | Expr::TypeOf(inner) => self.outside(file, inner),
             Expr::Either(first, second) => self.first_outside(file, &[first, second]),
@@ -114,7 +117,7 @@ impl<'p> Resolver<'p> {
         if let Some(def) = found.iter().find_map(own) {
             return self.outside_value(def);
         }
-        let mut paths = vec![name.to_owned()];
+        let mut paths = vec![without_arity(name).to_owned()];
         for &scope in &scopes {
             if let Some(id) = facts[scope].implicit_this {
                 paths.extend(extended(self.outside_bases(DefRef { file, id }), name));

@@ -1,6 +1,6 @@
 //! The edges between definitions that no line of code spells out.
 
-use graphflow_graph::{EdgeKind, SymbolKind};
+use graphflow_graph::{EdgeKind, Family, SymbolKind};
 
 use crate::edges::Collector;
 use crate::lookup::Namespace;
@@ -14,7 +14,9 @@ impl Collector<'_> {
     /// What a definition overrides, implements or declares.
     pub fn relatives(&mut self, def: DefRef) {
         let found = self.r.def(def);
-        if found.kind.is_type() && self.inherits_itself(def) {
+        // A Go struct can embed a pointer to itself.
+        let can_cycle = self.r.family == Family::Go && found.kind == SymbolKind::Struct;
+        if found.kind.is_type() && !can_cycle && self.inherits_itself(def) {
             let warning =
                 format!("line {}: `{}` inherits from itself", found.line, self.r.name_of(def));
             self.r.warnings.push(warning);

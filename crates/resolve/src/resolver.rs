@@ -4,8 +4,8 @@
 
 use std::rc::Rc;
 
-use graphflow_graph::{Family, FileId, Language, RelPath};
-use graphflow_syntax::facts::{Binding, Def, DefId, Expr, ExprId, ScopeId};
+use graphflow_graph::{Family, FileId, RelPath, SymbolKey};
+use graphflow_syntax::facts::{Binding, Def, DefId, Expr, ExprId, ScopeId, with_arity};
 use graphflow_syntax::{Facts, Manifest};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -15,6 +15,7 @@ use crate::lineage::Lineage;
 use crate::lookup::Namespace;
 use crate::rules::{self, LanguageSemantics, Rules};
 use crate::ty::{DefRef, Ty};
+use crate::units::UnitCache;
 
 /// Stands for the description of the language's standard library.
 pub(crate) const PRELUDE: FileId = FileId(0);
@@ -50,6 +51,7 @@ pub(crate) struct Resolver<'p> {
     pub lineages: FxHashMap<DefRef, Rc<Lineage<'p>>>,
     pub modules: FxHashMap<(FileId, &'p str), Ty<'p>>,
     pub included: FxHashMap<FileId, Rc<FxHashSet<FileId>>>,
+    pub units: UnitCache<'p>,
     /// Set when an expression was needed to evaluate itself.
     pub met_cycle: bool,
     /// Counts the evaluations that were given up, whose results must not be remembered.
@@ -64,18 +66,20 @@ pub(crate) struct Resolver<'p> {
 
 impl<'p> Resolver<'p> {
     pub fn new(project: &'p dyn Project, file: FileId) -> Option<Self> {
-        let family = Language::of(project.path(file)).family()?;
+        let language = project.facts(file).language;
+        let (family, rules) = language.family().zip(rules::of(language))?;
         Some(Resolver {
             file,
             family,
-            rules: rules::of(family),
-            semantics: rules::of(family).semantics(),
+            rules,
+            semantics: rules.semantics(),
             lookups: FxHashSet::default(),
             warnings: Vec::new(),
             evaluated: FxHashMap::default(),
             lineages: FxHashMap::default(),
             modules: FxHashMap::default(),
             included: FxHashMap::default(),
+            units: UnitCache::default(),
             met_cycle: false,
             cuts: 0,
             is_cautious: false,
@@ -159,7 +163,9 @@ impl<'p> Resolver<'p> {
         self.lookups.insert(key.short());
         let mut files = self.project.publishers(key);
         // Elsewhere a name is global to a program, and another repository's is only a namesake.
-        if !matches!(self.family, Family::Python | Family::Script | Family::Rust | Family::Go) {
+        if !matches!(self.family, Family::Python | Family::Script | Family::Rust | Family::Go)
+            && !self.repository(self.file).is_empty()
+        {
             files.retain(|&file| self.repository(file) == self.repository(self.file));
         }
         files
@@ -203,6 +209,14 @@ impl<'p> Resolver<'p> {
         found
     }
 
+    /// The symbol with this key in the file at `path`, if it is still there.
+    pub fn symbol_at(&mut self, path: &str, symbol: SymbolKey) -> Option<DefRef> {
+        let file = self.file_at(path)?;
+        self.record(file, |key| key.def(symbol));
+        let facts = self.facts(file);
+        facts.def_ids().find(|&id| facts[id].key == symbol).map(|id| DefRef { file, id })
+    }
+
     pub fn name_of(&mut self, def: DefRef) -> &'p str {
         &self.facts(def.file)[self.def(def).name]
     }
@@ -223,9 +237,15 @@ impl<'p> Resolver<'p> {
         facts.scope_ids().flat_map(|scope| facts.bindings_of(scope, name)).collect()
     }
 
+    /// The name that `def` is bound to.
+    pub fn binding_name(&mut self, def: DefRef) -> String {
+        let is_counted = self.family == Family::CSharp && !self.def(def).kind.is_callable();
+        with_arity(self.name_of(def), if is_counted { self.def(def).generics.len() } else { 0 })
+    }
+
     /// The scope that `def` is defined in.
     pub fn home_of(&mut self, def: DefRef) -> Option<ScopeId> {
-        let (facts, name) = (self.facts(def.file), self.name_of(def));
+        let (facts, name) = (self.facts(def.file), &self.binding_name(def));
         let own = self
             .bindings_anywhere(def.file, name)
             .into_iter()

@@ -2,28 +2,20 @@
 
 use std::hash::{Hash, Hasher};
 
-use graphflow_graph::{Family, Language, SymbolKind};
+use graphflow_graph::{Family, RelPath, SymbolKind};
 use graphflow_syntax::facts::{DefId, Expr, ExprId, Part, ScopeId};
 use graphflow_syntax::{Facts, Manifest};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::keys::{Key, Topic};
-use crate::rules;
+use crate::{globs, parts, rules, units};
 
 /// The keys under which other files can find this one without knowing its path.
 pub fn published_keys(path: &str, facts: &Facts) -> Vec<Key> {
-    let library = |family, name: &str| Key::published(family, Topic::Library, name);
-    let mut keys = match &facts.manifest {
-        Some(Manifest::Npm { name: Some(name), .. }) => vec![library(Family::Script, name)],
-        Some(Manifest::Cargo { package: Some(package), library: Some(name), .. }) => {
-            vec![library(Family::Rust, package), library(Family::Rust, &format!("lib:{name}"))]
-        }
-        Some(Manifest::Go { module }) => vec![library(Family::Go, module)],
-        Some(Manifest::Python { .. }) => vec![library(Family::Python, "")],
-        _ => Vec::new(),
-    };
-    if let Some(family) = Language::of(path).family() {
+    let mut keys =
+        facts.manifest.as_ref().map_or(Vec::new(), |manifest| manifest_keys(path, manifest));
+    if let Some((family, rules)) = facts.language.family().zip(rules::of(facts.language)) {
         let key = |topic, name: &str| Key::published(family, topic, name);
         for scope in facts.scope_ids() {
             let Some(package) = facts[scope].package.map(|name| &facts[name]) else { continue };
@@ -39,11 +31,53 @@ pub fn published_keys(path: &str, facts: &Facts) -> Vec<Key> {
         }
         let extensions = facts.defs.iter().filter(|def| def.kind == SymbolKind::Extension);
         keys.extend(extensions.map(|def| key(Topic::Extension, &facts[def.name])));
-        rules::of(family).publish(path, facts, &mut |topic, name| keys.push(key(topic, name)));
+        parts::publish(path, facts, &mut |class, member| {
+            keys.push(key(Topic::Part, class).and(member))
+        });
+        if rules.semantics().extends_outside_types {
+            let members = facts.defs.iter().filter(|def| {
+                def.parent.is_some_and(|parent| facts[parent].kind == SymbolKind::Extension)
+            });
+            keys.extend(
+                members
+                    .filter(|def| !def.flags.hidden)
+                    .map(|def| key(Topic::Method, &facts[def.name])),
+            );
+        }
+        if rules.semantics().publishes_exports {
+            globs::publish(facts, &mut |topic, name| keys.push(key(topic, name)));
+        }
+        rules.publish(path, facts, &mut |topic, name| keys.push(key(topic, name)));
     }
     keys.sort_unstable();
     keys.dedup();
     keys
+}
+
+fn manifest_keys(path: &str, manifest: &Manifest) -> Vec<Key> {
+    let library = |family, name: &str| Key::published(family, Topic::Library, name);
+    let in_folder = |family, folder: &str| Key::published(family, Topic::Folder, folder);
+    match manifest {
+        Manifest::Npm { name: Some(name), .. } => vec![library(Family::Script, name)],
+        Manifest::Aliases(_) => vec![in_folder(Family::Script, RelPath::new(path).folder())],
+        Manifest::Cargo { package: Some(package), library: Some(name), .. } => {
+            vec![library(Family::Rust, package), library(Family::Rust, &format!("lib:{name}"))]
+        }
+        Manifest::Go { module, .. } => vec![library(Family::Go, module)],
+        Manifest::Python { roots, .. } => {
+            let has_roots = (!roots.is_empty()).then(|| in_folder(Family::Python, ""));
+            has_roots.into_iter().chain([library(Family::Python, "")]).collect()
+        }
+        Manifest::CompileCommands(_) => vec![in_folder(Family::C, "")],
+        Manifest::Build { family, units } => {
+            let names =
+                units.iter().flat_map(|unit| &unit.names).map(|name| library(*family, name));
+            names
+                .chain([in_folder(*family, units::home(path)), in_folder(*family, units::ANYWHERE)])
+                .collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// The definition that `target` is, if the rest of its package can see it. An import it cannot.
@@ -67,7 +101,7 @@ impl Surface {
             let sum = prints.entry(key).or_default();
             *sum = hash(&(*sum, print));
         };
-        add(file, hash(&(&facts.manifest, facts.exports)));
+        add(file, hash(&(&facts.manifest, facts.language, facts.exports)));
         for binding in &facts.bindings {
             let print = hash(&(
                 &facts[binding.name],

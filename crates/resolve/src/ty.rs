@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use graphflow_graph::FileId;
-use graphflow_syntax::facts::{DefId, ExprId, ScopeId};
+use graphflow_syntax::facts::{DefId, ExprId, NULL, ScopeId};
 
 /// Types nested deeper than this are cut off when they are substituted.
 const MAX_NESTING: u8 = 6;
@@ -88,7 +88,7 @@ impl<'p> Ty<'p> {
             for ty in flat {
                 match (ty, &vague) {
                     // A null among the values says nothing about the others.
-                    (Ty::Unknown, _) | (Ty::Foreign(_), Ty::Missing | Ty::Foreign("")) => {
+                    (Ty::Unknown, _) | (Ty::Foreign(_), Ty::Missing | Ty::Foreign("" | NULL)) => {
                         vague = ty.clone()
                     }
                     (Ty::Missing | Ty::Foreign(_), _) => {}
@@ -116,6 +116,16 @@ impl<'p> Ty<'p> {
         }
     }
 
+    /// A pointer to this, or what this points to.
+    pub fn pointer(&self, is_pointer: bool) -> Ty<'p> {
+        let Ty::Instance(def, subst) = self else { return self.clone() };
+        let others = subst.entries().iter().filter(|(slot, _)| *slot != Slot::Pointer).cloned();
+        Ty::Instance(
+            *def,
+            others.chain(is_pointer.then_some((Slot::Pointer, Ty::Unknown))).collect(),
+        )
+    }
+
     /// Replaces type parameters, and `This`, by what `subst` gives for them.
     pub fn with(&self, subst: &Subst<'p>) -> Ty<'p> {
         if subst.0.is_none() { self.clone() } else { self.substitute(subst, MAX_NESTING, &mut 256) }
@@ -132,6 +142,7 @@ impl<'p> Ty<'p> {
         match self {
             Ty::This(_) => subst.get(Slot::Receiver).unwrap_or(self).clone(),
             Ty::Instance(def, own) => match subst.get(Slot::Parameter(*def)) {
+                Some(given) if own.get(Slot::Pointer).is_some() => given.pointer(true),
                 Some(given) => given.clone(),
                 None => Ty::Instance(*def, own.map(|ty| ty.substitute(subst, depth, budget))),
             },
@@ -158,6 +169,14 @@ impl<'p> Ty<'p> {
 pub(crate) enum Slot {
     Parameter(DefRef),
     Receiver,
+    /// Marks how many scopes out a function was found.
+    Depth(usize),
+    /// Marks a method that is read as a property.
+    Getter,
+    /// Marks a pointer to the value.
+    Pointer,
+    /// What the function with this signature is called on, in place of its first argument.
+    FirstArgument(FileId, ExprId),
 }
 
 /// What type parameters and the receiver stand for. The first entry for a slot counts.

@@ -43,7 +43,7 @@ impl Workspace {
     pub fn stay_resident(self) -> Workspace {
         self.on_each(self.start_background(false), |workspace, changes_seen| {
             wait_for_quiet(changes_seen);
-            workspace.host().with_current(Purpose::Index(Mode::Follow), &Silent, |_| Ok(()))
+            workspace.host().with_current(Purpose::Index(Mode::Follow, None), &Silent, |_| Ok(()))
         });
         self
     }

@@ -48,14 +48,16 @@ impl Workspace {
         let watcher = background
             .filter(|one| !location.is_in_memory && (one.must_watch || policy.auto_index_on_save));
         let mode = match purpose {
-            Purpose::Index(mode) => mode,
+            Purpose::Index(mode, _) => mode,
             Purpose::Continuation => Mode::Keep,
             Purpose::Question if !policy.auto_index_on_preview => Mode::Keep,
             Purpose::Run if !policy.auto_index_on_run => Mode::Keep,
             Purpose::Question | Purpose::Run | Purpose::Inspection => Mode::Follow,
         };
         let on_change = watcher.map(|background| &background.on_change);
-        let mut job = Job { options: &options, location: &location, mode, on_change, monitor };
+        let scip = if let Purpose::Index(_, scip) = purpose { scip } else { None };
+        let mut job =
+            Job { options: &options, location: &location, mode, on_change, monitor, scip };
 
         let mut attempt = |job: &Job| {
             let updated = self.update(job, purpose)?;
@@ -119,7 +121,7 @@ impl Workspace {
         let indexer = &self.shared.indexer;
         let updated = match indexer.update(job) {
             Err(graphflow_index::Error::Store(error))
-                if error.stops_only_writing() && !matches!(purpose, Purpose::Index(_)) =>
+                if error.stops_only_writing() && !matches!(purpose, Purpose::Index(..)) =>
             {
                 let Some(copy) = indexer.update_copy(job)? else { return Err(error.into()) };
                 notice(format!("{error}. Until then, each question updates a copy in memory"));

@@ -158,7 +158,7 @@ impl Engine for Workspace {
     }
 
     fn update_index(&self, mode: Mode, monitor: &dyn Monitor) -> Result<Vec<FileId>> {
-        self.index_all(mode, monitor)?;
+        self.index_all(mode, None, monitor)?;
         Ok(Vec::from_iter(self.shared.indexer.take_read_files()))
     }
 

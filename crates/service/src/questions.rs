@@ -223,11 +223,15 @@ impl Workspace {
         format: Format,
         around: Option<(&str, usize)>,
         monitor: &dyn Monitor,
-    ) -> Result<String> {
+    ) -> Result<Vec<u8>> {
+        ensure!(
+            format != Format::Scip || around.is_none(),
+            "a SCIP index is of the whole project; leave the target out"
+        );
         let around = around.map(|(target, depth)| (self.host().relative(target), depth));
         let around = around.as_ref().map(|(target, depth)| (target.as_str(), *depth));
         self.host().with_current(Purpose::Question, monitor, |current| {
-            Ok(graphflow_navigate::export(&current.snapshot, format, around)?)
+            Ok(graphflow_navigate::export(&current.snapshot, self.root(), format, around)?)
         })
     }
 

@@ -37,6 +37,8 @@ pub struct IndexReport {
     pub enriched_count: usize,
     pub history: HistoryReport,
     cleared: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scip: Option<graphflow_index::ScipReport>,
     milliseconds: u128,
     store_path: String,
     pub(crate) watcher: Watching,
@@ -56,11 +58,46 @@ pub struct Inspection {
     top_relations: Vec<RelationCount>,
     languages: Vec<LanguageCounts>,
     history: HistoryReport,
+    /// The files whose edges come from a SCIP index.
+    scip_files: usize,
+    unresolved_import_count: usize,
+    unresolved_imports: Vec<UnresolvedImport>,
     masked_count: usize,
     /// The files that have secrets.
     masked: Vec<Masked>,
     #[serde(flatten)]
     gaps: Gaps,
+}
+
+/// An import that names a place in the project where no file is.
+#[derive(Debug, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+pub struct UnresolvedImport {
+    path: String,
+    line: u32,
+    specifier: String,
+}
+
+impl UnresolvedImport {
+    pub(crate) fn all(Current { snapshot, .. }: &Current) -> Result<Vec<UnresolvedImport>> {
+        let mut all = Vec::new();
+        for (file, line, specifier) in snapshot.store.unresolved_imports()? {
+            all.push(UnresolvedImport { path: snapshot.file(file)?.path.clone(), line, specifier });
+        }
+        all.sort();
+        Ok(all)
+    }
+}
+
+impl fmt::Display for UnresolvedImport {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            out,
+            "{}:{} {}",
+            self.path,
+            self.line,
+            graphflow_text::one_line(&self.specifier, 120)
+        )
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -123,6 +160,7 @@ impl IndexReport {
             enriched_count: 0,
             history: HistoryReport::default(),
             cleared: mode == Mode::Rebuild,
+            scip: updated.work.scip.clone(),
             milliseconds: took.as_millis(),
             store_path: current.location.file.display().to_string(),
             watcher: updated.watching.clone(),
@@ -191,7 +229,11 @@ impl Inspection {
             path: file.path.clone(),
             lines: file.masking.lines().collect(),
         };
+        let imports = UnresolvedImport::all(current)?;
         Ok(Inspection {
+            scip_files: store.proven_files()?.len(),
+            unresolved_import_count: imports.len(),
+            unresolved_imports: imports.into_iter().take(limit).collect(),
             masked_count: masked.clone().count(),
             masked: masked.take(limit).map(lines_of).collect(),
             root: root.display().to_string(),
@@ -250,6 +292,16 @@ impl Gaps {
 impl fmt::Display for IndexReport {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}", self.headline())?;
+        if let Some(scip) = &self.scip {
+            write!(out, " Took the SCIP index's word for {}.", counted(scip.used_files, "file"))?;
+            if let Some(first) = scip.changed_files.first() {
+                write!(
+                    out,
+                    " Left out {} changed since, such as {first}.",
+                    counted(scip.changed_files.len(), "file")
+                )?;
+            }
+        }
         if self.embedded_symbols > 0 {
             write!(out, " Embedded {}.", counted(self.embedded_symbols, "symbol"))?;
         }
@@ -302,6 +354,17 @@ impl fmt::Display for Inspection {
             if tally.unresolved_imports > 0 {
                 write!(out, "; {}", counted(tally.unresolved_imports, "unresolved import"))?;
             }
+        }
+        if self.unresolved_import_count > 0 {
+            write!(out, "\nImports that lead to no file, so calls through them are not found:")?;
+            self.unresolved_imports.iter().try_for_each(|import| write!(out, "\n  {import}"))?;
+            let more = self.unresolved_import_count - self.unresolved_imports.len();
+            if more > 0 {
+                write!(out, " and {more} more")?;
+            }
+        }
+        if self.scip_files > 0 {
+            write!(out, "\nA SCIP index gives the edges of {}.", counted(self.scip_files, "file"))?;
         }
         if self.masked_count > 0 {
             write!(

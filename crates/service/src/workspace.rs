@@ -19,7 +19,7 @@ use parking_lot::ReentrantMutex;
 
 use crate::background::Background;
 use crate::multi_repo::MultiRepo;
-use crate::reports::{IndexReport, Inspection};
+use crate::reports::{IndexReport, Inspection, UnresolvedImport};
 use crate::root;
 use crate::viewer::FileLinks;
 
@@ -132,15 +132,30 @@ impl Workspace {
     }
 
     pub fn index(&self, mode: Mode, monitor: &dyn Monitor) -> Result<IndexReport> {
+        self.index_with(mode, None, monitor)
+    }
+
+    /// Also lays the SCIP index at `scip` over the edges.
+    fn index_with(
+        &self,
+        mode: Mode,
+        scip: Option<&Path>,
+        monitor: &dyn Monitor,
+    ) -> Result<IndexReport> {
         let started = Instant::now();
-        self.host().with_current(Purpose::Index(mode), monitor, |current| {
+        self.host().with_current(Purpose::Index(mode, scip), monitor, |current| {
             Ok(IndexReport::of(current, mode, started.elapsed())?)
         })
     }
 
     /// Also does the slower work that follows the index. A server leaves models' work to its background.
-    pub fn index_all(&self, mode: Mode, monitor: &dyn Monitor) -> Result<IndexReport> {
-        let mut report = self.index(mode, monitor)?;
+    pub fn index_all(
+        &self,
+        mode: Mode,
+        scip: Option<&Path>,
+        monitor: &dyn Monitor,
+    ) -> Result<IndexReport> {
+        let mut report = self.index_with(mode, scip, monitor)?;
         report.history = self.learning().read_history()?;
         self.team().sync_if_set(monitor)?;
         if !self.is_resident() {
@@ -151,6 +166,16 @@ impl Workspace {
             report.enriched_count = self.models().enrich_after_index(monitor)?;
         }
         Ok(report)
+    }
+
+    /// Each as `path:line specifier`. Empty if there is no index yet, since this builds none.
+    pub fn unresolved_imports(&self, monitor: &dyn Monitor) -> Result<Vec<String>> {
+        if !self.storage(&self.config()?)?.location.file.is_file() {
+            return Ok(Vec::new());
+        }
+        self.host().with_current(Purpose::Inspection, monitor, |current| {
+            Ok(UnresolvedImport::all(current)?.iter().map(ToString::to_string).collect())
+        })
     }
 
     /// Lists at most `limit` paths for each reason, and as many problems.

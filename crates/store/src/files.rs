@@ -123,6 +123,18 @@ impl Store {
         Ok(files.into_iter().flatten().collect())
     }
 
+    /// The file, the line and the specifier of each import that leads to no file of the project.
+    pub fn unresolved_imports(&self) -> Result<Vec<(FileId, u32, String)>> {
+        let sql =
+            "SELECT file, unresolved_imports FROM resolutions WHERE length(unresolved_imports) > 1";
+        let files = self.rows(sql, [], |row| {
+            let (file, imports): (_, Vec<(u32, String)>) =
+                (FileId(row.get(0)?), Store::decode(blob(row, 1)?)?);
+            Ok(imports.into_iter().map(move |(line, specifier)| (file, line, specifier)))
+        })?;
+        Ok(files.into_iter().flatten().collect())
+    }
+
     /// Each resolved file's tally, and its warnings as lines.
     pub fn resolutions(&self) -> Result<Vec<(FileId, Tally, String)>> {
         self.rows("SELECT file, tally, warnings FROM resolutions", [], |row| {

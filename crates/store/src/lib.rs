@@ -9,6 +9,7 @@ mod location;
 mod lock;
 mod masking;
 mod parse_cache;
+mod proven;
 mod seal;
 mod search;
 mod write;

@@ -26,7 +26,9 @@ CREATE INDEX retired_by_hash ON retired (hash);
 CREATE TABLE facts (file INTEGER PRIMARY KEY, facts BLOB NOT NULL);
 CREATE TABLE sequences (file INTEGER PRIMARY KEY, terms BLOB NOT NULL);
 CREATE TABLE published (key INTEGER, file INTEGER, PRIMARY KEY (key, file)) WITHOUT ROWID;
-CREATE TABLE resolutions (file INTEGER PRIMARY KEY, tally BLOB NOT NULL, warnings TEXT NOT NULL, lookups BLOB NOT NULL);
+-- What a SCIP index says of the version of a file with this hash.
+CREATE TABLE proven (path TEXT PRIMARY KEY, hash INTEGER NOT NULL, uses BLOB NOT NULL);
+CREATE TABLE resolutions (file INTEGER PRIMARY KEY, tally BLOB NOT NULL, unresolved_imports BLOB NOT NULL, warnings TEXT NOT NULL, lookups BLOB NOT NULL);
 
 -- `id` and `parent` are node ids, so one file's symbols form a range. `parent` is the contains edge.
 CREATE TABLE symbols (

@@ -29,6 +29,7 @@ pub struct Derived<'d> {
     pub edges: &'d [Edge],
     pub open_uses: &'d [OpenUse],
     pub tally: Tally,
+    pub unresolved_imports: &'d [(u32, String)],
     pub warnings: &'d [String],
     pub lookups: &'d [u32],
 }
@@ -144,8 +145,8 @@ impl Store {
         let lookups: Vec<u8> = derived.lookups.iter().flat_map(|key| key.to_le_bytes()).collect();
         let (tally, warnings) = (Store::encode(&derived.tally), derived.warnings.join("\n"));
         self.run(
-            "INSERT INTO resolutions VALUES (?, ?, ?, ?)",
-            params![file.0, tally, warnings, lookups],
+            "INSERT INTO resolutions VALUES (?, ?, ?, ?, ?)",
+            params![file.0, tally, Store::encode(&derived.unresolved_imports), warnings, lookups],
         )
     }
 

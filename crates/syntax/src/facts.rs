@@ -5,22 +5,52 @@
 
 use std::ops::Index;
 
-use graphflow_graph::{EdgeKind, SymbolKey, SymbolKind};
+use graphflow_graph::{EdgeKind, Language, SymbolKey, SymbolKind};
 use serde::{Deserialize, Serialize};
 
 use crate::Manifest;
 
 /// The member that gives a standard container's element type.
 pub const ITEM: &str = "__item";
+/// The member that gives what a smart pointer points to.
+pub const POINTEE: &str = "__pointee";
+/// The member of a type guard's result that gives the type which it proves.
+pub const GUARDS: &str = "__guards";
 /// The member that gives the signature of a callable object.
 pub const CALL: &str = "__call__";
-/// The binding under which a C or C++ file lists its includes.
+/// The binding under which a file lists its includes, or the imports that it gives no name.
 pub const INCLUDES: &str = "#include";
+/// The binding for the name that a Go package declares, where that is not its folder's.
+pub const PACKAGE_NAME: &str = "#package";
 
 /// A Python module binds this before each name in its `__all__`, and alone if it has one.
 pub const LISTED: &str = "__all__ ";
 /// The binding under which a C# file lists its `global using` directives.
 pub const GLOBAL_USINGS: &str = "global using";
+
+/// The member of a type that other types can turn into, or that can turn into others.
+pub const CONVERTS: &str = "__converts";
+/// Starts the name of a method that is not spelled out, such as an operator. If no class of the
+/// project has it, there is no call.
+pub const IMPLIED: char = ' ';
+/// The standard type of the null literal.
+pub const NULL: &str = "null";
+/// The member that stands for a type whose name is left out, as in C#'s `new()`.
+pub const NEW: &str = "new";
+/// The index of the parameter that a Kotlin lambda has as `this`.
+pub const RECEIVER: u8 = u8::MAX;
+/// A module with more glob imports than this also binds each by [`glob_binding`].
+pub const MANY_GLOBS: usize = 16;
+
+/// The binding for the glob imports of modules called `module_name`.
+pub fn glob_binding(module_name: &str) -> String {
+    format!("*{module_name}")
+}
+
+/// The binding of a C# name with type parameters, whose number is a part of it.
+pub fn with_arity(name: &str, arity: usize) -> String {
+    if arity == 0 { name.to_owned() } else { format!("{name}`{arity}") }
+}
 
 /// The binding under which a file lists its extensions of the types called `name`.
 pub fn extension_binding(name: &str) -> String {
@@ -29,6 +59,7 @@ pub fn extension_binding(name: &str) -> String {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
+    pub language: Language,
     pub names: Vec<Box<str>>,
     pub defs: Vec<Def>,
     /// Parents come before their children. Empty for a file that is not code.
@@ -143,7 +174,7 @@ pub struct Def {
 pub struct Flags {
     /// Not a symbol: it exists only for resolving.
     pub hidden: bool,
-    /// Belongs to the type rather than to its instances.
+    /// Belongs to the type rather than to its instances. Of a type: it is a Scala object.
     pub is_static: bool,
     /// Not shared with the rest of its package.
     pub file_local: bool,
@@ -151,6 +182,10 @@ pub struct Flags {
     pub declaration: bool,
     /// A field known only from being assigned, which a base class may really own.
     pub implied: bool,
+    /// A type that other files can add parts to.
+    pub is_partial: bool,
+    /// A function that can be called on its first argument.
+    pub takes_receiver: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -228,13 +263,17 @@ pub enum Expr {
     },
     /// A value of the given type.
     Instance(ExprId),
+    /// A pointer to the value, which has its members but not its operators.
+    Pointer(ExprId),
     /// The type of the given value.
     TypeOf(ExprId),
     /// The value of an expression, without the definition that it names.
     Value(ExprId),
-    /// `params` and `returns` are values. A variadic function takes any number past `required`.
+    /// `params` and `returns` are values. A variadic function takes any number past `required`,
+    /// and gathers them in `rest`. For a Kotlin function type, `rest` is its receiver.
     Function {
         params: Box<[ExprId]>,
+        rest: ExprId,
         returns: ExprId,
         required: u8,
         variadic: bool,
@@ -245,9 +284,10 @@ pub enum Expr {
     Either(ExprId, ExprId),
     This(DefId),
     Super(DefId),
-    /// What `callee` expects as its argument at `index`.
+    /// What `callee` expects as its argument at `index`. Only overloads need the whole `call`.
     Argument {
         callee: ExprId,
+        call: ExprId,
         index: u8,
     },
     /// What a function value is given as its parameter at `index`.
@@ -314,9 +354,10 @@ impl Expr {
                 visit(Part::Expr(of));
                 visit(Part::Name(name));
             }
-            Expr::Call { callee: one, args: many }
-            | Expr::Index { of: one, args: many }
-            | Expr::Function { returns: one, params: many, .. } => {
+            Expr::Function { returns, params, rest, .. } => {
+                [returns, rest].into_iter().chain(params).for_each(|id| visit(Part::Expr(id)));
+            }
+            Expr::Call { callee: one, args: many } | Expr::Index { of: one, args: many } => {
                 visit(Part::Expr(one));
                 many.iter_mut().for_each(|id| visit(Part::Expr(id)));
             }
@@ -324,12 +365,12 @@ impl Expr {
                 many.iter_mut().for_each(|id| visit(Part::Expr(id)));
             }
             Expr::Instance(one)
+            | Expr::Pointer(one)
             | Expr::TypeOf(one)
             | Expr::Value(one)
             | Expr::Item(one)
-            | Expr::Argument { callee: one, .. }
             | Expr::Parameter { function: one, .. } => visit(Part::Expr(one)),
-            Expr::Either(first, second) => {
+            Expr::Either(first, second) | Expr::Argument { callee: first, call: second, .. } => {
                 visit(Part::Expr(first));
                 visit(Part::Expr(second));
             }

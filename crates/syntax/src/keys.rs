@@ -14,6 +14,11 @@ pub(crate) struct Keys {
 }
 
 impl Keys {
+    /// For further definitions of a file that has these already.
+    pub fn beside(taken: impl Iterator<Item = SymbolKey>) -> Keys {
+        Keys { taken: taken.collect(), ..Keys::default() }
+    }
+
     pub fn next(&mut self, qualified_name: &str, kind: SymbolKind) -> SymbolKey {
         let name = xxh3_64_with_seed(qualified_name.as_bytes(), kind as u64);
         let earlier = self.namesakes.entry(name).or_default();

@@ -11,11 +11,12 @@ mod parsers;
 pub mod program;
 mod secrets;
 
-use graphflow_graph::{Symbol, SymbolKey};
+use graphflow_graph::{Language, Symbol, SymbolKey};
 
 pub use facts::Facts;
-pub use manifest::{Manifest, Patterns};
-pub use parsers::Parser;
+pub use languages::notebook::notebook_text;
+pub use manifest::{Dependency, Manifest, Patterns, TsConfig, Unit};
+pub use parsers::{OPTIONAL_GRAMMARS, Parser};
 
 /// What was read from one file. Broken source still yields whatever parsed.
 #[derive(Debug, Default)]
@@ -34,7 +35,8 @@ pub struct Parsed {
 impl Parsed {
     /// For a file that no grammar has read.
     pub fn plain(path: &str, text: &str, problem: Option<Problem>) -> Parsed {
-        Parsed { problem, secrets: secrets::without_tree(path, text), ..Parsed::default() }
+        let facts = Facts { language: Language::of_file(path, text), ..Facts::default() };
+        Parsed { facts, problem, secrets: secrets::without_tree(path, text), ..Parsed::default() }
     }
 }
 
@@ -64,30 +66,32 @@ pub enum Problem {
 
 /// Reads `text`, the content of the file at the root-relative `path`.
 pub fn parse(path: &str, text: &str) -> Parsed {
-    read(Input { path, text, is_detailed: false })
+    read(Input { path, text, language: Language::of_file(path, text), is_detailed: false })
 }
 
 /// As [`parse`], with the document. Its facts have the same symbols, and more uses.
 pub fn parse_for_editing(path: &str, text: &str) -> Parsed {
-    read(Input { path, text, is_detailed: true })
+    read(Input { path, text, language: Language::of_file(path, text), is_detailed: true })
 }
 
 #[derive(Clone, Copy)]
 struct Input<'i> {
     path: &'i str,
     text: &'i str,
+    language: Language,
     is_detailed: bool,
 }
 
-fn read(input @ Input { path, text, .. }: Input) -> Parsed {
-    let mut parsed = match Parser::of(path) {
+fn read(input @ Input { path, text, language, .. }: Input) -> Parsed {
+    let mut parsed = match Parser::of(path, language) {
         // Grammars take a NUL for the end of the text.
-        Some(language) if text.contains('\0') => {
-            (language.read)(Input { text: &text.replace('\0', " "), ..input })
+        Some(parser) if text.contains('\0') => {
+            (parser.read)(Input { text: &text.replace('\0', " "), ..input })
         }
-        Some(language) => (language.read)(input),
+        Some(parser) => (parser.read)(input),
         None => Parsed::plain(path, text, None),
     };
+    parsed.facts.language = language;
     if !parsed.secrets.is_empty() {
         parsed.symbols.iter_mut().for_each(secrets::show_placeholders);
     }

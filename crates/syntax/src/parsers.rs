@@ -4,7 +4,8 @@ use graphflow_graph::{Language, RelPath};
 
 use crate::extract::{self, Grammar};
 use crate::languages::{
-    bash, c, component, csharp, go, java, kotlin, php, python, ruby, rust, script, swift,
+    bash, c, component, csharp, go, java, kotlin, notebook, php, python, ruby, rust, script, sql,
+    swift,
 };
 use crate::{Input, Parsed, markdown};
 
@@ -25,21 +26,21 @@ macro_rules! parser {
     };
 }
 
-fn cpp() -> tree_sitter::Language {
-    tree_sitter_cpp::LANGUAGE.into()
-}
-
-fn read_cpp(input: Input) -> Parsed {
-    let grammar = Grammar { language: cpp(), reader: &c::READER };
-    extract::extract(&grammar, Input { text: &c::markers::blank(input.text), ..input })
-}
+/// One bit for each grammar that a build can leave out, set if this one has it.
+pub const OPTIONAL_GRAMMARS: i32 = (cfg!(feature = "dart") as i32) << 1
+    | (cfg!(feature = "elixir") as i32) << 2
+    | (cfg!(feature = "lua") as i32) << 3
+    | (cfg!(feature = "objective-c") as i32) << 4
+    | (cfg!(feature = "scala") as i32) << 5
+    | (cfg!(feature = "terraform") as i32) << 6
+    | (cfg!(feature = "zig") as i32) << 7;
 
 impl Parser {
     /// `None` for plain text.
-    pub fn of(path: &str) -> Option<Parser> {
+    pub fn of(path: &str, language: Language) -> Option<Parser> {
         let ends_in =
             |extension: &str| RelPath::new(path).extension().eq_ignore_ascii_case(extension);
-        Some(match Language::of(path) {
+        Some(match language {
             Language::Python => parser!(tree_sitter_python::LANGUAGE, python::READER),
             Language::JavaScript => parser!(tree_sitter_javascript::LANGUAGE, script::READER),
             Language::TypeScript if ends_in("tsx") => {
@@ -52,7 +53,7 @@ impl Parser {
             Language::Go => parser!(tree_sitter_go::LANGUAGE, go::READER),
             Language::C if ends_in("c") => parser!(tree_sitter_c::LANGUAGE, c::READER),
             // A `.h` file may hold either language, and the C++ grammar reads both.
-            Language::C | Language::Cpp => Parser { grammar: Some(cpp), read: read_cpp },
+            Language::C | Language::Cpp => parser!(tree_sitter_cpp::LANGUAGE, c::READER),
             Language::Java => parser!(tree_sitter_java::LANGUAGE, java::READER),
             Language::Kotlin => parser!(tree_sitter_kotlin_ng::LANGUAGE, kotlin::READER),
             Language::CSharp => parser!(tree_sitter_c_sharp::LANGUAGE, csharp::READER),
@@ -60,11 +61,35 @@ impl Parser {
             Language::Ruby => parser!(tree_sitter_ruby::LANGUAGE, ruby::READER),
             Language::Php => parser!(tree_sitter_php::LANGUAGE_PHP, php::READER),
             Language::Bash => parser!(tree_sitter_bash::LANGUAGE, bash::READER),
+            #[cfg(feature = "dart")]
+            Language::Dart => parser!(tree_sitter_dart::LANGUAGE, crate::languages::dart::READER),
+            #[cfg(feature = "elixir")]
+            Language::Elixir => {
+                parser!(tree_sitter_elixir::LANGUAGE, crate::languages::elixir::READER)
+            }
+            #[cfg(feature = "lua")]
+            Language::Lua => parser!(tree_sitter_lua::LANGUAGE, crate::languages::lua::READER),
+            #[cfg(feature = "objective-c")]
+            Language::ObjectiveC => {
+                parser!(tree_sitter_objc::LANGUAGE, crate::languages::c::objective_c::READER)
+            }
+            #[cfg(feature = "scala")]
+            Language::Scala => {
+                parser!(tree_sitter_scala::LANGUAGE, crate::languages::scala::READER)
+            }
+            #[cfg(feature = "terraform")]
+            Language::Terraform => {
+                parser!(tree_sitter_hcl::LANGUAGE, crate::languages::terraform::READER)
+            }
+            #[cfg(feature = "zig")]
+            Language::Zig => parser!(tree_sitter_zig::LANGUAGE, crate::languages::zig::READER),
+            Language::Sql => Parser { grammar: None, read: sql::read },
+            Language::Jupyter => Parser { grammar: None, read: notebook::read },
             Language::Vue | Language::Svelte | Language::Astro => {
                 Parser { grammar: None, read: component::read }
             }
             Language::Markdown => Parser { grammar: None, read: markdown::read },
-            Language::Text => return None,
+            _ => return None,
         })
     }
 }

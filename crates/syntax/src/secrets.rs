@@ -10,15 +10,15 @@ use tree_sitter::Node;
 /// Stands for each byte of a secret while the tree is read, so that every position stays.
 const FILLER: char = '\u{1a}';
 /// They are neither code to index nor config: a word without quotes is a name.
-const QUERY_AND_BUILD_LANGUAGES: [&str; 9] =
-    ["sql", "graphql", "graphqls", "gql", "proto", "prisma", "gradle", "ino", "thrift"];
+const QUERY_AND_BUILD_LANGUAGES: [&str; 8] =
+    ["graphql", "graphqls", "gql", "proto", "prisma", "gradle", "ino", "thrift"];
 
-fn syntax_of(path: &str) -> Syntax {
+fn syntax_of(path: &str, language: Language) -> Syntax {
     match RelPath::new(path).extension() {
-        "sh" | "bash" | "zsh" | "md" | "mdx" | "markdown" | "rst" | "adoc" | "html" => {
-            Syntax::Prose
-        }
+        _ if language == Language::Bash => Syntax::Prose,
+        "zsh" | "md" | "mdx" | "markdown" | "rst" | "adoc" | "html" => Syntax::Prose,
         "txt" if path.contains("doc") => Syntax::Prose,
+        _ if language.family().is_some() => Syntax::Code,
         other if is_code(path) || QUERY_AND_BUILD_LANGUAGES.contains(&other) => Syntax::Code,
         _ => Syntax::Config,
     }
@@ -26,25 +26,28 @@ fn syntax_of(path: &str) -> Syntax {
 
 /// For a file that has no syntax tree.
 pub(crate) fn without_tree(path: &str, text: &str) -> Vec<Range<usize>> {
-    let syntax = syntax_of(path);
+    let syntax = syntax_of(path, Language::of_file(path, text));
     let mut secrets = find(text, syntax);
     secrets.retain(|secret| syntax != Syntax::Code || is_in_literal(text, secret.start));
     secrets
 }
 
 /// `parsed` are the parts of the text that the tree covers. If there are none, it covers all.
+/// The tree is that of the `prepared` text.
 pub(crate) fn in_tree(
     path: &str,
-    text: &str,
+    language: Language,
+    [text, prepared]: [&str; 2],
     root: Node,
     parsed: &[tree_sitter::Range],
 ) -> Vec<Range<usize>> {
-    let is_shell = Language::of(path) == Language::Bash;
+    let is_shell = language == Language::Bash;
     let mut secrets: Vec<Range<usize>> = Vec::new();
-    for candidate in find(text, syntax_of(path)) {
+    for candidate in find(text, syntax_of(path, language)) {
         let is_around =
             |part: &tree_sitter::Range| (part.start_byte..part.end_byte).contains(&candidate.start);
-        if !parsed.is_empty() && !parsed.iter().any(is_around) {
+        let is_unseen = prepared.get(candidate.clone()) != text.get(candidate.clone());
+        if is_unseen || (!parsed.is_empty() && !parsed.iter().any(is_around)) {
             secrets.push(candidate);
             continue;
         }
@@ -73,17 +76,19 @@ fn holds_text(node: Node, is_shell: bool, text: &str, at: usize) -> bool {
     let (kind, parent) = (node.kind(), node.parent());
     let is_unread =
         kind == "preproc_arg" || node.is_error() || parent.is_some_and(|p| p.is_error());
-    let is_literal = ["string", "str_", "comment", "heredoc", "nowdoc", "escape_seq"]
-        .iter()
-        .any(|part| kind.contains(part))
-        && !["string_start", "string_end", "concatenated_string"].contains(&kind);
+    let is_literal =
+        ["string", "str_", "template_chars", "comment", "heredoc", "nowdoc", "escape_seq"]
+            .iter()
+            .any(|part| kind.contains(part))
+            && !["string_start", "string_end", "concatenated_string"].contains(&kind);
     // A quoted type, as in `token: "Token2Fa"`, names code.
     let is_type = || {
         let outer = parent.and_then(|literal| literal.parent());
         outer.is_some_and(|outer| outer.kind() == "type")
     };
     match kind {
-        "text" | "jsx_text" | "attribute_value" | "shell_command" => true,
+        "text" | "jsx_text" | "quoted_content" | "template_literal" | "attribute_value"
+        | "shell_command" => true,
         "word" | "number" if is_shell => true,
         _ if is_literal && node.is_named() => !is_type(),
         _ => is_unread && is_in_literal(text, at),

@@ -9,12 +9,19 @@ pub fn is_identifier_char(c: char) -> bool {
 
 /// A name without the marks that some languages put around it: `fire` for `fire!`, `turn` for `#turn`.
 pub fn bare_name(name: &str) -> &str {
+    let name = without_arity(name);
     let unmarked =
         name.strip_prefix("r#").unwrap_or(name).trim_start_matches(['$', '@', '#', '~', '`']);
     match unmarked.trim_end_matches(['!', '?', '=', '$', '`']) {
         bare if bare.contains(char::is_alphanumeric) => bare,
         _ => name,
     }
+}
+
+/// `Cart` for ``Cart`1``, a C# name with its number of type parameters.
+pub fn without_arity(name: &str) -> &str {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    stem.strip_suffix('`').filter(|_| stem.len() < name.len()).unwrap_or(name)
 }
 
 /// The offsets at which `text` has `word`, and not as a part of a longer one.

@@ -7,7 +7,7 @@ mod prose;
 mod sequence;
 mod terms;
 
-pub use identifier::{bare_name, has_word, is_identifier_char, word_offsets};
+pub use identifier::{bare_name, has_word, is_identifier_char, without_arity, word_offsets};
 pub use prose::ProseReader;
 
 pub use sequence::{Line, TermHash, TermSequence, Token};

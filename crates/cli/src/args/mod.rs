@@ -232,6 +232,9 @@ pub struct Index {
     /// Stay, and index each change
     #[arg(long)]
     pub watch: bool,
+    /// Take this SCIP index's word for each file that has not changed since it was written
+    #[arg(long, value_name = "FILE", conflicts_with = "watch")]
+    pub scip: Option<PathBuf>,
 }
 
 #[derive(Debug, Subcommand)]

@@ -54,8 +54,8 @@ pub(super) fn request_of(command: &Command) -> Result<Option<(Request, Line, Opt
             executor: Executor { executor: None, .. },
             ..
         }) => (Request::Run(read_query(task.clone())?), lines::RUN, None),
-        Command::Index(Index { path, rebuild, watch: false })
-        | Command::Graph(Graph::Index(Index { path, rebuild, watch: false })) => {
+        Command::Index(Index { path, rebuild, watch: false, scip: None })
+        | Command::Graph(Graph::Index(Index { path, rebuild, watch: false, scip: None })) => {
             index(*rebuild, path)
         }
         Command::Graph(Graph::Rebuild { path }) => index(true, path),

@@ -277,7 +277,7 @@ impl Invocation {
         }
     }
 
-    fn index(&self, Index { path, rebuild, watch }: Index) -> Result<()> {
+    fn index(&self, Index { path, rebuild, watch, scip }: Index) -> Result<()> {
         let workspace = self.workspace_at(path)?;
         let (mode, mut is_first) = (if rebuild { Mode::Rebuild } else { Mode::Refresh }, true);
         if watch {
@@ -288,7 +288,7 @@ impl Invocation {
                 }
             });
         }
-        let report = workspace.index_all(mode, &self.bar)?;
+        let report = workspace.index_all(mode, scip.as_deref(), &self.bar)?;
         self.answer(&report, &report)?;
         report.embedding_problem.map_or(Ok(()), |problem| Err(graphflow_error::error!(problem)))
     }
@@ -330,7 +330,7 @@ impl Invocation {
             Graph::Enrich(enrich) => return self.enrich(enrich),
             Graph::Index(index) => return self.index(index),
             Graph::Rebuild { path } => {
-                return self.index(Index { path, rebuild: true, watch: false });
+                return self.index(Index { path, rebuild: true, watch: false, scip: None });
             }
             Graph::Inspect { limit } => {
                 let limit =
@@ -344,7 +344,8 @@ impl Invocation {
                     target.as_deref().map(|target| (target, depth.into())),
                     &self.bar,
                 )?;
-                return if exported.is_empty() { Ok(()) } else { self.print(exported.trim_end()) };
+                self.bar.clear();
+                return Ok(std::io::stdout().lock().write_all(&exported)?);
             }
         };
         preload_tokenizer();

@@ -126,6 +126,11 @@ impl Invocation {
             own.config = workspace.config().err().map(cause);
             own.memory =
                 workspace.runs().check_memory().err().map(cause).filter(|_| own.config.is_none());
+            if own.config.is_none() {
+                own.unresolved_imports = workspace
+                    .unresolved_imports(&self.bar)
+                    .unwrap_or_else(|error| vec![cause(error)]);
+            }
         }
         let found = checkup(&self.site(false)?, own, start_any);
         self.answer(&found, &found)?;

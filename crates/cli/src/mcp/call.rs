@@ -168,9 +168,9 @@ impl Call {
             Operation::Diagnose => {
                 workspace.models().diagnose(true).and_then(|found| Reply::of(&found, &found))
             }
-            Operation::Index(mode) => {
-                workspace.index_all(*mode, monitor).and_then(|report| Reply::of(&report, &report))
-            }
+            Operation::Index(mode) => workspace
+                .index_all(*mode, None, monitor)
+                .and_then(|report| Reply::of(&report, &report)),
             Operation::Inspect => {
                 workspace.inspect(LISTED_PATHS, monitor).and_then(|found| Reply::of(&found, &found))
             }

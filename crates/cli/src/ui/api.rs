@@ -201,10 +201,11 @@ impl Operation {
                 both(&project()?.learning().delete_lessons(&[id])?, "Deleted.")
             }
             Operation::Reflect => shown(project()?.learning().learn_nightly(false, &Silent)?),
-            Operation::Index { rebuild } => shown(
-                project()?
-                    .index_all(if rebuild { Mode::Rebuild } else { Mode::Refresh }, &Silent)?,
-            ),
+            Operation::Index { rebuild } => shown(project()?.index_all(
+                if rebuild { Mode::Rebuild } else { Mode::Refresh },
+                None,
+                &Silent,
+            )?),
             Operation::Inspect => shown(project()?.inspect(5, &Silent)?),
             Operation::Enrich => {
                 let report = project()?.models().enrich(

@@ -20,7 +20,7 @@ fn folder(path: &str) -> &str {
 
 pub(super) fn import_path(codebase: &Codebase, package: &str) -> Option<String> {
     [package].into_iter().chain(RelPath::new(package).ancestors()).find_map(|root| {
-        let Some(Manifest::Go { module }) =
+        let Some(Manifest::Go { module, .. }) =
             &codebase.facts(codebase.file_at(&RelPath::new(root).join("go.mod")?)?).manifest
         else {
             return None;

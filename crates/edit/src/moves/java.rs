@@ -149,9 +149,7 @@ pub(super) fn move_files(change: &mut Move, moves: &[(FileId, String)]) -> Resul
                 package_at(codebase, file, to)
             })
     };
-    for source in
-        codebase.sources().iter().filter(|source| Language::of(&source.path) == Language::Java)
-    {
+    for source in codebase.sources().iter().filter(|source| source.language() == Language::Java) {
         let (here, imports) = (after(source.file)?, imports_of(source));
         for link in change.links(source) {
             let (at, name, old, there) = (
@@ -241,9 +239,7 @@ pub(super) fn move_members(
         }
     }
     change.carry_imports(moved)?;
-    for source in
-        codebase.sources().iter().filter(|source| Language::of(&source.path) == Language::Java)
-    {
+    for source in codebase.sources().iter().filter(|source| source.language() == Language::Java) {
         let imports = imports_of(source);
         for link in change.links(source) {
             let (at, name, def) =

@@ -23,7 +23,7 @@ pub(super) fn style_of(source: &Source) -> String {
         .into_iter()
         .map(|import| import.module)
         .find(|module| module.starts_with('.'));
-    let is_plain_module = Language::of(&source.path) == Language::JavaScript
+    let is_plain_module = source.language() == Language::JavaScript
         && !is_commonjs(source)
         && !source.text.contains("require(");
     own.unwrap_or_else(|| if is_plain_module { "./a.js".to_owned() } else { String::new() })

@@ -162,7 +162,7 @@ impl CallEditor<'_, '_> {
 
     /// `None` if it cannot be done.
     fn edit(&mut self, source: &Source, name_at: usize, call: &Call) -> Result<Option<()>> {
-        let language = Language::of(&source.path);
+        let language = source.language();
         // What follows a spread argument has no known position, so only those before it can be edited.
         let known = call
             .list

@@ -193,10 +193,19 @@ pub(crate) fn for_path(file: &FileRow) -> impl Iterator<Item = &'static Framewor
 }
 
 pub(crate) fn may_read(file: &FileRow) -> bool {
-    file.language
-        .family()
-        .is_some_and(|family| !matches!(family, Family::C | Family::Shell | Family::Swift))
-        || for_path(file).next().is_some()
+    file.language.family().is_some_and(|family| {
+        matches!(
+            family,
+            Family::Python
+                | Family::Script
+                | Family::Rust
+                | Family::Go
+                | Family::Jvm
+                | Family::CSharp
+                | Family::Ruby
+                | Family::Php
+        )
+    }) || for_path(file).next().is_some()
 }
 
 /// For each framework, whether the project may use it.

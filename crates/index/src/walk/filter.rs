@@ -5,7 +5,7 @@ use std::fs::{FileType, Metadata};
 use std::path::{Path, PathBuf};
 
 use graphflow_git::Repository;
-use graphflow_graph::RelPath;
+use graphflow_graph::{COMPILE_COMMANDS, RelPath};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::rules::{Notes, Rules};
@@ -159,8 +159,18 @@ impl PathFilter {
         let included = patterns.include.matched(&place, is_folder);
         let is_forced = included.is_ignore() || (folder.is_forced && included.is_none());
         let is_ignored = folder.rules.ignores(&place, is_folder);
+        // A build writes its commands at the top of a folder that git ignores.
+        let has_commands = || {
+            name == COMPILE_COMMANDS
+                || (is_folder
+                    && !folder.rules.inside_ignored
+                    && place.join(COMPILE_COMMANDS).is_file())
+        };
         let is_wanted = || {
-            is_forced || folder.rules.is_tracked(&place) || (is_folder && patterns.lead_into(&path))
+            is_forced
+                || folder.rules.is_tracked(&place)
+                || (is_folder && patterns.lead_into(&path))
+                || has_commands()
         };
         let reason = if name.to_str().is_none_or(|name| name.contains(char::is_control)) {
             Reason::BadName
@@ -173,7 +183,9 @@ impl PathFilter {
             return Some(Verdict::Folder(Folder { place, prefix: path, rules, is_forced }));
         } else {
             let admitted = self.admit(&path, kind, is_forced);
-            match admitted.and_then(|()| self.stamp(metadata(), is_forced)) {
+            match admitted
+                .and_then(|()| self.stamp(metadata(), is_forced || name == COMPILE_COMMANDS))
+            {
                 Ok(stamp) => return Some(Verdict::File(Entry { path, stamp, is_forced })),
                 Err(reason) => reason,
             }

@@ -183,7 +183,9 @@ pub fn grep(
             .catalog
             .files
             .iter()
-            .filter(|file| is_under(&file.path))
+            .filter(|file| {
+                is_under(&file.path) && !file.path.ends_with(graphflow_graph::COMPILE_COMMANDS)
+            })
             .map(|file| (file.path.as_str(), Some(file))),
     );
     files.extend(open.iter().map(|one| (one.path.as_str(), None)));
@@ -210,11 +212,12 @@ pub fn grep(
         };
         if pattern.is_structural
             && row.is_some_and(|row| row.language.family().is_some())
-            && graphflow_syntax::Parser::of(path).is_some_and(|parser| parser.grammar.is_none())
+            && graphflow_syntax::Parser::of(path, graphflow_graph::Language::of(path))
+                .is_none_or(|parser| parser.grammar.is_none())
         {
             unread.push(Unread {
                 path: path.to_owned(),
-                reason: "a component has no one grammar".to_owned(),
+                reason: "no one grammar reads it".to_owned(),
             });
         }
         file_count += usize::from(!lines.is_empty());

@@ -20,7 +20,7 @@ struct Grammar {
 impl Grammar {
     fn of(path: &str) -> Option<Grammar> {
         Some(Grammar {
-            language: Parser::of(path)?.grammar?(),
+            language: Parser::of(path, Language::of(path))?.grammar?(),
             family: Language::of(path).family(),
         })
     }

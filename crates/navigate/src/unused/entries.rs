@@ -37,11 +37,29 @@ pub(super) fn candidates(
     row: &FileRow,
 ) -> Result<Vec<StoredSymbol>> {
     let snapshot = codebase.snapshot;
-    let is_component = matches!(row.language, Language::Vue | Language::Svelte | Language::Astro);
+    // What runs their code is not known well enough to call any of it unused.
+    let has_unknown_entries = matches!(
+        row.language,
+        Language::Vue
+            | Language::Svelte
+            | Language::Astro
+            | Language::Jupyter
+            | Language::Scala
+            | Language::ObjectiveC
+    ) || matches!(
+        row.language.family(),
+        None | Some(
+            Family::Dart
+                | Family::Lua
+                | Family::Zig
+                | Family::Elixir
+                | Family::Sql
+                | Family::Terraform
+        )
+    );
     if row.role != Role::Source
         || row.problem.is_some()
-        || is_component
-        || row.language.family().is_none()
+        || has_unknown_entries
         || row.path.ends_with(".pyi")
     {
         return Ok(Vec::new());
@@ -70,11 +88,9 @@ pub(super) fn candidates(
             })
         };
         if is_plain && is_private(codebase, &file, symbol, owner) && is_alone() {
-            let edges = snapshot
-                .store
-                .edges_from(symbol.id())?
+            let edges = graphflow_occurrences::edges_from(snapshot, symbol.id())?
                 .into_iter()
-                .chain(snapshot.store.edges_to(symbol.id())?);
+                .chain(graphflow_occurrences::edges_to(snapshot, symbol.id())?);
             // An alias, or an interface, can reach it under another name.
             let has_other_way = edges.into_iter().any(|edge| {
                 edge.kind == EdgeKind::Overrides
@@ -108,8 +124,9 @@ fn is_reflected_on(codebase: &Codebase, row: &FileRow) -> Result<bool> {
     let (snapshot, name) = (codebase.snapshot, row.rel_path().module_name());
     let ways = ["getattr(", "getmembers(", "vars(", "dir(", "from_object("]
         .map(|way| format!("{way}{name}"));
-    for edge in
-        snapshot.store.edges_to(row.id.into())?.iter().filter(|_| row.language == Language::Python)
+    for edge in graphflow_occurrences::edges_to(snapshot, row.id.into())?
+        .iter()
+        .filter(|_| row.language == Language::Python)
     {
         if snapshot.lines(edge.written_in)?.iter().any(|line| {
             line.contains(&format!("{name}.__dict__")) || ways.iter().any(|way| line.contains(way))
@@ -130,9 +147,7 @@ fn is_open(codebase: &Codebase, wiring: &Wiring, row: &FileRow, lines: &[String]
         })
     };
     let (mut is_imported, mut is_passed_whole) = (false, false);
-    for edge in snapshot
-        .store
-        .edges_to(row.id.into())?
+    for edge in graphflow_occurrences::edges_to(snapshot, row.id.into())?
         .iter()
         .filter(|edge| edge.kind == EdgeKind::Imports && row.language != Language::Go)
     {

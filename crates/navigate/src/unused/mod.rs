@@ -29,6 +29,8 @@ pub struct Unused {
 struct Mentions {
     candidates: Vec<StoredSymbol>,
     by_name: FxHashMap<String, Vec<usize>>,
+    /// PHP's, whose letter case does not matter, in lower case.
+    in_any_case: FxHashMap<String, Vec<usize>>,
     /// For each candidate, the candidates that its text names.
     named_by: Vec<FxHashSet<usize>>,
     live: FxHashSet<usize>,
@@ -42,7 +44,10 @@ impl Mentions {
         for word in
             line.split(|c: char| !is_identifier_char(c) || c == '$').filter(|word| !word.is_empty())
         {
-            let named = self.by_name.get(word).into_iter().flatten();
+            let any_case = (!self.in_any_case.is_empty())
+                .then(|| self.in_any_case.get(&word.to_lowercase()))
+                .flatten();
+            let named = self.by_name.get(word).into_iter().chain(any_case).flatten();
             owner.map_or(&mut self.live, |owner| &mut self.named_by[owner]).extend(named);
             let at = word.as_ptr() as usize - line.as_ptr() as usize;
             let (before, after) = (&line[..at], &line[at + word.len()..]);
@@ -94,7 +99,13 @@ pub fn unused(snapshot: &Snapshot, path: Option<&str>, page: Page) -> Result<Unu
     }
     codebase.check()?;
     for (at, symbol) in mentions.candidates.iter().enumerate() {
-        mentions.by_name.entry(bare_name(&symbol.name).to_owned()).or_default().push(at);
+        let name = bare_name(&symbol.name);
+        match snapshot.file(symbol.file)?.language {
+            graphflow_graph::Language::Php => mentions.in_any_case.entry(name.to_lowercase()),
+            _ => mentions.by_name.entry(name.to_owned()),
+        }
+        .or_default()
+        .push(at);
     }
     mentions.named_by = vec![FxHashSet::default(); mentions.candidates.len()];
     let (mut next, mut unread) = (0, Vec::new());

@@ -113,7 +113,7 @@ impl Finder<'_> {
             nodes.len()
         );
         let uses = |symbol: &StoredSymbol| {
-            snapshot.store.edges_to(symbol.id()).map_or(0, |edges| edges.len())
+            graphflow_occurrences::edges_to(snapshot, symbol.id()).map_or(0, |edges| edges.len())
         };
         nodes.sort_by_cached_key(|node| std::cmp::Reverse(node.symbol().map(uses)));
         ask(question, self.anchors(&nodes)?)
@@ -176,7 +176,9 @@ pub(crate) fn family(snapshot: &Snapshot, symbol: &StoredSymbol) -> Result<Vec<S
     let is_bound = !symbol.kind.is_type() && !CONSTRUCTORS.contains(&symbol.name.as_str());
     while let Some(id) = family.get(next).map(StoredSymbol::id).filter(|_| is_bound) {
         next += 1;
-        let edges = snapshot.store.edges_from(id)?.into_iter().chain(snapshot.store.edges_to(id)?);
+        let edges = graphflow_occurrences::edges_from(snapshot, id)?
+            .into_iter()
+            .chain(graphflow_occurrences::edges_to(snapshot, id)?);
         for edge in
             edges.filter(|edge| matches!(edge.kind, EdgeKind::Overrides | EdgeKind::Implements))
         {
@@ -189,9 +191,7 @@ pub(crate) fn family(snapshot: &Snapshot, symbol: &StoredSymbol) -> Result<Vec<S
     }
     let mut placed = Vec::new();
     for member in family {
-        let overrides = snapshot
-            .store
-            .edges_from(member.id())?
+        let overrides = graphflow_occurrences::edges_from(snapshot, member.id())?
             .iter()
             .any(|edge| edge.kind == EdgeKind::Overrides);
         placed.push((

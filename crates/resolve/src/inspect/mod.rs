@@ -8,7 +8,7 @@ use graphflow_syntax::facts::{DefId, Expr, ExprId, Use};
 use crate::Project;
 use crate::lookup::Namespace;
 use crate::resolver::{PRELUDE, Resolver};
-use crate::rules::Overloading;
+use crate::rules::{Overloading, go};
 use crate::ty::{DefRef, Subst, Ty};
 
 pub use names::Shape;
@@ -374,10 +374,9 @@ impl<'p> Inspector<'p> {
                 .map(|binding| r.evaluate(def.file, binding.target, want));
             namesakes.extend(bound.flat_map(|ty| named(&ty)).collect::<Vec<_>>());
             if let Some(package) = facts[scope].package.filter(|_| !found.flags.file_local) {
-                let mut shared = r.package_defs(&facts[package], name);
-                shared.retain(|other| {
-                    r.rules.sees(r, def.file, other.file) || r.rules.sees(r, other.file, def.file)
-                });
+                let bound_as = r.binding_name(def);
+                let mut shared = r.package_defs(&facts[package], &bound_as);
+                shared.retain(|other| r.sees(def.file, other.file) || r.sees(other.file, def.file));
                 namesakes.extend(shared);
             }
         }
@@ -423,6 +422,17 @@ impl<'p> Inspector<'p> {
             all.extend((!is_apart && !is_overload).then_some(other));
         }
         all.into_iter().filter(|&other| other != def && other.file != PRELUDE).map(target).collect()
+    }
+
+    /// The methods by which `ty` satisfies a Go interface, each with the one that it stands for.
+    pub fn counterparts(&mut self, ty: Target, interface: Target) -> Vec<(Target, Target)> {
+        let pairs = go::counterparts(&mut self.0, def_ref(ty), def_ref(interface));
+        pairs.into_iter().map(|(own, wanted)| (target(own), target(wanted))).collect()
+    }
+
+    /// The types that may satisfy a Go interface.
+    pub fn candidates(&mut self, interface: Target) -> Vec<Target> {
+        go::candidates(&mut self.0, def_ref(interface)).into_iter().map(target).collect()
     }
 
     /// Whether it is in an `impl` of a trait from outside the project.

@@ -1,32 +1,49 @@
-//! C and C++: includes, and joining a declaration to its definition.
+//! C, C++ and Objective-C: includes, and joining a declaration to its definition.
 
 use std::rc::Rc;
 
-use graphflow_graph::SymbolKind;
-use graphflow_syntax::facts::{Expr, INCLUDES, ScopeId};
+use graphflow_graph::{Language, SymbolKind};
+use graphflow_syntax::Manifest;
+use graphflow_syntax::facts::{Expr, IMPLIED, INCLUDES, ScopeId};
 use rustc_hash::FxHashSet;
 
 use super::kit::*;
+use crate::conversions::Conversion;
+use crate::members::attach;
+use crate::ty::{Slot, Subst};
 
-pub(super) struct C;
+pub(super) struct Included(LanguageSemantics);
 
-impl Rules for C {
+const SEMANTICS: LanguageSemantics = LanguageSemantics {
+    one_namespace: false,
+    extensions: true,
+    macros_follow_text: true,
+    generics_fit_exactly: true,
+    overloading: Overloading::ByArguments,
+    subscript: "operator[]",
+    ..LanguageSemantics::PLAIN
+};
+
+pub(super) static C: Included = Included(SEMANTICS);
+
+/// Methods whose selectors start alike are told apart as overloads are.
+pub(super) static OBJECTIVE_C: Included = Included(LanguageSemantics {
+    separate_statics: true,
+    extends_outside_types: true,
+    overloading: Overloading::Inherited,
+    ..SEMANTICS
+});
+
+impl Rules for Included {
     fn semantics(&'static self) -> &'static LanguageSemantics {
-        &LanguageSemantics {
-            one_namespace: false,
-            extensions: true,
-            macros_follow_text: true,
-            overloading: Overloading::ByArguments,
-            subscript: "operator[]",
-            ..LanguageSemantics::PLAIN
-        }
+        &self.0
     }
 
     fn prelude(&self) -> &'static Facts {
         prelude!("cpp.hpp")
     }
 
-    /// The compiler's include path is unknown, so the usual places stand in for it.
+    /// Where the compiler's include path is unknown, the usual places stand in for it.
     fn locate<'p>(&self, r: &mut Resolver<'p>, from: FileId, specifier: &'p str) -> Ty<'p> {
         let (header, is_quoted) = (specifier.trim_matches(['<', '>']), !specifier.starts_with('<'));
         let mut files = r.publishers(Topic::FileName, RelPath::new(header).name());
@@ -36,12 +53,24 @@ impl Rules for C {
                 RelPath::new(&RelPath::new(folder).join(layout)?).join(header)
             })
         });
-        let usual = places
+        let beside =
+            RelPath::new(RelPath::new(r.path(from)).folder()).join(header).filter(|_| is_quoted);
+        let compiled = Vec::from_iter(
+            include_path(r).into_iter().filter_map(|folder| RelPath::new(folder).join(header)),
+        );
+        let usual = beside
+            .into_iter()
+            .chain(compiled)
+            .chain(places)
             .take_while(|_| !files.is_empty())
             .find_map(|place| files.iter().copied().find(|&file| r.path(file) == place));
         // `<string.h>` is the system's, even if some folder of the project has one too.
         files.retain(|&file| {
-            format!("/{}", r.path(file)).ends_with(&format!("/{header}"))
+            let is_framework = r.facts(from).language == Language::ObjectiveC
+                && RelPath::new(r.path(file))
+                    .ancestors()
+                    .any(|folder| RelPath::new(folder).name() == RelPath::new(header).folder());
+            (is_framework || format!("/{}", r.path(file)).ends_with(&format!("/{header}")))
                 && (is_quoted || header.contains('/'))
         });
         match (usual, &files[..]) {
@@ -68,6 +97,48 @@ impl Rules for C {
         if is_unseen { Ty::Unknown } else { Ty::Missing }
     }
 
+    /// An operator of a class is its member, or a function beside it. A pointer has neither.
+    fn member<'p>(
+        &self,
+        r: &mut Resolver<'p>,
+        from: FileId,
+        receiver: &Ty<'p>,
+        name: &'p str,
+        want: Namespace,
+        found: Ty<'p>,
+    ) -> Ty<'p> {
+        let Some(operator) = name.strip_prefix(IMPLIED) else { return found };
+        let operand = r.value_of(receiver.clone());
+        let class = match &operand {
+            Ty::Instance(class, subst)
+                if subst.get(Slot::Pointer).is_none() && r.def(*class).kind.is_type() =>
+            {
+                *class
+            }
+            _ => return Ty::Foreign(""),
+        };
+        let own = r.member(&operand, operator, want);
+        let mut all = Vec::from_iter(
+            own.alternatives().iter().filter(|one| matches!(one, Ty::Named(..))).cloned(),
+        );
+        let facts = r.facts(class.file);
+        let package = r.home_of(class).and_then(|scope| facts[scope].package);
+        let beside = package
+            .map_or(Ty::Missing, |package| r.package_member(&facts[package], from, operator, want));
+        for function in beside.alternatives() {
+            let declared = r.parameter(function, 0);
+            if let (Ty::Named(def, _), true) = (
+                function,
+                !r.is_open(&declared) && r.conversion(&declared, &operand) >= Conversion::Implicit,
+            ) {
+                let first = Slot::FirstArgument(def.file, r.def(*def).value);
+                all.push(attach(function.clone(), &Subst::from_iter([(first, operand.clone())])));
+            }
+        }
+        // Even one of them must fit the other operand.
+        if all.is_empty() { Ty::Foreign("") } else { Ty::Overloads(all.into()) }
+    }
+
     fn publish(&self, path: &str, _: &Facts, announce: &mut dyn FnMut(Topic, &str)) {
         announce(Topic::FileName, RelPath::new(path).name());
     }
@@ -78,7 +149,10 @@ impl Rules for C {
     }
 
     fn definitions_of(&self, r: &mut Resolver, declaration: DefRef) -> Vec<DefRef> {
-        if !r.def(declaration).flags.declaration {
+        let is_requirement = r
+            .parent_of(declaration)
+            .is_some_and(|owner| r.def(owner).kind == SymbolKind::Interface);
+        if !r.def(declaration).flags.declaration || is_requirement {
             return vec![declaration];
         }
         let mut definitions = namesakes(r, declaration);
@@ -94,8 +168,23 @@ impl Rules for C {
             let header = RelPath::new(r.path(declaration.file)).stem();
             definitions.retain(|&def| RelPath::new(r.path(def.file)).stem() == header);
         }
+        // Sibling programs repeat both names, and each lies nearest to its own header.
+        let depth =
+            |def: &DefRef| RelPath::new(r.path(def.file)).shared_depth(r.path(declaration.file));
+        let nearest = definitions.iter().map(depth).max();
+        definitions.retain(|def| Some(depth(def)) == nearest);
         if is_one_file(&definitions) { definitions } else { vec![declaration] }
     }
+}
+
+/// The folders that the file being resolved is compiled with, where a build has listed them.
+fn include_path<'p>(r: &mut Resolver<'p>) -> Vec<&'p str> {
+    let path = r.path(r.file);
+    let each = r.publishers(Topic::Folder, "").into_iter().map(|file| match r.manifest(file) {
+        Some(Manifest::CompileCommands(commands)) => commands.include_path(path),
+        _ => Vec::new(),
+    });
+    each.into_iter().find(|folders| !folders.is_empty()).unwrap_or_default()
 }
 
 /// `file` and everything that it includes, at any depth.

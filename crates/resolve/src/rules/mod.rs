@@ -1,15 +1,21 @@
 //! What differs between languages: where modules live, and how names are shared.
 
 mod c;
-mod go;
+mod csharp;
+mod dart;
+mod elixir;
+pub(crate) mod go;
+mod lua;
 mod packaged;
 mod python;
 mod ruby;
 mod rust;
 mod script;
 mod shell;
+mod sql;
+mod zig;
 
-use graphflow_graph::{Family, FileId};
+use graphflow_graph::{Family, FileId, Language};
 use graphflow_syntax::Facts;
 
 use crate::edges::Collector;
@@ -18,20 +24,27 @@ use crate::lookup::Namespace;
 use crate::resolver::Resolver;
 use crate::ty::{DefRef, Ty};
 
-pub(crate) fn of(family: Family) -> &'static dyn Rules {
-    match family {
+pub(crate) fn of(language: Language) -> Option<&'static dyn Rules> {
+    Some(match language.family()? {
         Family::Python => &python::Python,
         Family::Script => &script::Script,
         Family::Rust => &rust::Rust,
         Family::Go => &go::Go,
+        Family::C if language == Language::ObjectiveC => &c::OBJECTIVE_C,
         Family::C => &c::C,
         Family::Jvm => &packaged::JVM,
-        Family::CSharp => &packaged::CSHARP,
+        Family::CSharp => &csharp::CSharp,
         Family::Swift => &packaged::SWIFT,
         Family::Php => &packaged::PHP,
         Family::Ruby => &ruby::Ruby,
         Family::Shell => &shell::Shell,
-    }
+        Family::Dart => &dart::Dart,
+        Family::Lua => &lua::Lua,
+        Family::Zig => &zig::Zig,
+        Family::Elixir => &elixir::Elixir,
+        Family::Sql => &sql::Sql,
+        Family::Terraform => &packaged::TERRAFORM,
+    })
 }
 
 /// The parts of a language's semantics that are simple flags.
@@ -44,6 +57,16 @@ pub(crate) struct LanguageSemantics {
     pub separate_statics: bool,
     /// Members can be added to a type from outside its definition.
     pub extensions: bool,
+    /// Also to a type from outside the project, which is then known only by its name.
+    pub extends_outside_types: bool,
+    /// A type parameter takes its argument's own type, and so fits better than a base of it does.
+    pub generics_fit_exactly: bool,
+    /// Arguments' types are known well enough to rule out every overload.
+    pub trusts_argument_types: bool,
+    /// A lambda after the arguments is for the last parameter.
+    pub trailing_lambdas: bool,
+    /// Each file announces what it exports, so that a wide barrel need not be searched whole.
+    pub publishes_exports: bool,
     /// Definitions of one type in several files are parts of it.
     pub open_classes: bool,
     /// A macro holds only from its definition on.
@@ -76,6 +99,11 @@ impl LanguageSemantics {
         separate_fields: false,
         separate_statics: false,
         extensions: false,
+        extends_outside_types: false,
+        generics_fit_exactly: false,
+        trusts_argument_types: false,
+        trailing_lambdas: false,
+        publishes_exports: false,
         open_classes: false,
         macros_follow_text: false,
         overloading: Overloading::None,
@@ -113,6 +141,19 @@ pub(crate) trait Rules: Sync {
         Ty::Missing
     }
 
+    /// What `receiver.name` means in `from`, where the receiver's type alone gives `found`.
+    fn member<'p>(
+        &self,
+        _: &mut Resolver<'p>,
+        _from: FileId,
+        _receiver: &Ty<'p>,
+        _name: &'p str,
+        _: Namespace,
+        found: Ty<'p>,
+    ) -> Ty<'p> {
+        found
+    }
+
     /// Announces what the rules above need to find, other than packages and extensions.
     fn publish(&self, _path: &str, _: &Facts, _announce: &mut dyn FnMut(Topic, &str)) {}
 
@@ -142,7 +183,12 @@ macro_rules! prelude {
             std::sync::LazyLock::new(|| {
                 let parsed = graphflow_syntax::parse(
                     $file,
-                    include_str!(concat!("../preludes/", $file, ".txt")),
+                    include_str!(concat!(
+                        env!("CARGO_MANIFEST_DIR"),
+                        "/src/preludes/",
+                        $file,
+                        ".txt"
+                    )),
                 );
                 debug_assert_eq!(parsed.problem, None);
                 parsed.facts

@@ -24,6 +24,7 @@ const STANDARD: [&str; 7] = [
 impl Rules for Python {
     fn semantics(&'static self) -> &'static LanguageSemantics {
         &LanguageSemantics {
+            publishes_exports: true,
             constructor: "__init__",
             subscript: "__getitem__",
             iteration: &["__iter__"],
@@ -153,6 +154,10 @@ fn roots(r: &mut Resolver, from: FileId, top: &str) -> Vec<String> {
     {
         roots.extend(layouts(folder));
     }
+    let (declared, others): (Vec<_>, Vec<_>) = declared_roots(r, from)
+        .into_iter()
+        .partition(|(project, _)| RelPath::new(r.path(from)).is_within(project));
+    roots.extend(declared.into_iter().map(|(_, root)| root));
     if is_in_standard_library(top) {
         return roots;
     }
@@ -169,12 +174,31 @@ fn roots(r: &mut Resolver, from: FileId, top: &str) -> Vec<String> {
             .iter()
             .filter_map(|name| RelPath::new(project).join(name));
         r.repository(init) == r.repository(from)
-            && manifests.any(|manifest| r.file_at(&manifest).is_some())
+            && (others.iter().any(|(_, declared)| declared == root)
+                || manifests.any(|manifest| r.file_at(&manifest).is_some()))
     });
+    // A fixture only borrows the name of an installed package.
+    projects.retain(|&init| r.is_shipped(init) || !r.is_shipped(from));
     if let [init] = projects[..] {
         roots.push(RelPath::new(RelPath::new(r.path(init)).folder()).folder().to_owned());
     }
     roots
+}
+
+/// The folders that manifests name as holding packages, each after its project's.
+fn declared_roots<'p>(r: &mut Resolver<'p>, from: FileId) -> Vec<(&'p str, String)> {
+    let mut all = Vec::new();
+    for file in r.publishers(Topic::Folder, "") {
+        if let (Some(Manifest::Python { roots, .. }), true) =
+            (r.manifest(file), r.repository(file) == r.repository(from))
+        {
+            let project = RelPath::new(r.path(file)).folder();
+            all.extend(
+                roots.iter().filter_map(|root| Some((project, RelPath::new(project).join(root)?))),
+            );
+        }
+    }
+    all
 }
 
 /// Those of the projects that the repository of `from` depends on, or that are named after `top`.
@@ -188,20 +212,25 @@ fn roots_in_other_repositories(r: &mut Resolver, from: FileId, top: &str) -> Vec
             Some(Manifest::Python { words, .. }) if r.repository(file) == r.repository(from) => {
                 dependencies.push(words)
             }
-            Some(Manifest::Python { name: Some(name), .. }) if r.is_shipped(file) => {
-                projects.push((name, RelPath::new(r.path(file)).folder()))
+            Some(Manifest::Python { name: Some(name), roots, .. }) if r.is_shipped(file) => {
+                projects.push((name, RelPath::new(r.path(file)).folder(), roots))
             }
             _ => {}
         }
     }
     let is_listed =
         |word: &String| dependencies.iter().any(|words| words.binary_search(word).is_ok());
-    projects.retain(|(name, folder)| {
+    projects.retain(|(name, folder, _)| {
         let folder = Manifest::for_pip(RelPath::new(folder).name());
         // A dependency by path or by URL gives the folder's name.
         [*name, &folder].contains(&&Manifest::for_pip(top))
             || is_listed(name)
             || is_listed(&format!("/{folder}"))
     });
-    projects.into_iter().flat_map(|(_, folder)| layouts(folder)).collect()
+    projects
+        .into_iter()
+        .flat_map(|(_, folder, roots)| {
+            layouts(folder).chain(roots.iter().filter_map(|root| RelPath::new(folder).join(root)))
+        })
+        .collect()
 }

@@ -1,7 +1,7 @@
 //! Rust: the module tree, and the crates of a workspace.
 
-use graphflow_syntax::Manifest;
 use graphflow_syntax::facts::{Expr, ScopeId};
+use graphflow_syntax::{Dependency, Manifest};
 
 use super::kit::*;
 
@@ -34,7 +34,15 @@ impl Rules for Rust {
             _ => match specifier.strip_prefix("::") {
                 Some(name) => return external_crate(r, from, name).or_else(|| Ty::Foreign("")),
                 None => {
-                    module_files(r.path(from), specifier).iter().find_map(|path| r.file_at(path))
+                    let usual = module_files(r.path(from), specifier)
+                        .iter()
+                        .find_map(|path| r.file_at(path));
+                    usual.or_else(|| {
+                        is_declared_root(r, from).then_some(())?;
+                        sibling_files(r.path(from), specifier)
+                            .iter()
+                            .find_map(|path| r.file_at(path))
+                    })
                 }
             },
         };
@@ -72,6 +80,9 @@ impl Rules for Rust {
                     module_files(path, &facts[specifier])
                         .iter()
                         .for_each(|child| announce(Topic::Parent, child));
+                    sibling_files(path, &facts[specifier])
+                        .iter()
+                        .for_each(|child| announce(Topic::FileName, child));
                 }
                 _ if facts[binding.name].ends_with('!') => {
                     announce(Topic::Macro, &facts[binding.name])
@@ -100,8 +111,30 @@ fn module_files(path: &str, module: &str) -> Vec<String> {
     places.flat_map(|place| [format!("{place}.rs"), format!("{place}/mod.rs")]).collect()
 }
 
+/// Where it can be if `path` is the root of a crate, though its name does not show that.
+fn sibling_files(path: &str, module: &str) -> Vec<String> {
+    let mut files = module_files(
+        &RelPath::new(RelPath::new(path).folder()).join("lib.rs").unwrap_or_default(),
+        module,
+    );
+    files.retain(|file| !module_files(path, module).contains(file));
+    files
+}
+
+fn is_declared_root(r: &mut Resolver, file: FileId) -> bool {
+    let Some(manifest) = r.nearest_manifest(file, &["Cargo.toml"]) else { return false };
+    let Some(Manifest::Cargo { root, roots, .. }) = r.manifest(manifest) else { return false };
+    let folder = RelPath::new(RelPath::new(r.path(manifest)).folder());
+    roots.iter().chain([root]).any(|root| folder.join(root).as_deref() == Some(r.path(file)))
+}
+
 fn parent_file(r: &mut Resolver, file: FileId) -> Option<FileId> {
-    r.publishers(Topic::Parent, r.path(file)).into_iter().find(|&parent| parent != file)
+    let path = r.path(file);
+    r.publishers(Topic::Parent, path).into_iter().find(|&parent| parent != file).or_else(|| {
+        r.publishers(Topic::FileName, path)
+            .into_iter()
+            .find(|&parent| parent != file && is_declared_root(r, parent))
+    })
 }
 
 /// The module that declares `file`, which may be an inline one.
@@ -141,18 +174,56 @@ fn external_crate<'p>(r: &mut Resolver<'p>, from: FileId, name: &str) -> Ty<'p> 
 fn library_root(r: &mut Resolver, from: FileId, name: &str) -> Option<FileId> {
     let own = r.nearest_manifest(from, &["Cargo.toml"])?;
     let Manifest::Cargo { library, dependencies, .. } = r.manifest(own)? else { return None };
-    let mut candidates = if library.as_deref() == Some(name) { vec![own] } else { Vec::new() };
-    if let Some((_, package)) = dependencies.iter().find(|(used_as, _)| used_as == name) {
-        candidates
-            .extend(r.libraries(from, package).into_iter().filter(|&manifest| manifest != own));
-    }
-    // A library can be named apart from its package.
-    let renamed = r.libraries(from, &format!("lib:{name}")).into_iter().filter(|&manifest| {
-        matches!(r.manifest(manifest), Some(Manifest::Cargo { package: Some(package), .. }) if dependencies.contains(&(package.replace('-', "_"), package.clone())))
-    });
-    let manifest = candidates.into_iter().chain(renamed).next()?;
+    let manifest = match dependencies.iter().find(|dependency| dependency.used_as == name) {
+        _ if library.as_deref() == Some(name) => own,
+        Some(dependency) => manifest_of(r, own, dependency)?,
+        // A library can be named apart from its package.
+        None => {
+            let named = r.publishers(Topic::Library, &format!("lib:{name}"));
+            let dependencies = dependencies
+                .iter()
+                .filter(|one| !named.is_empty() && one.used_as == one.package.replace('-', "_"));
+            dependencies
+                .filter_map(|dependency| manifest_of(r, own, dependency))
+                .find(|manifest| named.contains(manifest))?
+        }
+    };
     let Manifest::Cargo { root, .. } = r.manifest(manifest)? else { return None };
     r.file_at(&RelPath::new(RelPath::new(r.path(manifest)).folder()).join(root)?)
+}
+
+/// The package that a dependency of the manifest `own` is. One from a registry can only be in
+/// another repository, unless it is patched.
+fn manifest_of<'p>(
+    r: &mut Resolver<'p>,
+    own: FileId,
+    mut dependency: &'p Dependency,
+) -> Option<FileId> {
+    let mut base = RelPath::new(r.path(own)).folder();
+    for folder in r.folders_around(own) {
+        let outer = r.file_at(&RelPath::new(folder).join("Cargo.toml")?);
+        let Some(Manifest::Cargo { shared, .. }) = outer.and_then(|outer| r.manifest(outer)) else {
+            continue;
+        };
+        for one in shared {
+            let is_patch = !dependency.is_inherited
+                && dependency.path.is_none()
+                && one.path.is_some()
+                && one.package == dependency.package;
+            if is_patch || (dependency.is_inherited && one.used_as == dependency.used_as) {
+                (dependency, base) = (one, folder);
+            }
+        }
+    }
+    let at_path = dependency
+        .path
+        .as_ref()
+        .and_then(|path| RelPath::new(base).join(&format!("{path}/Cargo.toml")));
+    at_path.and_then(|path| r.file_at(&path)).or_else(|| {
+        let mut others = r.publishers(Topic::Library, &dependency.package).into_iter();
+        others
+            .find(|&manifest| r.repository(manifest) != r.repository(own) && r.is_shipped(manifest))
+    })
 }
 
 /// A `macro_rules!` from another file of the crate, unless the name is imported from outside.

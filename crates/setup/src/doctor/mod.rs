@@ -40,6 +40,8 @@ enum State {
 pub struct OwnProblems {
     pub config: Option<String>,
     pub memory: Option<String>,
+    /// The project's own imports that lead to no file.
+    pub unresolved_imports: Vec<String>,
 }
 
 impl DoctorReport {
@@ -58,6 +60,17 @@ impl DoctorReport {
 pub fn checkup(site: &Site, own: OwnProblems, start_any: bool) -> DoctorReport {
     let mut all = DoctorReport::default();
     let can_answer = own.config.is_none() && own.memory.is_none();
+    if !own.unresolved_imports.is_empty() {
+        let (count, first) = (
+            own.unresolved_imports.len(),
+            own.unresolved_imports.iter().take(5).cloned().collect::<Vec<_>>(),
+        );
+        let detail = format!(
+            "{count} lead to no file, so calls through them are not found: {}",
+            first.join(", ")
+        );
+        all.add("imports", State::Warning, detail, "`graphflow graph inspect --json` lists them; generate the files, or bring them in with graphPolicy.include");
+    }
     for &client in Client::ALL {
         let before = all.checks.len();
         for scope in [Scope::Project, Scope::User] {

@@ -180,6 +180,14 @@ impl<'t> Extractor<'t> {
         self.draft.chain(self.place.scope).find_map(|scope| self.draft.def_in(scope, name))
     }
 
+    /// What `name` is nearest bound to so far.
+    pub fn find_binding(&mut self, name: &str) -> Option<ExprId> {
+        let name = self.draft.intern(name);
+        self.draft
+            .chain(self.place.scope)
+            .find_map(|scope| self.draft.bound.get(&(scope, name)).copied())
+    }
+
     /// Makes the signature of `def` run from the start of `node` to `body`.
     pub fn sign(&mut self, def: DefId, node: Node, body: Option<Node>) {
         self.outline(def).signature = self.signature_text(node, body);
@@ -196,8 +204,29 @@ impl<'t> Extractor<'t> {
         let documents_parent =
             self.text(node).starts_with("//!") || self.text(node).starts_with("#!");
         if starts_line && !documents_parent {
-            self.note_preamble(node).comments.push(node.byte_range());
+            let run = self.note_preamble(node);
+            run.comments.push(node.byte_range());
+            self.draft.last_comments = (run.comments[0].start..node.end_byte(), node.end_line());
         }
+    }
+
+    /// Makes `text`, which the attribute `node` holds, the documentation of the definition that follows.
+    pub fn note_doc(&mut self, node: Node, text: Node) {
+        self.note_preamble(node).comments.push(text.byte_range());
+    }
+
+    /// The comments that end right above `node`, or above the statement that it is in.
+    pub fn comment_above(&self, node: Node) -> &'t str {
+        let (bytes, last_line) = &self.draft.last_comments;
+        let adjoins = bytes.end <= node.start_byte() && last_line + 1 >= node.line();
+        self.source.get(bytes.clone()).filter(|_| adjoins).unwrap_or_default()
+    }
+
+    /// Makes `node`, with its `name`, a further clause of `def`.
+    pub fn continue_definition(&mut self, def: DefId, name: Node, node: Node) -> DefId {
+        self.note_site(self.text(name), SiteKind::Definition(def));
+        self.outline(def).span.end = self.outline_of(node).span.end;
+        def
     }
 
     /// Makes an attribute or a decorator part of the definition that follows it.
@@ -240,7 +269,11 @@ impl<'t> Extractor<'t> {
                     .as_ref()
                     .filter(|_| !self.draft.reader.docstrings)
                     .map_or(node.line(), |run| run.span.start),
-                end: node.end_line(),
+                end: if self.draft.reader.indented {
+                    node.code_end_line()
+                } else {
+                    node.end_line()
+                },
             },
             signature: self.signature_text(node, node.field("body")),
             doc: flatten(words, MAX_DOC_CHARS),

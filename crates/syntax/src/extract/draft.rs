@@ -1,6 +1,6 @@
 //! The facts of a file while they are being gathered.
 
-use graphflow_graph::{Span, Symbol, SymbolKey, SymbolKind};
+use graphflow_graph::{RelPath, Span, Symbol, SymbolKey, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use super::definitions::Preamble;
@@ -8,7 +8,9 @@ use super::locals::Locals;
 use super::sites::Sites;
 use super::{Reader, compact};
 use crate::document::Document;
-use crate::facts::{Binding, Def, DefId, Expr, ExprId, Flags, NameId, Scope, ScopeId};
+use crate::facts::{
+    Binding, Def, DefId, Expr, ExprId, Flags, MANY_GLOBS, NameId, Scope, ScopeId, glob_binding,
+};
 use crate::keys::{Keys, MAX_DEFINITIONS};
 use crate::{Facts, Parsed, Problem};
 
@@ -40,6 +42,8 @@ pub(crate) struct Draft {
     pub(super) problem: Option<Problem>,
     pub(super) locals: Locals,
     pub(super) preamble: Option<Preamble>,
+    /// The bytes of the latest run of comments, and the line that it ends on.
+    pub(super) last_comments: (std::ops::Range<usize>, u32),
     pub(super) assigned_fields: Vec<AssignedField>,
     pub(super) calls: Vec<ExprId>,
     /// `None` unless the file is read for editing.
@@ -63,6 +67,7 @@ impl Draft {
             problem: None,
             locals: Locals::default(),
             preamble: None,
+            last_comments: (0..0, 0),
             assigned_fields: Vec::new(),
             calls: Vec::new(),
             sites: None,
@@ -109,7 +114,7 @@ impl Draft {
     }
 
     /// `outline.qualified_name` is filled in here.
-    pub(super) fn add_def(
+    pub(crate) fn add_def(
         &mut self,
         kind: SymbolKind,
         name: NameId,
@@ -167,6 +172,7 @@ impl Draft {
         }
         self.link_locals();
         self.link_calls();
+        self.bind_globs();
         self.assign_keys();
         let (symbols, sites) = (self.symbols(), self.list_sites(source));
         Parsed {
@@ -213,6 +219,22 @@ impl Draft {
         }
         for used in &mut self.facts.uses {
             used.call = by_callee.get(&used.expr).copied().unwrap_or_default();
+        }
+    }
+
+    /// Lets a wide barrel's import of one module be found without reading the others.
+    fn bind_globs(&mut self) {
+        let exports = self.facts.exports;
+        let globs = &self.facts[exports].globs;
+        for glob in if globs.len() > MANY_GLOBS { globs.clone() } else { Vec::new() } {
+            let Expr::Module(specifier) = self.facts[glob] else { continue };
+            let specifier = &self.facts[specifier];
+            let name = match specifier.contains('/') {
+                true => RelPath::new(specifier).module_name(),
+                false => specifier.rsplit('.').next().unwrap_or(specifier),
+            };
+            let name = self.intern(&glob_binding(name));
+            self.bind(exports, name, glob);
         }
     }
 

@@ -118,19 +118,26 @@ impl<'t> Extractor<'t> {
     }
 
     pub fn record(&mut self, expr: ExprId, kind: EdgeKind, at: Node) {
+        self.record_at(expr, kind, at.line(), at.byte_range());
+    }
+
+    /// For a use inside a node that the grammar left as text.
+    pub fn record_at(
+        &mut self,
+        expr: ExprId,
+        kind: EdgeKind,
+        line: u32,
+        bytes: std::ops::Range<usize>,
+    ) {
         let (super::Place { owner, in_type, .. }, is_detailed) = (self.place, self.is_detailed());
         self.draft.facts.uses.push(Use {
             expr,
             kind,
-            line: at.line(),
+            line,
             owner,
             in_type,
             call: ExprId::UNKNOWN,
-            bytes: if is_detailed {
-                [at.start_byte() as u32, at.end_byte() as u32]
-            } else {
-                [0; 2]
-            },
+            bytes: if is_detailed { [bytes.start as u32, bytes.end as u32] } else { [0; 2] },
         });
     }
 
@@ -216,20 +223,29 @@ impl<'t> Extractor<'t> {
     }
 
     pub fn call_with(&mut self, callee: ExprId, args: Vec<Node<'t>>) -> Option<Expr> {
+        let overloads = self.draft.reader.overloads;
+        let call = if overloads { self.add(Expr::Unknown) } else { ExprId::UNKNOWN };
         let args = args.into_iter().zip((0..u8::MAX).chain(std::iter::repeat(u8::MAX))).map(
             |(arg, index)| {
                 self.note_label(callee, arg);
-                let expected = self.add(Expr::Argument { callee, index });
+                let expected = self.add(Expr::Argument { callee, call, index });
                 self.expecting(arg, expected)
             },
         );
-        let call = Expr::Call { callee, args: args.collect() };
-        if !self.draft.reader.overloads {
-            return Some(call);
+        let whole = Expr::Call { callee, args: args.collect() };
+        if !overloads {
+            return Some(whole);
         }
-        let call = self.add(call);
+        self.draft.facts.exprs[call.index()] = whole;
         self.draft.calls.push(call);
         Some(Expr::Value(call))
+    }
+
+    /// A call of arguments that are read already.
+    pub fn add_call(&mut self, callee: ExprId, args: Box<[ExprId]>) -> ExprId {
+        let call = self.add(Expr::Call { callee, args });
+        self.draft.calls.push(call);
+        call
     }
 
     /// `of<args>`. A call or a base that is written this way is one of `of`.

@@ -11,6 +11,7 @@ pub(crate) struct Signature {
     pub params: Vec<ExprId>,
     required: u8,
     pub variadic: bool,
+    pub rest: ExprId,
 }
 
 impl<'t> Extractor<'t> {
@@ -39,6 +40,21 @@ impl<'t> Extractor<'t> {
         signature.push(if ty.is_some() { value } else { ExprId::UNKNOWN }, default.is_some());
     }
 
+    /// Lets an argument name the parameter that was added last.
+    pub fn label_parameter(&mut self, signature: &mut Signature, label: Option<Node>) {
+        if let (Some(last), Some(label)) = (signature.params.last_mut(), label) {
+            let label = self.draft.intern(self.text(label));
+            *last = self.add(Expr::Labelled { label, value: *last });
+        }
+    }
+
+    /// An argument, with the name of its parameter if it gives one.
+    pub fn argument(&mut self, label: Option<Node>, value: Option<Node<'t>>) -> Option<Expr> {
+        let Some(label) = label else { return self.forward(value) };
+        let label = self.draft.intern(self.text(label));
+        Some(Expr::Labelled { label, value: self.expecting(value, self.expected()) })
+    }
+
     /// What the taker of the current lambda passes at `index`.
     pub fn passed_parameter(&mut self, index: usize) -> ExprId {
         self.add(Expr::Parameter { function: self.expected(), index: index.min(255) as u8 })
@@ -57,7 +73,7 @@ impl<'t> Extractor<'t> {
         let ty = self.add(ty);
         let value = self.add(Expr::Instance(ty));
         self.pattern(pattern, Pattern::new(value, Bind::Annotated, 0));
-        signature.variadic = true;
+        (signature.variadic, signature.rest) = (true, value);
     }
 
     /// Reads `body`. With no declared `returns`, the function gives what its body returns.
@@ -70,13 +86,22 @@ impl<'t> Extractor<'t> {
         let mut returns = returns;
         if let Some(body) = body {
             self.place.in_type = false;
-            let result = if returns == ExprId::UNKNOWN {
-                self.hint(Expr::Call { callee: self.expected(), args: [].into() })
-            } else {
-                returns
+            let wanted = Expr::Call { callee: self.expected(), args: [].into() };
+            let result = match returns {
+                ExprId::UNKNOWN
+                    if self.draft.reader.infers_from_context
+                        && self.expected() != ExprId::UNKNOWN =>
+                {
+                    self.add(wanted)
+                }
+                ExprId::UNKNOWN => self.hint(wanted),
+                declared => declared,
             };
             let awaited = self.awaited(result).unwrap_or_default();
-            self.place.expected_result = self.hint(awaited);
+            // Where a type can be left out, as in `return new()`, the index needs it too.
+            let is_needed = self.draft.reader.infers_from_context && result != ExprId::UNKNOWN;
+            self.place.expected_result =
+                if is_needed { self.add(awaited) } else { self.hint(awaited) };
             if returns == ExprId::UNKNOWN {
                 returns = self.add(Expr::Union([].into()));
                 self.place.returns = Some(returns);
@@ -87,8 +112,8 @@ impl<'t> Extractor<'t> {
                 self.expecting(body, returns);
             }
         }
-        let Signature { params, required, variadic } = signature;
-        Expr::Function { params: params.into(), returns, required, variadic }
+        let Signature { params, required, variadic, rest } = signature;
+        Expr::Function { params: params.into(), rest, returns, required, variadic }
     }
 
     /// Makes `function` the signature of `def`. Of merged overloads, the first one's is kept, with the
@@ -116,11 +141,6 @@ impl<'t> Extractor<'t> {
 }
 
 impl Signature {
-    pub fn without_first(mut self) -> Signature {
-        self.params.drain(..self.params.len().min(1));
-        Signature { required: self.required.saturating_sub(1), ..self }
-    }
-
     pub fn last(&self) -> ExprId {
         self.params.last().copied().unwrap_or_default()
     }

@@ -49,12 +49,11 @@ impl<'t> Extractor<'t> {
         callee
     }
 
-    /// `new Type(args)`, where a member may have the type's name.
-    pub fn instance_called(&mut self, ty: Node<'t>, args: Vec<Node<'t>>) -> ExprId {
-        let ty = self.type_as(ty, EdgeKind::Calls);
-        args.iter().for_each(|&arg| self.note_label(ty, arg));
-        args.into_iter().for_each(|arg| self.visit(arg));
-        self.add(Expr::Instance(ty))
+    /// Whether what follows `statement` is never reached through it.
+    pub fn leaves(&self, statement: Option<Node>) -> bool {
+        let first_word =
+            statement.and_then(|node| self.text(node).split(|c: char| !c.is_alphabetic()).next());
+        matches!(first_word, Some("return" | "throw" | "continue" | "break"))
     }
 
     /// The standard type `name`, applied to the types `args`.

@@ -14,6 +14,7 @@ mod node;
 mod scopes;
 mod sites;
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
@@ -23,7 +24,7 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Point, Range, Tree, Tr
 
 use crate::facts::{DefId, Expr, ExprId, NameId, ScopeId};
 use crate::{Input, Parsed, Problem, secrets};
-pub(crate) use draft::Draft;
+pub(crate) use draft::{Draft, Outline};
 pub(crate) use functions::Signature;
 pub(crate) use locals::{Bind, Pattern};
 pub(crate) use node::NodeExt;
@@ -46,14 +47,20 @@ pub(crate) struct Reader {
     pub read: for<'t> fn(&mut Extractor<'t>, Node<'t>) -> Option<Expr>,
     /// Reads one node of an assignment's target, a parameter or a `match` arm.
     pub read_pattern: for<'t> fn(&mut Extractor<'t>, Node<'t>, Pattern) -> Option<Expr>,
+    /// Gives the text with what the grammar cannot read blanked out, and every position kept.
+    pub prepare: fn(&str) -> Cow<'_, str>,
     /// Joins the parts of a qualified name.
     pub separator: &'static str,
     /// Whether a local hides outer names even before it is assigned.
     pub hoists: bool,
     /// Whether a call's arguments can decide which function it goes to.
     pub overloads: bool,
+    /// Whether a value can leave out its type where one is expected, as in `new()` or `.init()`.
+    pub infers_from_context: bool,
     /// Whether a definition's documentation is inside it, so that comments above it are not.
     pub docstrings: bool,
+    /// Whether the grammar lets an indented body run on over the comments after it.
+    pub indented: bool,
 }
 
 impl Reader {
@@ -61,10 +68,13 @@ impl Reader {
     pub const PLAIN: Reader = Reader {
         read: |_, _| None,
         read_pattern: |x, node, pattern| x.bind(node, pattern),
+        prepare: |text| Cow::Borrowed(text),
         separator: ".",
         hoists: false,
         overloads: false,
+        infers_from_context: false,
         docstrings: false,
+        indented: false,
     };
 }
 
@@ -172,15 +182,16 @@ pub(crate) fn parse_once(
 /// Reads only `ranges` of `text`, or all of it if there are none.
 pub(crate) fn extract_ranges(
     grammar: &Grammar,
-    Input { path, text, is_detailed }: Input,
+    Input { path, text, is_detailed, language }: Input,
     ranges: &[Range],
     markup: Markup,
 ) -> Parsed {
     let deadline = Instant::now() + MAX_PARSE_TIME;
     let too_slow = || Parsed::plain(path, text, Some(Problem::TooSlow));
-    let Some(tree) = parse(grammar, text, ranges, deadline) else { return too_slow() };
+    let prepared = (grammar.reader.prepare)(text);
+    let Some(tree) = parse(grammar, &prepared, ranges, deadline) else { return too_slow() };
     // The tree is that of the real text, and all that is read from it comes from the blanked one.
-    let secrets = secrets::in_tree(path, text, tree.root_node(), ranges);
+    let secrets = secrets::in_tree(path, language, [text, &prepared], tree.root_node(), ranges);
     let text = &*secrets::blank(text, &secrets);
     let mut draft = Draft::new(grammar.reader);
     draft.problem = tree.root_node().first_error_line().map(Problem::Syntax);

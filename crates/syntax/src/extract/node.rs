@@ -24,6 +24,8 @@ pub(crate) trait NodeExt<'t>: Sized {
 
     fn line(self) -> u32;
     fn end_line(self) -> u32;
+    /// As [`Self::end_line`], without the comments at its end.
+    fn code_end_line(self) -> u32;
     /// The range between the node's opening and closing brackets.
     fn inside(self) -> Option<Range>;
     fn first_error_line(self) -> Option<u32>;
@@ -65,6 +67,15 @@ impl<'t, N: Into<Option<Node<'t>>>> NodeExt<'t> for N {
             let takes_in_newline = end.column == 0 && end.row > node.start_position().row;
             end.row as u32 + u32::from(!takes_in_newline)
         })
+    }
+
+    fn code_end_line(self) -> u32 {
+        let last = |node: &Node<'t>| {
+            node.children(&mut node.walk())
+                .filter(|child| !child.is_extra() && !child.byte_range().is_empty())
+                .last()
+        };
+        std::iter::successors(self.into(), last).last().end_line()
     }
 
     fn inside(self) -> Option<Range> {

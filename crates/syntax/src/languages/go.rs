@@ -1,6 +1,7 @@
 //! Go. A package is named after its folder, with `_test` added for an external test package.
 
 use super::kit::*;
+use crate::facts::{INCLUDES, PACKAGE_NAME};
 
 pub(crate) const READER: Reader = Reader { read, read_pattern, ..Reader::PLAIN };
 
@@ -174,11 +175,23 @@ fn declaration<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             let folder = RelPath::new(x.path).folder();
             let suffix = if x.text(node).ends_with("_test") { "_test" } else { "" };
             x.join_package(&format!("/{folder}{suffix}"));
+            let name = x.text(node.first()?);
+            if suffix.is_empty()
+                && name != "main"
+                && (folder.is_empty() || name != package_name(folder))
+            {
+                let declared = Expr::Package(x.draft.intern(name));
+                let declared = x.add(declared);
+                x.alias(PACKAGE_NAME, declared);
+            }
             DONE
         }
         "import_spec" => {
             let path = unquote(x.text(node.field("path")?));
             let package = x.import_module(path, node);
+            if node.field("name").is_none() {
+                x.alias(INCLUDES, package);
+            }
             match node.field("name").map_or(package_name(path), |name| x.text(name)) {
                 "." => x.glob(package),
                 name => x.alias(name, package),

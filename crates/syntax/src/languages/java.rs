@@ -25,7 +25,7 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             created
         }
         "generic_type" => x.generic(node.first(), node.last().parts()),
-        "array_type" => x.applied("List", [node.field("element")]),
+        "array_type" => x.applied("Array", [node.field("element")]),
         "array_access" => x.index(node.field("array"), node.field("index").into_iter().collect()),
         "cast_expression" => x.cast(node.field("value"), node.field("type")),
         "annotated_type" => {
@@ -43,9 +43,21 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "this" => x.this(),
         "super" => x.parent(),
         "string_literal" => x.literal("String", &[]),
+        "character_literal" => x.literal("char", &[]),
+        "class_literal" => x.visit_children(node).and(x.literal("Class", &[])),
+        "array_creation_expression" => {
+            x.values(node.parts().split_off(1));
+            let array = x.applied("Array", [node.field("type")])?;
+            Some(Expr::Instance(x.add(array)))
+        }
+        "binary_expression" if node.has("+") && node.has("string_literal") => {
+            x.visit_children(node).and(x.literal("String", &[]))
+        }
+        "decimal_integer_literal" if x.text(node).ends_with(['l', 'L']) => x.literal("long", &[]),
         "decimal_integer_literal" | "hex_integer_literal" => x.literal("int", &[]),
         "true" | "false" => x.literal("boolean", &[]),
-        "null_literal" | "void_type" => Some(Expr::Plain),
+        "null_literal" => x.literal(crate::facts::NULL, &[]),
+        "void_type" => Some(Expr::Plain),
         "annotation" | "marker_annotation" => {
             let annotation = x.instance(node.field("name"));
             for key in
@@ -227,7 +239,7 @@ fn function<'t>(x: &mut Extractor<'t>, def: Option<DefId>, node: Node<'t>) -> Ex
         match param.kind() {
             "spread_parameter" => {
                 let item = param.parts().into_iter().find(|part| !part.is("modifiers"));
-                x.rest_parameter(&mut signature, param.last().field("name"), item, "List");
+                x.rest_parameter(&mut signature, param.last().field("name"), item, "Array");
             }
             _ => x.parameter(
                 &mut signature,

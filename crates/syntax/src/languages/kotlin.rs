@@ -1,15 +1,52 @@
 //! Kotlin.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
 use super::kit::*;
+use crate::facts::{NULL, RECEIVER};
 
-pub(crate) const READER: Reader = Reader { read, read_pattern, overloads: true, ..Reader::PLAIN };
+pub(crate) const READER: Reader =
+    Reader { read, read_pattern, prepare, overloads: true, ..Reader::PLAIN };
 
+const RECEIVER_NAME: &str = "(receiver)";
 const TYPES: [&str; 5] =
     ["user_type", "nullable_type", "function_type", "parenthesized_type", "non_nullable_type"];
 
+/// The grammar ends a class at a line break before its `constructor(`, so the bracket moves up.
+fn prepare(text: &str) -> Cow<'_, str> {
+    static SPLIT: LazyLock<Regex> = LazyLock::new(|| {
+        let modifiers =
+            r"(?:\s*(?:@[\w.]+(?:\([^()\n]*\))?|private|internal|protected|public|actual))*";
+        Regex::new(&format!(r"(\bclass \w+(?:<[^\n]*>)?)\r?\n{modifiers}\s*constructor\("))
+            .expect("it is valid")
+    });
+    SPLIT.replace_all(text, |found: &Captures| {
+        let rest = found[0]
+            .bytes()
+            .skip(found[1].len())
+            .map(|byte| if byte == b'\n' { '\n' } else { ' ' });
+        format!(
+            "{}({}",
+            &found[1],
+            String::from_iter(rest.take(found[0].len() - found[1].len() - 1))
+        )
+    })
+}
+
 fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     match node.kind() {
-        "identifier" => x.name(node),
+        "identifier" => match x.text(node) {
+            "null" => x.literal(NULL, &[]),
+            "true" | "false" => x.literal("Boolean", &[]),
+            _ => x.name(node),
+        },
+        "navigation_expression" if x.text(node.last()?) == "class" => {
+            x.visit(node.first());
+            x.literal("KClass", &[])
+        }
         "navigation_expression" => x.member(node.first(), node.last()),
         "call_expression" => {
             // `f(a) { … }` is one call, which the grammar writes as a call of a call.
@@ -23,7 +60,14 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
                 .into_iter()
                 .chain(node.part("annotated_lambda"));
             let args: Vec<Node> = args.collect();
-            scope_function(x, call.first()?, &args).or_else(|| x.call(call.first(), args))
+            scope_function(x, call.first()?, &args).or_else(|| {
+                let callee = x.callee(call.first());
+                let callee = match x.types(call.part("type_arguments").parts()) {
+                    types if types.is_empty() => callee,
+                    args => x.add(Expr::Index { of: callee, args }),
+                };
+                x.call_with(callee, args)
+            })
         }
         "infix_expression" => {
             let [receiver, name, argument] = node.parts()[..] else { return None };
@@ -40,24 +84,57 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
                 .parts()
                 .into_iter()
                 .map(|param| type_in(param).unwrap_or(param));
-            x.function_type(params.collect(), node.last())
+            let mut function = x.function_type(params.collect(), node.last())?;
+            if let Expr::Function { rest, .. } = &mut function {
+                *rest = x.instance(node.first().filter(|first| TYPES.contains(&first.kind())));
+            }
+            Some(function)
         }
+        "value_argument" => x.argument(node.first().filter(|_| node.has("=")), node.last()),
+        "unary_expression" if node.has("!!") => x.forward(node.first()),
+        "if_expression" => conditional(x, node),
+        "when_expression" => when(x, node),
+        "binary_expression" if node.has("&&") => {
+            x.open_branch();
+            narrow(x, node.field("left")?, false);
+            x.visit_children(node).and(x.literal("Boolean", &[]))
+        }
+        "character_literal" => x.literal("Char", &[]),
         "nullable_type"
         | "parenthesized_type"
         | "parenthesized_expression"
         | "type_projection"
-        | "value_argument"
+        | "spread_expression"
         | "annotated_lambda"
         | "function_body"
         | "unary_expression" => x.forward(node.last()),
         "index_expression" => x.index(node.first(), node.parts().split_off(1)),
         "as_expression" => x.cast(node.field("left"), node.field("right")),
         "binary_expression" if node.has("?:") => x.union(node.parts()),
-        "this_expression" => x.this(),
+        "this_expression" => match node.first() {
+            // `this@Name` is that of a class or of an extension function.
+            Some(label) => {
+                let mut owners =
+                    std::iter::successors(x.place.owner, |&def| x.draft.facts[def].parent);
+                let named =
+                    owners.find(|&def| &x.draft.facts[x.draft.facts[def].name] == x.text(label))?;
+                Some(Expr::This(if x.def(named).kind.is_type() {
+                    named
+                } else {
+                    x.def(named).parent?
+                }))
+            }
+            None => x.this(),
+        },
         "super_expression" => x.parent(),
-        "string_literal" => x.visit_children(node).and(x.literal("String", &[])),
+        "string_literal" | "multiline_string_literal" => {
+            x.visit_children(node).and(x.literal("String", &[]))
+        }
         "number_literal" => x.literal("Int", &[]),
-        "block" | "when_expression" => x.block(node),
+        "block" => x.block(node),
+        "binary_expression" if node.has("+") && node.first().is("string_literal") => {
+            x.visit_children(node).and(x.literal("String", &[]))
+        }
         "catch_block" => {
             x.open_block();
             x.declare_local(node.part("identifier"), type_in(node), None);
@@ -94,39 +171,115 @@ fn initial(node: Node) -> Option<Node> {
 /// `value.apply { … }` and its kin, whose block gets the value as `this` or as `it`.
 fn scope_function<'t>(x: &mut Extractor<'t>, callee: Node<'t>, args: &[Node<'t>]) -> Option<Expr> {
     let (name, subject, block) = match *args {
-        [subject, block] if x.text(callee) == "with" => ("with", subject, block),
+        [subject, block] if x.text(callee) == "with" => ("with", Some(subject), block),
         [block] if callee.is("navigation_expression") => {
-            (x.text(callee.last()?), callee.first()?, block)
+            (x.text(callee.last()?), callee.first(), block)
         }
+        [block] => (x.text(callee), None, block),
         _ => return None,
     };
-    (block.is("annotated_lambda") && ["with", "run", "apply", "let", "also"].contains(&name))
+    ["with", "run", "apply", "let", "also", "use", "takeIf", "takeUnless"]
+        .contains(&name)
         .then_some(())?;
-    let subject = x.value(subject);
+    // A method of the project can have such a name too, but seldom takes only a lambda.
+    block.is("annotated_lambda").then_some(())?;
+    let subject = match subject {
+        Some(subject) => x.value(subject),
+        None => x.this().map(|this| x.add(this))?,
+    };
     let mut signature = Signature::default();
-    if matches!(name, "let" | "also") {
+    if !matches!(name, "with" | "run" | "apply") {
         signature.push(subject, false);
-    } else {
-        let (owner, function) = (x.place.owner, x.place.function);
-        x.open_block();
-        let receiver = x.define_hidden(SymbolKind::Extension, "(receiver)", callee);
-        x.def(receiver).value = x.add(Expr::TypeOf(subject));
-        x.open_implicit_members(receiver);
-        (x.place.owner, x.place.function) = (owner, function);
+    } else if callee.is("navigation_expression") || name == "with" {
+        open_receiver(x, subject, callee);
     }
     let expected = x.close_function(signature, ExprId::UNKNOWN, None);
     let expected = x.add(expected);
     let block = x.expecting(block, expected);
-    Some(if matches!(name, "apply" | "also") {
+    Some(if matches!(name, "apply" | "also" | "takeIf" | "takeUnless") {
         Expr::Value(subject)
     } else {
         Expr::Call { callee: block, args: [].into() }
     })
 }
 
+/// Makes `value` what `this` is, and its members need no receiver.
+fn open_receiver(x: &mut Extractor, value: ExprId, at: Node) {
+    let (owner, function) = (x.place.owner, x.place.function);
+    x.open_block();
+    let receiver = x.define_hidden(SymbolKind::Extension, RECEIVER_NAME, at);
+    x.def(receiver).value = x.add(Expr::TypeOf(value));
+    x.open_implicit_members(receiver);
+    (x.place.owner, x.place.function) = (owner, function);
+}
+
+/// After `value is Type`, or where `value !is Type` has left, the value is of that type.
+fn narrow<'t>(x: &mut Extractor<'t>, mut condition: Node<'t>, is_negated: bool) -> Option<()> {
+    if condition.has(if is_negated { "||" } else { "&&" }) {
+        condition = condition.field("left")?;
+    }
+    if condition.has(if is_negated { "!is" } else { "is" }) {
+        smart_cast(x, condition.field("left")?, condition.field("right")?);
+    }
+    Some(())
+}
+
+fn smart_cast<'t>(x: &mut Extractor<'t>, value: Node<'t>, ty: Node<'t>) {
+    let narrowed = x.instance(ty);
+    if value.is("this_expression") {
+        open_receiver(x, narrowed, value);
+    } else if value.is("identifier") {
+        x.bind(value, Pattern::new(narrowed, Bind::Narrowed, ty.end_byte()));
+    }
+}
+
+fn conditional<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
+    let (outer, condition, mut branches) =
+        (x.place, node.field("condition")?, node.parts().into_iter().skip(1));
+    x.visit(condition);
+    x.open_branch();
+    narrow(x, condition, false);
+    let then = branches.next();
+    let value = x.expecting(then, x.expected());
+    x.place = outer;
+    if x.leaves(if then.is("block") { then.last() } else { then }) {
+        narrow(x, condition, true);
+    }
+    Some(Expr::Union([value, x.expecting(branches.next(), x.expected())].into()))
+}
+
+fn when<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
+    x.open_block();
+    let subject = node.part("when_subject");
+    let variable = subject.part("variable_declaration");
+    x.declare_local(variable, None, subject.last());
+    let (outer, mut values) = (x.place, Vec::new());
+    for entry in node.parts().into_iter().filter(|part| part.is("when_entry")) {
+        let conditions = entry.fields("condition");
+        conditions.iter().for_each(|&condition| x.visit(condition));
+        x.open_branch();
+        match (&conditions[..], variable.first().or(subject.last())) {
+            (&[test], Some(subject)) if test.has("is") => smart_cast(x, subject, test.last()?),
+            (&[condition], None) => _ = narrow(x, condition, false),
+            _ => {}
+        }
+        values.push(x.expecting(entry.last(), x.expected()));
+        x.place = outer;
+    }
+    values.truncate(8);
+    Some(Expr::Union(values.into()))
+}
+
 fn lambda<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
+    if x.expected() != ExprId::UNKNOWN {
+        let (passed, this) = (x.passed_parameter(RECEIVER.into()), x.this()?);
+        let outer = x.add(this);
+        let receiver = x.add(Expr::Either(passed, outer));
+        open_receiver(x, receiver, node);
+    }
     let mut signature = x.open_function(None);
     let params = node.part("lambda_parameters");
+    signature.variadic = params.is_none();
     for param in params.parts() {
         x.parameter(&mut signature, Some(param), type_in(param), None);
     }
@@ -215,6 +368,8 @@ fn extension<'t>(x: &mut Extractor<'t>, node: Node<'t>, name: Node<'t>) -> bool 
     let Some(receiver) = receiver else { return false };
     let written = x.text(receiver).split(['<', '?']).next().unwrap_or_default();
     let extension = x.define_extension(written.rsplit('.').next().unwrap_or(written), receiver);
+
+    type_parameters(x, node);
     x.def(extension).value = x.ty(receiver);
     x.open_implicit_members(extension);
     true
@@ -232,9 +387,6 @@ fn class<'t>(x: &mut Extractor<'t>, def: DefId, node: Node<'t>) -> Option<Expr> 
     type_parameters(x, node);
     let params = node.part("primary_constructor").part("class_parameters").parts();
     let is_field = |param: &Node| param.has("val") || param.has("var");
-    for param in params.iter().filter(|param| !is_field(param)) {
-        x.declare_local(param.part("identifier"), type_in(*param), initial(*param));
-    }
     for specifier in
         node.part("delegation_specifiers").parts().into_iter().filter_map(NodeExt::last)
     {
@@ -243,15 +395,37 @@ fn class<'t>(x: &mut Extractor<'t>, def: DefId, node: Node<'t>) -> Option<Expr> 
             if specifier.is("user_type") { specifier } else { specifier.first()? },
             EdgeKind::Inherits,
         );
-        x.visit(specifier.part("value_arguments"));
     }
     x.open_implicit_members(def);
+    // Only initializers see the constructor's other parameters.
+    let members = x.place;
+    x.open_block();
+    for param in params.iter().filter(|param| !is_field(param)) {
+        x.declare_local(param.part("identifier"), type_in(*param), initial(*param));
+    }
+    x.place.home = members.home;
+    let initializers = x.place;
+    for specifier in
+        node.part("delegation_specifiers").parts().into_iter().filter_map(NodeExt::last)
+    {
+        x.visit(specifier.part("value_arguments"));
+    }
     for param in params.into_iter().filter(is_field) {
         x.define_variable(SymbolKind::Field, param.part("identifier")?, param, |x| {
             x.declared(type_in(param), initial(param))
         });
     }
-    x.visit_children(node.part("class_body").or(node.part("enum_class_body")));
+    let body = node.part("class_body").or(node.part("enum_class_body"));
+    for member in
+        body.iter().flat_map(|body| body.named_children(&mut body.walk()).collect::<Vec<_>>())
+    {
+        x.place = if member.is("property_declaration") || member.is("anonymous_initializer") {
+            initializers
+        } else {
+            members
+        };
+        x.visit(member);
+    }
     Some(Expr::This(def))
 }
 
@@ -272,8 +446,13 @@ fn property<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
 }
 
 fn function<'t>(x: &mut Extractor<'t>, def: Option<DefId>, node: Node<'t>) -> Expr {
+    let is_extension = def
+        .and_then(|def| x.def(def).parent)
+        .is_some_and(|parent| x.def(parent).kind == SymbolKind::Extension);
     let mut signature = x.open_function(def);
-    type_parameters(x, node);
+    if !is_extension {
+        type_parameters(x, node);
+    }
     let list = node.part("function_value_parameters");
     for param in list.parts().into_iter().filter(|param| param.is("parameter")) {
         let default = param
@@ -281,9 +460,10 @@ fn function<'t>(x: &mut Extractor<'t>, def: Option<DefId>, node: Node<'t>) -> Ex
             .filter(|next| next.is("="))
             .and_then(|equals| equals.next_named_sibling());
         if param.prev_named_sibling().is_some_and(|before| x.text(before) == "vararg") {
-            x.rest_parameter(&mut signature, param.first(), type_in(param), "List");
+            x.rest_parameter(&mut signature, param.first(), type_in(param), "Array");
         } else {
             x.parameter(&mut signature, param.first(), type_in(param), default);
+            x.label_parameter(&mut signature, param.first());
         }
     }
     x.declare_local(node.part("identifier").filter(|_| node.is("setter")), None, None);

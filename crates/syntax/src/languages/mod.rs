@@ -4,16 +4,32 @@ pub(crate) mod bash;
 pub(crate) mod c;
 pub(crate) mod component;
 pub(crate) mod csharp;
+#[cfg(feature = "dart")]
+pub(crate) mod dart;
+mod doc_types;
+#[cfg(feature = "elixir")]
+pub(crate) mod elixir;
 pub(crate) mod go;
 pub(crate) mod java;
 pub(crate) mod kotlin;
+#[cfg(feature = "lua")]
+pub(crate) mod lua;
 mod markup;
+pub(crate) mod notebook;
 pub(crate) mod php;
+mod preprocessor;
 pub(crate) mod python;
 pub(crate) mod ruby;
 pub(crate) mod rust;
+#[cfg(feature = "scala")]
+pub(crate) mod scala;
 pub(crate) mod script;
+pub(crate) mod sql;
 pub(crate) mod swift;
+#[cfg(feature = "terraform")]
+pub(crate) mod terraform;
+#[cfg(feature = "zig")]
+pub(crate) mod zig;
 
 /// What every reader needs.
 mod kit {

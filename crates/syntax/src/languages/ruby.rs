@@ -24,6 +24,7 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         },
         "call" => call(x, node),
         "self" => x.this(),
+        "super" => call_super(x, node, Vec::new()),
         "parenthesized_statements" | "superclass" => x.forward(node.first()),
         "binary" if node.has("||") => x.union(node.parts()),
         "string" | "array" | "hash" | "integer" | "nil" | "true" | "false" | "simple_symbol" => {
@@ -169,12 +170,21 @@ fn call<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             DONE
         }
         (Some(receiver), "class", _) => Some(Expr::TypeOf(x.value(receiver))),
-        (None, "super", _) => {
-            args.into_iter().for_each(|arg| x.visit(arg));
-            DONE
-        }
+        (None, "super", _) => call_super(x, name, args),
         _ => send(x, receiver, name, args),
     }
+}
+
+/// `super` calls the method of the same name in a base.
+fn call_super<'t>(x: &mut Extractor<'t>, at: Node, args: Vec<Node<'t>>) -> Option<Expr> {
+    let method = x.place.owner.filter(|&owner| x.def(owner).kind == SymbolKind::Method);
+    let mut callee = ExprId::UNKNOWN;
+    if let Some(name) = method.map(|method| x.def(method).name) {
+        let of = x.parent().map(|parent| x.add(parent))?;
+        callee = x.add(Expr::Member { of, name });
+        x.record(callee, EdgeKind::Calls, at);
+    }
+    x.call_with(callee, args)
 }
 
 fn assignment<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
@@ -211,6 +221,7 @@ fn class<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     }
     let def =
         x.define(if node.is("class") { SymbolKind::Class } else { SymbolKind::Mixin }, name, node);
+    x.def(def).flags.is_partial = true;
     let (short, whole) = (x.text(name), x.text(written).trim_start_matches(':').replace("::", "."));
     let qualified = &mut x.outline(def).qualified_name;
     qualified.replace_range(qualified.len() - short.len().., &whole);

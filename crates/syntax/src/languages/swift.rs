@@ -2,7 +2,8 @@
 
 use super::kit::*;
 
-pub(crate) const READER: Reader = Reader { read, read_pattern, overloads: true, ..Reader::PLAIN };
+pub(crate) const READER: Reader =
+    Reader { read, read_pattern, overloads: true, infers_from_context: true, ..Reader::PLAIN };
 
 fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     match node.kind() {
@@ -58,15 +59,34 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "nil_coalescing_expression" | "protocol_composition_type" => x.union(node.parts()),
         "self_expression" => x.this(),
         "super_expression" => x.parent(),
-        "line_string_literal" => x.visit_children(node).and(x.literal("String", &[])),
+        "line_string_literal" | "multi_line_string_literal" | "raw_string_literal" => {
+            x.visit_children(node).and(x.literal("String", &[]))
+        }
+        "array_literal" => {
+            let item = x.add(Expr::Item(x.expected()));
+            let items = Vec::from_iter(node.parts().into_iter().map(|one| x.expecting(one, item)));
+            x.literal("Array", &items[..items.len().min(1)])
+        }
+        // A body that is one expression gives its value.
+        "function_body" => x.forward(node.part("statements")),
+        "statements"
+            if node.named_child_count() == 1 && node.first()?.kind().ends_with("_expression") =>
+        {
+            x.forward(node.first())
+        }
         "integer_literal" => x.literal("Int", &[]),
         "statements" => x.block(node),
+        "switch_statement" => {
+            x.place.subject = x.value(node.field("expr"));
+            node.parts().into_iter().skip(1).for_each(|entry| x.visit(entry));
+            DONE
+        }
         "switch_entry" | "catch_block" => {
             x.open_block();
-            x.pattern(
-                node.first().filter(|first| !first.is("statements")),
-                Pattern::new(ExprId::UNKNOWN, Bind::Local, 0),
-            );
+            let subject = if node.is("switch_entry") { x.place.subject } else { ExprId::UNKNOWN };
+            x.place.subject = ExprId::UNKNOWN;
+            let first = node.first().filter(|first| !first.is("statements"));
+            x.pattern(first.part("pattern").or(first), Pattern::new(subject, Bind::Local, 0));
             x.visit(node.part("statements"));
             DONE
         }
@@ -82,7 +102,7 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             }
             Some(x.close_function(signature, ExprId::UNKNOWN, node.part("statements")))
         }
-        "control_transfer_statement" => x.give_back(node.field("result")),
+        "control_transfer_statement" if node.has("return") => x.give_back(node.field("result")),
         _ => declaration(x, node),
     }
 }
@@ -93,18 +113,35 @@ fn read_pattern<'t>(x: &mut Extractor<'t>, node: Node<'t>, pattern: Pattern) -> 
         ("simple_identifier", _) => x.bind(node, pattern),
         // The name of the case is no variable.
         ("pattern", None) if node.named_child_count() > 1 => {
-            node.parts()
-                .into_iter()
-                .filter(|part| part.is("pattern"))
-                .for_each(|part| _ = x.pattern(part, pattern.of(ExprId::UNKNOWN)));
-            DONE
+            let case = node.part("simple_identifier").filter(|_| node.has("."));
+            let payload = node.parts().into_iter().filter(|part| part.is("pattern")).collect();
+            bind_payload(x, case, payload, pattern)
         }
         ("pattern", None) if node.has(".") => DONE,
         _ => None,
     }
 }
 
-/// `if let name = value` and `guard let name = value`, whose parts the grammar lists flat.
+fn bind_payload<'t>(
+    x: &mut Extractor<'t>,
+    case: Option<Node<'t>>,
+    payload: Vec<Node<'t>>,
+    whole: Pattern,
+) -> Option<Expr> {
+    let case = case.map_or(ExprId::UNKNOWN, |name| {
+        let case = x.member_of(whole.value, x.text(name));
+        x.record(case, EdgeKind::References, name);
+        case
+    });
+    for (position, part) in payload.into_iter().enumerate() {
+        let field = x.draft.intern(&position.to_string());
+        let value = x.add(Expr::Destructure { value: whole.value, pattern: case, field });
+        x.pattern(part, whole.of(value));
+    }
+    DONE
+}
+
+/// `if let name = value` and `guard case .some(let name) = value`, whose parts the grammar lists flat.
 fn conditional<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     if !node.is("guard_statement") {
         x.open_block();
@@ -112,7 +149,13 @@ fn conditional<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     let names = node.fields("bound_identifier");
     let mut parts = node.parts().into_iter().peekable();
     while let Some(part) = parts.next() {
-        if !names.contains(&part) {
+        if part.is("simple_identifier") && part.prev_sibling().is_some_and(|dot| dot.is(".")) {
+            let payload = std::iter::from_fn(|| parts.next_if(|next| next.is("pattern"))).collect();
+            let subject =
+                parts.next_if(|next| next.prev_sibling().is_some_and(|sign| sign.is("=")));
+            let subject = x.value(subject);
+            bind_payload(x, Some(part), payload, Pattern::new(subject, Bind::Local, 0));
+        } else if !names.contains(&part) {
             x.visit(part);
         } else if part.next_sibling().is_some_and(|next| next.is("=") || next.is("type_annotation"))
         {
@@ -136,9 +179,25 @@ fn declaration<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "import_declaration" => x.import_dotted(x.text(node.last()?), None, true, node),
         "class_declaration" | "protocol_declaration" => class(x, node),
         "enum_entry" => {
-            node.fields("name")
-                .into_iter()
-                .for_each(|name| _ = x.define(SymbolKind::Variant, name, node));
+            let (outer, names) = (x.place, node.fields("name"));
+            for (position, &name) in names.iter().enumerate() {
+                let def = x.define(SymbolKind::Variant, name, node);
+                let is_own = |list: &Node| {
+                    list.start_byte() > name.start_byte()
+                        && names
+                            .get(position + 1)
+                            .is_none_or(|next| list.start_byte() < next.start_byte())
+                };
+                let payload = node.fields("data_contents").into_iter().find(is_own).parts();
+                x.def(def).body = Some(x.open_hidden_members());
+                for (position, ty) in
+                    payload.into_iter().filter(|part| part.kind().ends_with("_type")).enumerate()
+                {
+                    let value = x.instance(ty);
+                    x.alias(&position.to_string(), value);
+                }
+                x.place = outer;
+            }
             DONE
         }
         "function_declaration" | "protocol_function_declaration" | "init_declaration" => {
@@ -150,6 +209,10 @@ fn declaration<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             );
             let function = function(x, Some(def), node);
             x.set_signature(def, function)
+        }
+        "computed_property" if node.first()?.is("statements") => {
+            let signature = x.open_function(None);
+            Some(x.close_function(signature, x.expected(), node.first()))
         }
         "subscript_declaration"
         | "deinit_declaration"
@@ -173,10 +236,21 @@ fn declaration<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
                 name,
                 node,
                 |x| {
-                    x.visit(node.field("computed_value").or(node.part("willset_didset_block")));
-                    x.declared(ty, value)
+                    let declared = match environment_type(x, node).filter(|_| ty.is_none()) {
+                        Some(shared) => x.instance(shared),
+                        None => x.declared(ty, value),
+                    };
+                    x.expecting(
+                        node.field("computed_value").or(node.part("willset_didset_block")),
+                        declared,
+                    );
+                    declared
                 },
             );
+            DONE
+        }
+        "associatedtype_declaration" => {
+            x.type_parameter(node.field("name")?, node.fields("must_inherit"));
             DONE
         }
         "typealias_declaration" => {
@@ -188,6 +262,15 @@ fn declaration<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         }
         _ => None,
     }
+}
+
+/// `Hub` in SwiftUI's `@Environment(Hub.self)`.
+fn environment_type<'t>(x: &Extractor<'t>, property: Node<'t>) -> Option<Node<'t>> {
+    let attribute = property
+        .part("modifiers")
+        .part("attribute")
+        .filter(|own| x.text(*own).starts_with("@Environment("));
+    attribute.last().filter(|key| x.text(*key).ends_with(".self")).field("target")
 }
 
 fn type_parameters<'t>(x: &mut Extractor<'t>, node: Node<'t>) {
@@ -223,7 +306,45 @@ fn class<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         x.base(def, base, EdgeKind::Inherits);
     }
     x.open_implicit_members(def);
+    let members = node.field("body").parts();
+    if kind == SymbolKind::Struct && !members.iter().any(|member| member.is("init_declaration")) {
+        memberwise_initializer(x, def, name, members);
+    }
     x.visit_children(node.field("body"))
+}
+
+/// A struct that declares no initializer gets one that takes its stored properties.
+fn memberwise_initializer<'t>(
+    x: &mut Extractor<'t>,
+    class: DefId,
+    at: Node<'t>,
+    members: Vec<Node<'t>>,
+) {
+    let (this, mut params) = (x.add(Expr::This(class)), Vec::new());
+    let is_stored = |member: &Node| {
+        member.is("property_declaration")
+            && member.field("computed_value").is_none()
+            && !member.part("modifiers").parts().iter().any(|modifier| modifier.has("static"))
+    };
+    for member in members.into_iter().filter(is_stored) {
+        if let Some(name) = member.field("name").field("bound_identifier") {
+            let name = x.draft.intern(x.text(name));
+            let value = x.add(Expr::Member { of: this, name });
+            params.push(x.add(Expr::Labelled { label: name, value }));
+        }
+    }
+    let def = x.define_hidden(SymbolKind::Method, "init", at);
+    let unknown = ExprId::UNKNOWN;
+    x.set_signature(
+        def,
+        Expr::Function {
+            params: params.into(),
+            rest: unknown,
+            returns: unknown,
+            required: 0,
+            variadic: false,
+        },
+    );
 }
 
 fn function<'t>(x: &mut Extractor<'t>, def: Option<DefId>, node: Node<'t>) -> Expr {

@@ -122,7 +122,8 @@ impl Term {
 impl Program {
     /// Empty for a file that is not code.
     pub fn of(path: &str, text: &str) -> Program {
-        let (grammar, ranges) = match Parser::of(path).and_then(|parser| parser.grammar) {
+        let language = Language::of_file(path, text);
+        let (grammar, ranges) = match Parser::of(path, language).and_then(|parser| parser.grammar) {
             Some(grammar) => (grammar(), Vec::new()),
             None => match component::scripts(path, text) {
                 Some(scripts) => scripts,
@@ -130,7 +131,7 @@ impl Program {
             },
         };
         let (Some(tree), Some(family)) =
-            (extract::parse_once(grammar, text, &ranges), Language::of(path).family())
+            (extract::parse_once(grammar, text, &ranges), language.family())
         else {
             return Program::default();
         };

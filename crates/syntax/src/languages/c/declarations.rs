@@ -2,7 +2,8 @@
 
 use super::super::kit::*;
 use super::declarators::{self, Declarator, written_type};
-use super::{owner_path, segments};
+use super::{is_cpp, name_of, owner_path, segments};
+use crate::facts::CONVERTS;
 
 pub(super) fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     match node.kind() {
@@ -64,6 +65,12 @@ fn declaration<'t>(
                             || node.field("type").is("qualified_identifier")
                         {
                             x.pattern(name, Pattern::new(value, Bind::Local, node.end_byte()));
+                            if is_cpp(x)
+                                && declarator.is("function_declarator")
+                                && !declarator.field("parameters").parts().is_empty()
+                            {
+                                x.callee(written_type(node));
+                            }
                         }
                     }
                     Declarator { name, function: Some(parts) } => {
@@ -125,11 +132,18 @@ fn variable<'t>(
     let initial = declarator.field("value").or(node.field("value")).or(node.field("default_value"));
     let value = |x: &mut Extractor<'t>| {
         let initial = x.value(initial);
-        ty.unwrap_or(initial)
+        ty.map_or(initial, |ty| declarators::as_declared(x, ty, declarator))
     };
     if x.place.function.is_some() {
+        let is_object = declarator == name
+            || (declarator.field("declarator") == Some(name) && initial.is("initializer_list"));
         if initial.is("argument_list") {
             x.callee(written_type(node));
+        } else if is_object && is_cpp(x) && initial.is_none_or(|list| list.is("initializer_list")) {
+            x.type_as(
+                written_type(node).filter(|ty| !ty.kind().ends_with("_specifier")),
+                EdgeKind::Calls,
+            );
         }
         let value = value(x);
         x.pattern(name, Pattern::new(value, Bind::Local, name.end_byte()));
@@ -165,9 +179,20 @@ fn function<'t>(
     }
     let is_member = x.place.class.is_some() && x.place.function.is_none();
     let def = match x.place.class.filter(|_| is_member) {
+        _ if name.is("operator_name") => {
+            let kind = if is_member { SymbolKind::Method } else { SymbolKind::Function };
+            x.define_as(kind, &name_of(x, name), name, node)
+        }
         Some(class) => x.define_method(class, name, node),
         None => x.define(SymbolKind::Function, name, node),
     };
+    let is_constructor = is_member && node.field("type").is_none() && name.is("identifier");
+    if is_constructor
+        && !node.has("explicit_function_specifier")
+        && !parts.field("parameters").parts().is_empty()
+    {
+        x.alias(CONVERTS, ExprId::UNKNOWN);
+    }
     let body = node.field("body");
     x.def(def).flags.declaration = !node.is("function_definition");
     x.def(def).flags.file_local =
@@ -177,6 +202,9 @@ fn function<'t>(
     declarators::parameters(x, &mut signature, parts.field("parameters"));
     x.visit(node.part("field_initializer_list"));
     let returns = x.instance(written_type(node).or(parts.part("trailing_return_type").first()));
+    let returns = node
+        .field("declarator")
+        .map_or(returns, |whole| declarators::as_declared(x, returns, whole));
     let function = x.close_function(signature, returns, body);
     x.set_signature(def, function)
 }
@@ -238,6 +266,7 @@ fn enumerators<'t>(x: &mut Extractor<'t>, body: Node<'t>, outer: Option<ScopeId>
 
 fn type_definition<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     let (outer, ty) = (x.place, node.field("type")?);
+    let is_pointer = node.field("declarator").is_some_and(declarators::is_pointer);
     let mut names: Vec<Node> =
         node.fields("declarator").into_iter().map(|d| Declarator::of(d).name).collect();
     let tag = ty.field("name").filter(|_| ty.kind().ends_with("_specifier")).map(|tag| x.text(tag));
@@ -249,6 +278,13 @@ fn type_definition<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             x.add(def)
         }
         None => x.ty(ty),
+    };
+    let target = if is_pointer && is_cpp(x) {
+        let pointee = x.add(Expr::Instance(target));
+        let pointer = x.add(Expr::Pointer(pointee));
+        x.add(Expr::TypeOf(pointer))
+    } else {
+        target
     };
     // `typedef struct node node` adds no name.
     for name in names.into_iter().filter(|&name| Some(x.text(name)) != tag).collect::<Vec<_>>() {

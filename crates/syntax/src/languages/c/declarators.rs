@@ -52,3 +52,13 @@ pub(super) fn parameters<'t>(
         }
     }
 }
+
+/// `value`, or a pointer to it if `declarator` says so.
+pub(super) fn as_declared(x: &mut Extractor, value: ExprId, declarator: Node) -> ExprId {
+    if super::is_cpp(x) && is_pointer(declarator) { x.add(Expr::Pointer(value)) } else { value }
+}
+
+pub(super) fn is_pointer(declarator: Node) -> bool {
+    let mut layers = std::iter::successors(Some(declarator), |&layer| inner(layer));
+    layers.any(|layer| layer.is("pointer_declarator") || layer.is("array_declarator"))
+}

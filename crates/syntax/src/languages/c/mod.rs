@@ -2,13 +2,22 @@
 
 mod declarations;
 mod declarators;
-pub(crate) mod markers;
+mod macros;
+mod markers;
+#[cfg(feature = "objective-c")]
+pub(crate) mod objective_c;
 
 use super::kit::*;
-use crate::facts::INCLUDES;
+use crate::facts::{IMPLIED, INCLUDES, NULL, POINTEE};
 
-pub(crate) const READER: Reader =
-    Reader { read, read_pattern, separator: "::", overloads: true, ..Reader::PLAIN };
+pub(crate) const READER: Reader = Reader {
+    read,
+    read_pattern,
+    prepare: markers::prepare,
+    separator: "::",
+    overloads: true,
+    ..Reader::PLAIN
+};
 
 fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     match node.kind() {
@@ -26,19 +35,47 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
                 let pointee = pointee(x, of);
                 of = x.add(pointee);
             }
-            let member = Expr::Member { of, name: x.draft.intern(x.text(name)) };
+            let member = Expr::Member { of, name: x.draft.intern(&name_of(x, name)) };
             x.used(member, name)
         }
         "call_expression" => {
             let (function, args) = (node.field("function")?, node.field("arguments").parts());
+            // `(*pointer)(…)` calls what `pointer(…)` does.
+            let pointer = function
+                .first()
+                .filter(|inner| function.is("parenthesized_expression") && inner.has("*"));
+            let function = pointer.field("argument").unwrap_or(function);
             match function.field("name").filter(|_| function.is("template_function")) {
                 Some(name) if x.text(name).ends_with("_cast") => {
                     x.cast(args.first().copied(), function.field("arguments").first())
                 }
+                _ if function.is("identifier")
+                    && pointer.is_none()
+                    && is_cpp(x)
+                    && x.is_local(x.text(function)) =>
+                {
+                    let object = x.value(function);
+                    let operator = operator(x, object, "()", function, args)?;
+                    let (operator, pointer) =
+                        (x.add(operator), x.add(Expr::Call { callee: object, args: [].into() }));
+                    Some(Expr::Either(operator, pointer))
+                }
                 _ => x.call(Some(function), args),
             }
         }
-        "new_expression" => x.call(node.field("type"), node.field("arguments").parts()),
+        "new_expression" => {
+            let created = x.call(node.field("type"), node.field("arguments").parts())?;
+            Some(Expr::Pointer(x.add(created)))
+        }
+        "binary_expression" | "assignment_expression"
+            if is_cpp(x) && !node.has("=") && !node.has("&&") && !node.has("||") =>
+        {
+            let (left, sign) = (node.field("left")?, node.field("operator")?);
+            // A number has no operators of the project's.
+            (!left.kind().ends_with("_literal")).then_some(())?;
+            let left = x.value(left);
+            operator(x, left, x.text(sign), sign, node.field("right").into_iter().collect())
+        }
         "template_function" | "template_type" => {
             x.generic(node.field("name"), node.field("arguments").parts())
         }
@@ -49,14 +86,20 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             let of = x.value(node.last());
             Some(pointee(x, of))
         }
-        "pointer_expression" | "parenthesized_expression" | "dependent_type" => {
-            x.forward(node.last())
+        "pointer_expression" => Some(Expr::Pointer(x.value(node.last()))),
+        "parenthesized_expression" | "dependent_type" => x.forward(node.last()),
+        "type_descriptor" if node.has("abstract_pointer_declarator") && is_cpp(x) => {
+            let target = x.instance(node.field("type"));
+            Some(Expr::TypeOf(x.add(Expr::Pointer(target))))
         }
         "type_descriptor" => x.forward(node.field("type")),
         "subscript_expression" => {
-            x.visit(node.last());
-            // An array or a pointer is typed as its element; only a class has a real index.
+            // A C array or pointer is typed as its element; only a class has a real index.
             let of = x.value(node.field("argument"));
+            match node.field("indices") {
+                Some(indices) => _ = operator(x, of, "[]", indices, indices.parts()),
+                None => x.visit(node.last()),
+            }
             let item = x.add(Expr::Index { of, args: [].into() });
             Some(Expr::Either(item, of))
         }
@@ -71,7 +114,7 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         }
         "string_literal" | "char_literal" => x.literal("char", &[]),
         "true" | "false" => x.literal("bool", &[]),
-        "null" => Some(Expr::Plain),
+        "null" => x.literal(NULL, &[]),
         "compound_statement" | "for_statement" | "while_statement" | "switch_statement" => {
             x.block(node)
         }
@@ -109,18 +152,7 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             x.alias_in(ScopeId::FILE, INCLUDES, header);
             DONE
         }
-        "preproc_def" | "preproc_function_def" => {
-            let is_guard = node.is("preproc_def") && node.field("value").is_none();
-            // The preprocessor knows no scopes.
-            (x.place.home, x.place.owner) = (ScopeId::FILE, None);
-            if !is_guard {
-                let kind =
-                    if node.is("preproc_def") { SymbolKind::Constant } else { SymbolKind::Macro };
-                let def = x.define(kind, node.field("name")?, node);
-                x.sign(def, node, node.field("value").filter(|_| kind == SymbolKind::Macro));
-            }
-            DONE
-        }
+        "preproc_def" | "preproc_function_def" => macros::define(x, node),
         "friend_declaration" if !node.has("function_definition") => DONE,
         _ => declarations::read(x, node),
     }
@@ -129,14 +161,48 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
 fn read_pattern<'t>(x: &mut Extractor<'t>, node: Node<'t>, pattern: Pattern) -> Option<Expr> {
     match node.kind() {
         "identifier" => x.bind(node, pattern),
+        "pointer_declarator" | "array_declarator" if is_cpp(x) => {
+            let pointer = x.add(Expr::Pointer(pattern.value));
+            x.pattern(declarators::inner(node), pattern.of(pointer))
+        }
         "structured_binding_declarator" => x.tuple_pattern(node.parts(), pattern),
         _ => x.pattern(declarators::inner(node), pattern),
     }
 }
 
-/// What a smart pointer holds. A plain pointer is already typed as its target.
+/// A header may be either, and is read as C++.
+fn is_cpp(x: &Extractor) -> bool {
+    !x.path.ends_with(".c") && !x.path.ends_with(".m")
+}
+
+/// An operator's name has no spaces, however it is written.
+fn name_of<'t>(x: &Extractor<'t>, name: Node) -> std::borrow::Cow<'t, str> {
+    let written = x.text(name);
+    if name.is("operator_name") && written.contains(' ') {
+        written.replace(' ', "").into()
+    } else {
+        written.into()
+    }
+}
+
+/// A use of the operator `sign`, which is a call if `operand` is of a class that has it.
+fn operator<'t>(
+    x: &mut Extractor<'t>,
+    operand: ExprId,
+    sign: &str,
+    at: Node,
+    args: Vec<Node<'t>>,
+) -> Option<Expr> {
+    let callee =
+        Expr::Member { of: operand, name: x.draft.intern(&format!("{IMPLIED}operator{sign}")) };
+    let callee = x.add(callee);
+    x.record(callee, EdgeKind::Calls, at);
+    x.call_with(callee, args)
+}
+
+/// What a pointer, plain or smart, points to.
 fn pointee(x: &mut Extractor, pointer: ExprId) -> Expr {
-    Expr::Unwrap { of: pointer, name: x.draft.intern("__pointee") }
+    Expr::Unwrap { of: pointer, name: x.draft.intern(POINTEE) }
 }
 
 /// The parts of `a::b::c`, which the grammar nests to the right.
@@ -155,7 +221,7 @@ fn qualified<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     let last = parts.pop()?;
     let of = owner_path(x, &parts);
     let name = last.field("name").unwrap_or(last);
-    let path = Expr::Path { of, name: x.draft.intern(x.text(name)) };
+    let path = Expr::Path { of, name: x.draft.intern(&name_of(x, name)) };
     x.used_with_arguments(path, name, last.field("arguments").parts())
 }
 

@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript: functions, classes and their members.
 
 use super::super::kit::*;
+use super::jsdoc::JsDoc;
 use super::types;
 use crate::facts::CALL;
 
@@ -80,7 +81,8 @@ pub(super) fn fill<'t>(
 }
 
 fn function<'t>(x: &mut Extractor<'t>, def: Option<DefId>, node: Node<'t>) -> Expr {
-    let members = x.place;
+    let (members, doc) =
+        (x.place, if def.is_some() { JsDoc::above(x, node) } else { JsDoc::default() });
     let mut signature = x.open_function(def);
     types::parameters(x, node, def);
     if let Some(only) = node.field("parameter") {
@@ -102,6 +104,14 @@ fn function<'t>(x: &mut Extractor<'t>, def: Option<DefId>, node: Node<'t>) -> Ex
                 x.pattern(pattern.first(), Pattern::new(value, Bind::Annotated, 0));
                 signature.variadic = true;
             }
+            _ if ty.is_none()
+                && let name = pattern.field("left").unwrap_or(pattern)
+                && let Some(value) = doc.parameter(x, x.text(name)) =>
+            {
+                x.visit(pattern.field("right").or(param.field("value")));
+                x.pattern(name, Pattern::new(value, Bind::Annotated, 0));
+                signature.push(value, true);
+            }
             "assignment_pattern" => {
                 x.parameter(&mut signature, pattern.field("left"), None, pattern.field("right"))
             }
@@ -114,6 +124,7 @@ fn function<'t>(x: &mut Extractor<'t>, def: Option<DefId>, node: Node<'t>) -> Ex
         }
     }
     let returns = x.instance(node.field("return_type").or(node.field("type")));
+    let returns = doc.returns(x).filter(|_| returns == ExprId::UNKNOWN).unwrap_or(returns);
     x.close_function(signature, returns, node.field("body"))
 }
 
@@ -174,7 +185,8 @@ fn field<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         x.expect(declared);
         return fill(x, def, value?, node);
     }
-    x.def(def).value = x.declared(node.field("type"), value);
+    let own = x.declared(node.field("type"), value);
+    x.def(def).value = JsDoc::above(x, node).declared(x).unwrap_or(own);
     DONE
 }
 

@@ -1,11 +1,13 @@
 //! JavaScript and TypeScript: expressions and control flow.
 
 mod definitions;
+mod jsdoc;
 mod modules;
 mod types;
 mod variables;
 
 use super::kit::*;
+use crate::facts::GUARDS;
 
 pub(crate) const READER: Reader =
     Reader { read, read_pattern: variables::read_pattern, hoists: true, ..Reader::PLAIN };
@@ -14,6 +16,7 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     match node.kind() {
         "program" => {
             x.draft.facts.exports = x.draft.add_scope(None);
+            jsdoc::type_aliases(x, node);
             x.visit_children(node)
         }
         "identifier" | "type_identifier" | "shorthand_property_identifier" => x.name(node),
@@ -109,7 +112,21 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
 
 fn call<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     if let Some(module) = modules::required(x, node) {
-        return Some(Expr::Value(module));
+        let is_promise = node.field("function").is("import") && !x.place.in_type;
+        return if is_promise {
+            x.literal("Promise", &[module])
+        } else {
+            Some(Expr::Value(module))
+        };
+    }
+    if let Some(all) = modules::promised_together(x, node) {
+        x.callee(node.field("function"));
+        let each = all
+            .into_iter()
+            .map(|one| x.await_value(Some(one)).map_or(ExprId::UNKNOWN, |value| x.add(value)));
+        let tuple = Expr::Tuple(each.collect());
+        let tuple = x.add(tuple);
+        return x.literal("Promise", &[tuple]);
     }
     let arguments = node.field("arguments");
     let args =
@@ -133,7 +150,7 @@ fn call<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
 /// `<Card/>` calls `Card`; `<div/>` names an HTML element.
 fn element<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     let callee = component(x, node.field("name")?);
-    let props = x.hint(Expr::Argument { callee, index: 0 });
+    let props = x.hint(Expr::Argument { callee, call: ExprId::UNKNOWN, index: 0 });
     for attribute in node.fields("attribute") {
         match attribute.parts()[..] {
             [name, ref value @ ..] if attribute.is("jsx_attribute") && x.is_detailed() => {
@@ -154,7 +171,7 @@ fn component<'t>(x: &mut Extractor<'t>, name: Node<'t>) -> ExprId {
     }
 }
 
-/// After `value instanceof Class`, the value is of that class.
+/// After `value instanceof Class` or a type guard, the value is of that class.
 fn narrow<'t>(x: &mut Extractor<'t>, condition: Node<'t>) {
     let mut tests = vec![condition];
     // A long `&&` chain asks this of each of its links, so each looks only a little way back.
@@ -162,6 +179,13 @@ fn narrow<'t>(x: &mut Extractor<'t>, condition: Node<'t>) {
         let Some(test) = tests.pop() else { return };
         match (test.field("operator").map(|operator| operator.kind()), test.field("left")) {
             (None, _) if test.is("parenthesized_expression") => tests.extend(test.first()),
+            (None, _) if let Some(value) = guarded(x, test) => {
+                let (guard, before) = (x.callee(test.field("function")), x.value(value));
+                let result = x.add(Expr::Call { callee: guard, args: [].into() });
+                let proven = x.member_of(result, GUARDS);
+                let narrowed = x.add(Expr::Either(proven, before));
+                x.bind(value, Pattern::new(narrowed, Bind::Narrowed, condition.end_byte()));
+            }
             (Some("&&"), _) => tests.extend(test.parts()),
             (Some("instanceof"), Some(value)) if value.is("identifier") => {
                 let narrowed = x.instance(test.field("right"));
@@ -170,4 +194,13 @@ fn narrow<'t>(x: &mut Extractor<'t>, condition: Node<'t>) {
             _ => {}
         }
     }
+}
+
+/// The local in `isCart(value)`, if `test` is named as type guards are.
+fn guarded<'t>(x: &mut Extractor<'t>, test: Node<'t>) -> Option<Node<'t>> {
+    let name = test
+        .field("function")
+        .filter(|name| name.is("identifier") && x.text(*name).starts_with("is"));
+    name.and(test.field("arguments").first())
+        .filter(|&value| value.is("identifier") && x.is_local(x.text(value)))
 }

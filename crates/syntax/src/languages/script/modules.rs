@@ -143,3 +143,13 @@ pub(super) fn assign_export<'t>(
     x.alias_in(x.draft.facts.exports, name, exported);
     Some(Expr::Value(exported))
 }
+
+/// The promises in `Promise.all([a, b])`.
+pub(super) fn promised_together<'t>(x: &Extractor<'t>, node: Node<'t>) -> Option<Vec<Node<'t>>> {
+    (x.text(node.field("function")?) == "Promise.all").then_some(())?;
+    let all = node
+        .field("arguments")
+        .first()
+        .filter(|all| all.is("array") && !all.has("spread_element"))?;
+    Some(all.parts())
+}

@@ -1,11 +1,15 @@
 //! TypeScript: types, and the declarations that make them.
 
 use super::super::kit::*;
-use crate::facts::ITEM;
+use crate::facts::{GUARDS, ITEM};
 
 pub(super) fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     match node.kind() {
-        "type_annotation" | "parenthesized_type" | "readonly_type" | "optional_type"
+        "type_annotation"
+        | "type_predicate_annotation"
+        | "parenthesized_type"
+        | "readonly_type"
+        | "optional_type"
         | "constraint" => x.forward(node.first()),
         "required_parameter" | "optional_parameter" => x.forward(node.field("type")),
         "predefined_type" => Some(match x.text(node) {
@@ -34,6 +38,9 @@ pub(super) fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "array_type" => x.applied("Array", [node.first()]),
         "tuple_type" => Some(Expr::Tuple(x.types(node.parts()))),
         "union_type" | "intersection_type" => x.union(node.parts()),
+        "type_query" if node.first().is("call_expression") => {
+            Some(Expr::TypeOf(x.value(node.first())))
+        }
         "type_query" => {
             x.place.in_type = false;
             Some(Expr::TypeOf(x.value(node.first())))
@@ -45,8 +52,10 @@ pub(super) fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         }
         "type_predicate" => {
             x.note_lookup(x.text(node.field("name")?));
-            x.ty(node.field("type"));
-            Some(Expr::Plain)
+            let (proven, result) = (x.instance(node.field("type")), x.draft.add_scope(None));
+            let name = x.draft.intern(GUARDS);
+            x.draft.bind(result, name, proven);
+            Some(Expr::Scope(result))
         }
         "object_type" => {
             let members = x.open_hidden_members();

@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript: declarations, assignments and patterns.
 
 use super::super::kit::*;
+use super::jsdoc::JsDoc;
 use super::{definitions, modules};
 
 pub(super) fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
@@ -95,6 +96,31 @@ fn declarator<'t>(
     if let Some(imported) = value.and_then(|value| imported(x, value)) {
         return x.pattern(name, Pattern::new(imported, Bind::Alias, 0));
     }
+    let together = value
+        .filter(|value| value.is("await_expression"))
+        .first()
+        .and_then(|call| modules::promised_together(x, call));
+    if let Some(all) = together.filter(|all| {
+        name.is("array_pattern") && all.iter().all(|one| one.field("function").is("import"))
+    }) {
+        let modules = Vec::from_iter(
+            all.into_iter().map(|one| modules::required(x, one).unwrap_or_default()),
+        );
+        let has_holes = x.text(name).replace(char::is_whitespace, "").contains(",,")
+            || x.text(name)[1..].trim_start().starts_with(',');
+        for (pattern, module) in name.parts().into_iter().zip(modules) {
+            x.pattern(
+                pattern,
+                Pattern::new(if has_holes { ExprId::UNKNOWN } else { module }, Bind::Alias, 0),
+            );
+        }
+        return DONE;
+    }
+    let documented = JsDoc::above(x, extent).declared(x);
+    let declared = |x: &mut Extractor<'t>| {
+        let own = x.declared(ty, value);
+        documented.map_or(own, |documented| x.add(Expr::Either(documented, own)))
+    };
     if let Some(kind) = value.and_then(definitions::kind_of_value).filter(|_| name.is("identifier"))
     {
         let def = x.define(kind, name, extent);
@@ -111,22 +137,29 @@ fn declarator<'t>(
     let in_namespace = x.place.owner.is_some_and(|owner| facts[owner].body == Some(x.place.home));
     let is_symbol = x.place.home == ScopeId::FILE || in_namespace;
     if is_symbol && name.is("identifier") {
-        x.define_variable(kind, name, extent, |x| x.declared(ty, value));
+        x.define_variable(kind, name, extent, declared);
         return DONE;
     }
     let bind = match ty {
         _ if is_symbol => Bind::Symbol(kind),
-        Some(_) => Bind::Annotated,
-        None => Bind::Local,
+        None if documented.is_none() => Bind::Local,
+        _ => Bind::Annotated,
     };
-    let value = x.declared(ty, value);
+    let value = declared(x);
     x.pattern(name, Pattern::new(value, bind, node.end_byte()))
 }
 
 /// What `require("…")`, `require("…").name` or `await import("…")` gives.
 fn imported<'t>(x: &mut Extractor<'t>, value: Node<'t>) -> Option<ExprId> {
+    let is_cast = value.is("as_expression") && value.last().is("type_query");
+    let value = if is_cast {
+        value.first().first().filter(|inner| inner.is("await_expression"))?
+    } else {
+        value
+    };
     match value.kind() {
         "await_expression" => modules::required(x, value.first()?),
+        _ if value.field("function").is("import") => None,
         "member_expression" => {
             let module = modules::required(x, value.field("object")?)?;
             Some(x.member_of(module, x.text(value.field("property")?)))
@@ -155,7 +188,8 @@ fn assignment<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     let value = x.expecting(right, assigned);
     match property {
         Some(field) if object.is("this") && !x.place.is_static => {
-            x.assign_field(field, node, value, false)
+            let documented = JsDoc::above(x, node).declared(x);
+            x.assign_field(field, node, documented.unwrap_or(value), documented.is_some())
         }
         None if target.is("identifier") => {
             _ = x.bind(target, Pattern::new(value, Bind::Assigned, node.end_byte()))

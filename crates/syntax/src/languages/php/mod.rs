@@ -1,5 +1,7 @@
 //! PHP.
 
+mod docblocks;
+
 use super::kit::*;
 
 pub(crate) const READER: Reader =
@@ -47,6 +49,9 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "primitive_type" | "string" | "integer" | "null" | "boolean" => Some(Expr::Plain),
         "assignment_expression" => {
             let value = x.value(node.field("right"));
+            let value =
+                docblocks::typed(x, x.comment_above(node), "var", x.text(node.field("left")?))
+                    .unwrap_or(value);
             x.pattern(node.field("left"), Pattern::new(value, Bind::Local, node.end_byte()));
             Some(Expr::Value(value))
         }
@@ -57,6 +62,7 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         "foreach_statement" => {
             x.for_each(node.parts().get(1).copied(), None, node.first(), node.field("body"))
         }
+        "subscript_expression" => x.index(node.first(), node.parts().split_off(1)),
         "catch_clause" => {
             x.declare_local(node.field("name"), node.field("type"), None);
             x.visit(node.field("body"));
@@ -82,7 +88,11 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
 fn read_pattern<'t>(x: &mut Extractor<'t>, node: Node<'t>, pattern: Pattern) -> Option<Expr> {
     match node.kind() {
         "variable_name" => x.bind(node, pattern),
-        "pair" | "list_literal" | "by_ref" => None,
+        "pair" => {
+            x.pattern(node.first(), pattern.of(ExprId::UNKNOWN));
+            x.pattern(node.last(), pattern)
+        }
+        "list_literal" | "by_ref" => None,
         _ => {
             let is_own = node.field("object").is_some_and(|object| x.text(object) == "$this");
             if let Some(field) = node.field("name").filter(|name| is_own && name.is("name")) {
@@ -163,7 +173,11 @@ fn declaration<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
                     }
                     None => (SymbolKind::Constant, element.first()?, element.last()),
                 };
-                x.define_variable(kind, name, node, |x| x.declared(node.field("type"), value));
+                let documented = docblocks::declared(x, node, "var", "", node.field("type"));
+                x.define_variable(kind, name, node, |x| {
+                    let own = x.declared(node.field("type"), value);
+                    documented.unwrap_or(own)
+                });
             }
             DONE
         }
@@ -205,7 +219,18 @@ fn function<'t>(x: &mut Extractor<'t>, def: Option<DefId>, node: Node<'t>) -> Ex
     x.visit(node.field("attributes"));
     for param in node.field("parameters").parts() {
         let ty = param.field("type").filter(|_| !param.is("variadic_parameter"));
-        x.parameter(&mut signature, param.field("name"), ty, param.field("default_value"));
+        let name = param.field("name");
+        match name
+            .filter(|_| !param.is("variadic_parameter"))
+            .and_then(|name| docblocks::declared(x, node, "param", x.text(name), ty))
+        {
+            Some(value) => {
+                x.visit(param.field("default_value"));
+                x.pattern(name, Pattern::new(value, Bind::Annotated, 0));
+                signature.push(value, true);
+            }
+            None => x.parameter(&mut signature, name, ty, param.field("default_value")),
+        }
         if let Some(field) =
             param.field("name").filter(|_| param.is("property_promotion_parameter")).first()
         {
@@ -214,6 +239,9 @@ fn function<'t>(x: &mut Extractor<'t>, def: Option<DefId>, node: Node<'t>) -> Ex
             x.place = inner;
         }
     }
-    let returns = x.instance(node.field("return_type"));
+    let written = node.field("return_type");
+    let returns = def
+        .and_then(|_| docblocks::declared(x, node, "return", "", written))
+        .unwrap_or_else(|| x.instance(written));
     x.close_function(signature, returns, node.field("body"))
 }
