@@ -231,6 +231,27 @@ fn swift() {
 }
 
 #[test]
+fn swift_follows_expected_types() {
+    check_calls(
+        r#"
+        //- Cart.swift
+        struct Line { let price: Int; func taxed() {} }
+        extension Line {
+            init(cents: Int) { self.init(price: cents) }  @@ Line
+            static func free() -> Line { .init(cents: 0) }  @@ Line.init
+        }
+        enum Entry { case line(Line), note }
+        struct Empty: Error {}
+        extension Sequence { func uniqued() {} }
+        func check(entry: Entry) throws {
+            guard case .line(let line) = entry else { throw Empty() }  @@ Empty
+            line.taxed()  @@ Line.taxed
+            "ab".uniqued()  @@ Sequence.uniqued
+        }"#,
+    );
+}
+
+#[test]
 fn ruby() {
     let project = check_calls(
         "
@@ -305,8 +326,11 @@ fn bash() {
         r#"
         //- scripts/lib/log.sh
         log() { echo "$1"; }
+        //- scripts/lib/push.sh
+        push() { log pushing; }  @@ scripts/lib/log.sh#log
         //- scripts/deploy.sh
         source "$(dirname "$0")/lib/log.sh"
+        source "$(dirname "$0")/lib/push.sh"
         deploy() {
           message=$(log start)  @@ scripts/lib/log.sh#log
         }

@@ -41,13 +41,13 @@ grind=hunter2hunter2
         jobs.yaml
          1: job: mill.Mill.grind
         ### Possible: not proven, so check each
+        bin/run
+         2 [unknown receiver]: Mill().grind()
         mill.py
          6 #run [unknown receiver]: pool.submit(anything.grind)  # grind later
          7 #run [string]: getattr(anything, "grind")
         big.py
          1 [file not indexed (too large)]: Mill().grind()
-        bin/run
-         2 [script]: Mill().grind()
         page.html
          1 [template]: <p>{{ mill.grind }}</p>
     "###]].assert_eq(&project.text(&["graph", "callers", "Mill.grind"]));

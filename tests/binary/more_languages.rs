@@ -93,7 +93,8 @@ fn lua() {
         function Cart:round() end
         return Cart
         //- lua/shop/init.lua
-        local function hidden() end
+        local type = type
+        local function hidden(any) return type(any) end
         function shout() end
         return { open = function() end }
         //- main.lua
@@ -104,6 +105,8 @@ fn lua() {
           for _, cart in ipairs(carts) do cart:round() end  @@ lua/shop/cart.lua#Cart.round
           shop.open() shout()  @@ lua/shop/init.lua#open lua/shop/init.lua#shout
           hidden() other:total()
+          local later
+          function later() shout() end  @@ lua/shop/init.lua#shout
         end"#,
     );
     assert_renames(&project, "rename round to trim", "main.lua", "cart:trim()");
@@ -170,6 +173,11 @@ fn elixir() {
             Cart.clear(conn, 2)
             Enum.total(conn.clear)
           end
+        end
+        //- lib/till.ex
+        defmodule Shop.Till do
+          import Shop.Cart, except: [clear: 1]
+          def ring(cart), do: clear(total(cart))  @@ lib/cart.ex#Shop.Cart.total
         end
         //- lib/router.ex
         defmodule ShopWeb.Router do
@@ -274,7 +282,7 @@ fn sql() {
     let users = |target| project.text(&["graph", "references", target]);
     assert_has(&users("east/schema.sql#Orders.total"), "CREATE VIEW big");
     assert_lacks(&users("east/schema.sql#Orders"), "WITH");
-    assert_lacks(&users("west/schema.sql#orders"), "report.sql");
+    assert_has(&users("west/schema.sql#orders"), "(1-1): 0\n");
     assert_lacks(&project.text(&["graph", "outline", "east/schema.sql"]), "positive");
 }
 

@@ -7,7 +7,7 @@ use crate::support::{Project, assert_has, assert_lacks};
 fn notebook() -> Value {
     json!({"cells": [
         {"cell_type": "markdown", "source": ["# Churn\n", "How we model it"]},
-        {"cell_type": "code", "source": ["%matplotlib inline\n", "from model import fit\n", "password = \"opensesame7\""], "outputs": []},
+        {"cell_type": "code", "source": ["%matplotlib inline\n", "from model import fit\n", "password = \"opensesame7\"\n", "secret = b\"opensesame7==\""], "outputs": []},
         {"cell_type": "code", "source": ["def train(rows):\n", "    \"\"\"Fits it.\"\"\"\n", "    return fit(f\"{rows}é\")"],
          "outputs": [{"text": ["zebra token=hunter2x9hunter2x9"]}]},
         {"cell_type": "code", "source": "train([])\ntrain([1])", "outputs": []},

@@ -195,3 +195,18 @@ fn kotlin_follows_casts_and_receivers() {
         }",
     );
 }
+
+#[test]
+fn an_extension_of_an_alias_is_one_of_its_type() {
+    check_calls(
+        "
+        //- Box.kt
+        class Box<T>
+        typealias Texts = Box<String>
+        //- Uses.kt
+        fun Texts.clear() {}
+        fun run(box: Box<String>) {
+            box.clear()  @@ Texts.clear
+        }",
+    );
+}

@@ -126,3 +126,31 @@ fn compile_commands_give_the_include_path_even_if_git_ignores_them() {
     );
     assert_lacks(&project.text(&["grep", "KEY"]), "-DKEY");
 }
+
+#[test]
+fn a_static_function_is_seen_only_through_an_include() {
+    check_calls(
+        r#"
+        //- math.h
+        static inline int twice(int n) { return 2 * n; }
+        //- own.c
+        static int half(int n) { return n / 2; }
+        int other(void) { return twice(1); }
+        //- main.c
+        #include "math.h"
+        int main(void) { return twice(half(2)); }  @@ math.h#twice"#,
+    );
+}
+
+#[test]
+fn an_operator_can_be_called_by_name() {
+    check_calls(
+        "
+        //- mass.cpp
+        struct Mass { Mass operator+(Mass) const; int operator()(Mass) const; };
+        void sum(Mass a, Mass *b) {
+            a.operator+(a);  @@ Mass::operator+
+            b->operator()(a);  @@ Mass::operator()
+        }",
+    );
+}

@@ -432,3 +432,35 @@ fn a_project_with_no_route_says_what_is_not_seen() {
     assert_has(&project.text(&["graph", "routes"]), "No known framework");
     assert_has(&project.text(&["graph", "callers", "GET /nothing"]), "was not found");
 }
+
+#[cfg(feature = "elixir")]
+#[test]
+fn phoenix() {
+    check(
+        r#"
+//- lib/router.ex
+defmodule Web.Router do
+  use Web, :router
+  scope "/admin", Web do
+    get "/",
+        PageController,
+        :home
+    resources "/posts", BlogPostController, only: [:index, :show] do
+      post "/likes", PageController, :like
+    end
+  end
+  live "/cart/:id", Web.CartLive, :show
+end
+//- lib/pages.ex
+defmodule Web.PageController do
+  def home(conn, _), do: conn
+  def like(conn, _), do: conn
+end
+defmodule Web.BlogPostController do
+  def show(conn, _), do: conn
+end
+defmodule Web.CartLive do
+end"#,
+        expect![[""]],
+    );
+}

@@ -11,7 +11,7 @@ from pathlib import Path
 SLASHES = r"//[^\n]*|/\*.*?\*/"
 DOUBLE, SINGLE = r'"(?:\\.|[^"\\])*"', r"'(?:\\.|[^'\\])*'"
 NAME = r"(?<![\w@$#])(?P<name>[A-Za-z_]\w*)"
-GENERICS = r"(?:<[\w\s,.?<>()]*>)?"
+GENERICS = r"(?:<(?:[\w\s,.?()]|<(?:[\w\s,.?()]|<[\w\s,.?()]*>)*>)*>)?"
 KEYWORDS = r"if|for|while|switch|catch|return|and|or|not|in|else|function|super|this|self|__\w+"
 PATH = r'(?:[\w@()" ]+\.)*(?!nil|null|false)[A-Za-z_]\w*'
 RENAME = re.compile(rf"\w[\w, ]*= *(?P<values>{PATH}(?:, *{PATH})*)[;, ]*$", re.MULTILINE)

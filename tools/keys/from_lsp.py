@@ -31,7 +31,7 @@ OUTSIDE: Target = ("-", 0, 0, 0)
 # The protocol's symbol kinds.
 FUNCTIONS, TYPES, FIELDS, ENUM_MEMBER = {6, 9, 12}, {5, 10, 11, 23}, {7, 8}, 22
 MAKER = re.compile(r"(__construct|initialize)$|init\(")
-RUBY_NEW = re.compile(r"\b[A-Z]\w*\.new$")
+RUBY_NEW = re.compile(r"\b([A-Z]\w*)\.new$")
 SELECTOR = re.compile(r"selector=(?P<selector>\S+)(?: class='(?P<class>\w+))?")
 
 
@@ -236,8 +236,8 @@ class Oracle:
             if not any(at in one.label and name in one.name for one in self.symbols[path]):
                 message = source.language is OBJECTIVE_C and source.code[start] == "["
                 found = self.resolve_message(path, at) if message else self.resolve(path, at)
-                if source.language is RUBY and RUBY_NEW.search(source.before(at) + name):
-                    found = found and found | self.resolve(path, at - 2)
+                if source.language is RUBY and (made := RUBY_NEW.search(source.before(at) + name)):
+                    name, found = made[1], found and found | self.resolve(path, at - 2)
                 sites[source.line(at), name].append((source.line(start), found))
         for (line, name), calls in sorted(sites.items()):
             # The scorer cannot tell calls of one name on one line apart.

@@ -299,6 +299,8 @@ impl<'p> Resolver<'p> {
                 }
             }
             (Ty::Type(declared), Ty::Type(given)) => self.unify(declared, given, depth, found),
+            // In Zig, a file is a type.
+            (Ty::Type(declared), Ty::Scope(..)) => self.unify(declared, given, depth, found),
             (Ty::Tuple(declared), Ty::Tuple(given)) => {
                 declared
                     .iter()

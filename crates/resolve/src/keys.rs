@@ -14,7 +14,9 @@ pub(crate) enum Topic {
     Member,
     /// It extends a type of this name.
     Extension,
-    /// It is the manifest or the top of an importable unit of this name.
+    /// It gives another name to a type of this name.
+ Alias,
+ /// It is the manifest or the top of an importable unit of this name.
     Library,
     /// It declares the module at this path, or is a module inside this folder.
     Parent,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use graphflow_graph::{FileId, SymbolKind};
+use graphflow_graph::{Family, FileId, SymbolKind};
 use graphflow_syntax::facts::{ScopeId, extension_binding};
 
 use crate::keys::Topic;
@@ -160,13 +160,21 @@ impl<'p> Resolver<'p> {
         if !self.semantics.extensions || self.def(def).kind == SymbolKind::TypeParameter {
             return Vec::new();
         }
-        let name = self.name_of(def);
+        let (mut names, mut found, mut next) = (vec![self.name_of(def)], Vec::new(), 0);
+   while let Some(&name) = names.get(next) {
+      next += 1;
+      found.extend(self.extensions_named(name, def.file == PRELUDE));
+      if self.semantics.extends_outside_types && self.family != Family::C {
+          for alias in self.aliases_of(name) {
+              names.extend((!names.contains(&alias)).then_some(alias));
+          }
+      }
+   }
         let is_for_def = |(extension, target)| match target {
             Ty::Instance(target, subst) if target == def => Some((extension, subst)),
             _ => None,
         };
-        self.extensions_named(name, def.file == PRELUDE)
-            .into_iter()
+        found.into_iter()
             .filter_map(is_for_def)
             .collect()
     }

@@ -388,7 +388,8 @@ impl<'p> Resolver<'p> {
             return self.take_the_same(a, b);
         }
         let [x, y] = [a, b].map(|def| self.types_of(&Ty::Named(def, Default::default())));
-        a.file == b.file
+        // Only `#if` writes a function twice. Elsewhere they differ in what is not kept, such as a `?`.
+        (a == b || (a.file == b.file && self.family == Family::CSharp))
             && self.take_the_same(a, b)
             && x.iter().zip(&y).rev().enumerate().all(|(from_end, (x, y))| {
                 // A result counts only as a further list of parameters.

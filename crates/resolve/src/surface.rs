@@ -31,7 +31,10 @@ pub fn published_keys(path: &str, facts: &Facts) -> Vec<Key> {
         }
         let extensions = facts.defs.iter().filter(|def| def.kind == SymbolKind::Extension);
         keys.extend(extensions.map(|def| key(Topic::Extension, &facts[def.name])));
-        parts::publish(path, facts, &mut |class, member| {
+        if rules.semantics().extends_outside_types && family != Family::C {
+ keys.extend(facts.defs.iter().filter_map(|def| aliased(facts, def)).map(|name| key(Topic::Alias, name)));
+ }
+ parts::publish(path, facts, &mut |class, member| {
             keys.push(key(Topic::Part, class).and(member))
         });
         if rules.semantics().extends_outside_types {
@@ -78,6 +81,12 @@ fn manifest_keys(path: &str, manifest: &Manifest) -> Vec<Key> {
         }
         _ => Vec::new(),
     }
+}
+
+/// The name of the type that `def` is an alias of.
+pub(crate) fn aliased<'f>(facts: &'f Facts, def: &graphflow_syntax::facts::Def) -> Option<&'f str> {
+    let plain = if let Expr::Index { of, .. } = facts[def.value] { of } else { def.value };
+    facts[plain].name().filter(|_| def.kind == SymbolKind::TypeAlias).map(|name| &facts[name])
 }
 
 /// The definition that `target` is, if the rest of its package can see it. An import it cannot.

@@ -24,6 +24,7 @@ mod nestjs;
 mod net_http;
 mod nextjs;
 mod pages;
+mod phoenix;
 mod pytest;
 mod rails;
 mod rails_routes;
@@ -76,6 +77,7 @@ static ALL: &[&Framework] = &[
     &rails::RAILS,
     &laravel::LARAVEL,
     &symfony::SYMFONY,
+    &phoenix::PHOENIX,
     &gin::GIN,
     &gin::ECHO,
     &chi::CHI,

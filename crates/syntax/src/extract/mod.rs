@@ -30,6 +30,8 @@ pub(crate) use locals::{Bind, Pattern};
 pub(crate) use node::NodeExt;
 
 pub(crate) const MAX_SCOPE_DEPTH: u16 = 200;
+/// Ends a reader that goes round in circles, or reads nested nodes twice at each level.
+const MAX_READS_PER_NODE: usize = 8;
 const MAX_PARSE_TIME: Duration = Duration::from_secs(10);
 /// Code embedded in code, such as a macro's arguments, is parsed again once per level.
 const MAX_EMBEDDING_DEPTH: usize = 8;
@@ -267,10 +269,14 @@ impl<'t> Extractor<'t> {
         root: Task<Node<'t>>,
     ) {
         let (place, request, cursor) = (root.place, root.request, root.node.walk());
+        let mut steps = 0..MAX_READS_PER_NODE * root.node.descendant_count();
         let mut x =
             Extractor { path, place, draft, source, request, tasks: vec![root], embedded, cursor };
         while let Some(Task { node, place, request }) = x.tasks.pop() {
-            if place.depth > MAX_SCOPE_DEPTH {
+            if steps.next().is_none() {
+                x.draft.problem = Some(Problem::Internal);
+                break;
+            } else if place.depth > MAX_SCOPE_DEPTH {
                 x.draft.problem.get_or_insert(Problem::TooDeep(node.line()));
                 continue;
             }

@@ -214,7 +214,9 @@ fn conditional<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
 fn declaration<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
     match node.kind() {
         "source_file" => {
-            x.draft.facts.exports = x.open_block();
+            if node.parts().iter().any(|part| part.is("import_or_export")) {
+                x.draft.facts.exports = x.open_block();
+            }
             x.visit_children(node)
         }
         "import_specification" | "library_export" | "part_directive" => directive(x, node),

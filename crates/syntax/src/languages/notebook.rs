@@ -20,6 +20,33 @@ struct Cell {
     first_line: String,
 }
 
+impl Cell {
+    /// Those of the text that it stands for, as bytes of the notebook.
+    fn secrets(&self, text: &str) -> Vec<Range<usize>> {
+        let (mut source, mut places) = (String::new(), Vec::new());
+        for range in &self.strings {
+            let mut chars = text[range.clone()].char_indices();
+            while let Some((at, one)) = chars.next() {
+                let escaped = (one == '\\').then(|| chars.next()).flatten();
+                source.push(match escaped {
+                    Some((_, 'n' | 'r')) => '\n',
+                    Some((_, 't')) => '\t',
+                    Some((_, other)) => other,
+                    None => one,
+                });
+                places.resize(source.len(), range.start + at..range.start + chars.offset());
+            }
+        }
+        // Magics and shell commands are no code, and take secrets without quotes.
+        let mut found = crate::secrets::without_tree("cell.py", &source);
+        if !self.is_code || without_magics(&source) != source {
+            found.extend(crate::secrets::without_tree("cell.md", &source));
+        }
+        // A secret of several lines lies in several strings, and the JSON between them stays.
+        found.into_iter().flat_map(|bytes| places[bytes].to_vec()).collect()
+    }
+}
+
 /// The cells, and whether their code is Python. An error is the line at which the JSON breaks.
 fn cells(text: &str) -> Result<(Vec<Cell>, bool), u32> {
     let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
@@ -103,25 +130,23 @@ pub(crate) fn read(input @ Input { path, text, .. }: Input) -> Parsed {
         Ok(found) => found,
         Err(line) => return Parsed::plain(path, text, Some(Problem::Syntax(line))),
     };
-    // Outputs and escaped quotes can hide secrets from one reading or the other.
     let mut secrets = graphflow_secrets::find(text, graphflow_secrets::Syntax::Config);
+    let in_cells = merged(cells.iter().flat_map(|cell| cell.secrets(text)).collect());
     let has_other_code = |cell: &Cell| {
         cell.first_line
             .strip_prefix("%%")
             .is_some_and(|magic| !["time", "capture"].iter().any(|own| magic.starts_with(own)))
     };
     let code = without_magics(&unescaped(
-        text,
+        &crate::secrets::blank(text, &in_cells),
         cells.iter().filter(|cell| is_python && cell.is_code && !has_other_code(cell)),
     ));
     let grammar =
         Grammar { language: tree_sitter_python::LANGUAGE.into(), reader: &python::READER };
     let mut parsed = extract(&grammar, Input { text: &code, language: Language::Python, ..input });
     secrets.append(&mut parsed.secrets);
-    secrets.extend(graphflow_secrets::find(
-        &unescaped(text, cells.iter()),
-        graphflow_secrets::Syntax::Prose,
-    ));
+    secrets.extend(in_cells);
+    parsed.symbols.iter_mut().for_each(crate::secrets::show_placeholders);
     parsed.secrets = merged(secrets);
 
     // One string can hold several lines of code.

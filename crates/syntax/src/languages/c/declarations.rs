@@ -151,7 +151,7 @@ fn variable<'t>(
         let kind =
             if name.is("field_identifier") { SymbolKind::Field } else { SymbolKind::Variable };
         let def = x.define(kind, name, node);
-        x.def(def).flags.file_local = x.place.file_local || has_storage(x, node, "static");
+        x.def(def).flags.file_local = is_file_local(x, has_storage(x, node, "static"));
         x.def(def).flags.declaration = has_storage(x, node, "extern");
         x.place.owner = Some(def);
         x.def(def).value = value(x);
@@ -195,8 +195,7 @@ fn function<'t>(
     }
     let body = node.field("body");
     x.def(def).flags.declaration = !node.is("function_definition");
-    x.def(def).flags.file_local =
-        x.place.file_local || (!is_member && has_storage(x, node, "static"));
+    x.def(def).flags.file_local = is_file_local(x, !is_member && has_storage(x, node, "static"));
     let mut signature = x.open_function(Some(def));
     type_parameters(x, template);
     declarators::parameters(x, &mut signature, parts.field("parameters"));
@@ -292,4 +291,10 @@ fn type_definition<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
         x.def(def).value = target;
     }
     DONE
+}
+
+/// What a header keeps to itself is still a part of each file that includes it.
+fn is_file_local(x: &Extractor, is_static: bool) -> bool {
+    (is_static || x.place.file_local)
+        && graphflow_text::is_among(RelPath::new(x.path).extension(), "c cc cpp cxx m mm")
 }

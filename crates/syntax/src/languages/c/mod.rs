@@ -38,6 +38,18 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             let member = Expr::Member { of, name: x.draft.intern(&name_of(x, name)) };
             x.used(member, name)
         }
+        // The grammar has no rule for `a.operator+(b)`.
+        "call_expression" if let Some(name) = node.part("ERROR").part("operator_name") => {
+            let mut of = x.value(node.field("function"));
+            if node.part("ERROR").has("->") {
+                let pointee = pointee(x, of);
+                of = x.add(pointee);
+            }
+            let callee = Expr::Member { of, name: x.draft.intern(&name_of(x, name)) };
+            let callee = x.add(callee);
+            x.record(callee, EdgeKind::Calls, name);
+            x.call_with(callee, node.field("arguments").parts())
+        }
         "call_expression" => {
             let (function, args) = (node.field("function")?, node.field("arguments").parts());
             // `(*pointer)(…)` calls what `pointer(…)` does.

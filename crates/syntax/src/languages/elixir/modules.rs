@@ -57,7 +57,7 @@ pub(super) fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>, keyword: &str) -> 
                 match (keyword, option(x, node, "as")) {
                     (_, Some(short)) => alias(x, x.text(short), &full),
                     ("alias", None) => alias(x, full.rsplit('.').next()?, &full),
-                    ("import", _) => import(x, module, option(x, node, "only")),
+                    ("import", _) => import(x, module, option(x, node, "only"), option(x, node, "except")),
                     ("use", _) => {
                         // Phoenix's `use App, :controller` takes the quote of the function that it names.
                         let which = args
@@ -110,12 +110,12 @@ pub(super) fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>, keyword: &str) -> 
     }
 }
 
-fn import(x: &mut Extractor, module: ExprId, only: Option<Node>) {
-    let listed = only.first().parts();
-    if listed.is_empty() {
-        return x.glob(module);
+fn import(x: &mut Extractor, module: ExprId, only: Option<Node>, except: Option<Node>) {
+    let is_whole = only.first().parts().is_empty();
+    if is_whole {
+        x.glob(module);
     }
-    for pair in listed {
+    for pair in if is_whole { except } else { only }.first().parts() {
         let Some((key, Ok(arity))) =
             pair.field("key").zip(pair.field("value").map(|arity| x.text(arity).parse()))
         else {
@@ -124,7 +124,9 @@ fn import(x: &mut Extractor, module: ExprId, only: Option<Node>) {
         let name = with_arity(x.text(key).trim_end().trim_end_matches(':'), arity);
         let function = x.member_of(module, &name);
         x.import(function, key);
-        x.alias(&name, function);
+        // A name is left out because it means something else here.
+        let meant = if is_whole { x.add(Expr::Plain) } else { function };
+        x.alias(&name, meant);
     }
 }
 

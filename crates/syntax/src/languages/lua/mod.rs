@@ -167,6 +167,10 @@ fn assign<'t>(
         x.visit(target);
         return x.forward(value).or(DONE);
     }
+    // `local type = type` changes nothing but speed.
+    if value.is_some_and(|value| x.text(value) == x.text(target)) {
+        return DONE;
+    }
     let was_local = x.is_local(x.text(target));
     let is_import = value.is_some_and(|value| {
         std::iter::successors(Some(value), |outer| {
@@ -177,8 +181,9 @@ fn assign<'t>(
             required(x, head).is_some() || (is_top && head != value && head.is("identifier"))
         })
     });
-    if is_function && (is_local || is_top || !was_local) {
-        x.place.home = if is_local { x.place.home } else { ScopeId::FILE };
+    if value.is("function_declaration") || (is_function && (is_local || is_top || !was_local)) {
+        x.place.home =
+            if is_local || (was_local && !is_top) { x.place.home } else { ScopeId::FILE };
         let def = define_function(x, SymbolKind::Function, target, value?, extent);
         x.def(def).flags.file_local = is_local || was_local;
     } else if is_local && is_import {
