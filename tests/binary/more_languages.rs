@@ -47,6 +47,12 @@ fn dart() {
         }",
     );
     assert_renames(&project, "rename rate to vat", "lib/src/cart.dart", "show vat;");
+    project.write("lib/tile.dart", "class Tile { final int size; Tile({this.size = 0}); }\nvar tile = Tile(size: 1);\nclass Big extends Widget {\n@override\nvoid build() {} }");
+    assert_renames(&project, "rename Tile.size to width", "lib/tile.dart", "Tile(width: 1)");
+    assert_has(
+        &project.run(&["apply", "rename Big.build to make"]).stdout,
+        "from outside the project",
+    );
 }
 
 #[cfg(feature = "scala")]
@@ -160,9 +166,10 @@ fn elixir() {
           def clear(cart), do: cart
           defmacro __using__(_) do
             quote do
-              import Shop.Cart
+              unquote(helpers())  @@ Shop.Cart.helpers
             end
           end
+          defp helpers, do: quote(do: import(Shop.Cart))
         end
         //- lib/page.ex
         defmodule ShopWeb.Page do
@@ -188,6 +195,10 @@ fn elixir() {
     );
     assert_has(&project.text(&["graph", "callers", "Page.show"]), "lib/router.ex");
     assert_renames(&project, "rename total to sum", "lib/cart.ex", "def sum([], _)");
+    assert_renames(&project, "rename ShopWeb.Page to Leaf", "lib/router.ex", "Leaf, :show");
+    project.write("lib/live.ex", "defmodule Live do\n  use Phoenix.LiveView\n  def mount(cart), do: cart.owner.clear(cart)\nend");
+    assert_has(&project.text(&["graph", "callers", "Shop.Cart.clear"]), "lib/live.ex");
+    assert_lacks(&project.text(&["apply", "rename Live.mount to start"]), "No leftovers");
 }
 
 #[cfg(feature = "objective-c")]
@@ -246,6 +257,7 @@ fn terraform() {
           subnet = module.net.subnet
           password = "opensesame7"
           tags = { Name = local.name }
+          public = true && !local.name
         }
         //- net/main.tf
         variable "region" {}
@@ -256,7 +268,7 @@ fn terraform() {
     assert_has(&users("net/main.tf#var.region"), "region = var.region");
     assert_lacks(&users("main.tf#var.region"), "zone");
     assert_has(&project.text(&["graph", "impact", "aws_subnet.main"]), "aws_instance.web");
-    assert_has(&users("local.name"), "tags");
+    assert_has(&users("local.name"), "): 2");
     assert_lacks(&project.text(&["grep", "password"]), "opensesame7");
 }
 
@@ -384,4 +396,21 @@ fn a_script_is_known_by_its_first_line() {
 fn a_go_struct_may_embed_a_pointer_to_itself() {
     let project = Project::new("//- s.go\npackage s\ntype A struct{ *B }\ntype B struct{ *A }");
     assert_lacks(&project.text(&["graph", "inspect"]), "inherits from itself");
+}
+
+#[test]
+fn a_php_method_that_is_called_in_another_case_is_used() {
+    let project = check_calls(
+        "
+        //- cart.php
+        <?php
+        class Cart {
+            public function total() { return $this->addUP(); }  @@ Cart::addUp
+            private function addUp() {}
+            private function spare() {}
+        }",
+    );
+    let unused = project.text(&["graph", "unused"]);
+    assert_has(&unused, "spare");
+    assert_lacks(&unused, "addUp");
 }

@@ -7,8 +7,8 @@ use crate::support::{Project, assert_has, assert_lacks};
 fn notebook() -> Value {
     json!({"cells": [
         {"cell_type": "markdown", "source": ["# Churn\n", "How we model it"]},
-        {"cell_type": "code", "source": ["%matplotlib inline\n", "from model import fit\n", "password = \"opensesame7\"\n", "secret = b\"opensesame7==\""], "outputs": []},
-        {"cell_type": "code", "source": ["def train(rows):\n", "    \"\"\"Fits it.\"\"\"\n", "    return fit(f\"{rows}é\")"],
+        {"cell_type": "code", "source": ["%timeit train(1) \\\n", "  --now\n", "from model import fit\n", "password = \"opensesame7\"\n", "secret = b\"opensesame7==\""], "outputs": []},
+        {"cell_type": "code", "source": ["def train(rows, kind=\"svm\"):\n", "    \"\"\"Fits it.\"\"\"\n", "    return fit(f\"{rows}é\")"],
          "outputs": [{"text": ["zebra token=hunter2x9hunter2x9"]}]},
         {"cell_type": "code", "source": "train([])\ntrain([1])", "outputs": []},
         {"cell_type": "code", "source": ["%%bash\n", "train()"], "outputs": []},
@@ -30,7 +30,7 @@ fn cells_are_symbols_with_calls_however_the_file_is_laid_out() {
     ] {
         let project = project(text);
         assert_has(&project.text(&["graph", "callers", "fit"]), "train");
-        assert_has(&project.text(&["graph", "outline", "churn.ipynb"]), "def train(rows)");
+        assert_has(&project.text(&["graph", "outline", "churn.ipynb"]), "\"svm\"");
         assert_lacks(&project.text(&["graph", "inspect"]), "syntax error");
         let quoted =
             project.text(&["grep", "password|token"]) + &project.text(&["graph", "export"]);
@@ -41,6 +41,7 @@ fn cells_are_symbols_with_calls_however_the_file_is_laid_out() {
     let callers = project.text(&["graph", "callers", "train"]);
     assert_has(&callers, "cell 4");
     assert_lacks(&callers, "cell 5");
+    assert_has(&callers, "%timeit train(1)");
     assert_lacks(&project.text(&["search", "zebra"]), "churn.ipynb");
 }
 

@@ -154,3 +154,21 @@ fn an_operator_can_be_called_by_name() {
         }",
     );
 }
+
+#[test]
+fn qt_code_is_read_whole_and_its_translations_are_skipped() {
+    let project = check_calls(
+        "
+        //- view.cpp
+        struct View {
+            void close(Text why = {}) {
+                Q_UNUSED(why)
+                connect(this, SIGNAL(moved(int, int)), other, SLOT(close()));
+                connect(other, SIGNAL(done()), this, SLOT(close()));  @@ View::close
+            }
+        };
+        //- app_de.ts
+        <?xml version=\"1.0\"?><!DOCTYPE TS><TS/>",
+    );
+    assert_lacks(&project.text(&["graph", "inspect"]), "syntax error");
+}

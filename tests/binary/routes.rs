@@ -461,6 +461,37 @@ defmodule Web.BlogPostController do
 end
 defmodule Web.CartLive do
 end"#,
-        expect![[""]],
+        expect![[r#"
+            ## 5 routes
+            lib/pages.ex
+             GET /admin #Web.PageController.home
+             GET /admin/posts #Web.BlogPostController
+             POST /admin/posts/{blog_post_id}/likes #Web.PageController.like
+             GET /admin/posts/{id} #Web.BlogPostController.show
+             GET /cart/{id} #Web.CartLive
+        "#]],
+    );
+}
+
+#[test]
+fn a_route_attribute_of_the_project_is_a_gap() {
+    check(
+        r#"
+//- Api.cs
+using Microsoft.AspNetCore.Mvc;
+public class ApiAttribute : Attribute, IRouteTemplateProvider {}
+[Api]
+public class BlockController : Controller {
+    [HttpDelete("bulk")]
+    public void Remove() {}
+    public void List() {}
+}"#,
+        expect![[r#"
+            ## 1 route
+            `?` marks a path of which a part, or the prefix, is not known.
+            Routes may be missing: Api.cs:3 (a route attribute of the project's own could not be followed).
+            Api.cs
+             DELETE /bulk ? #BlockController.Remove
+        "#]],
     );
 }

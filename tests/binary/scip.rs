@@ -106,3 +106,21 @@ fn an_export_has_each_definition_and_use_and_reads_back_the_same() {
     assert_eq!(project.json(&["index", "--scip", file.to_str().unwrap()])["scip"]["usedFiles"], 1);
     assert_eq!(calls(&project), before);
 }
+
+#[test]
+fn a_symbol_that_it_does_not_pin_down_changes_nothing() {
+    let project = Project::new("//- main.py\ndef a(): pass\ndef b(): pass\na()\nb()");
+    let before = calls(&project);
+    let occurrences = vec![
+        occurrence([0, 4, 5], "s pip own 1 twice().", DEFINITION),
+        occurrence([1, 4, 5], "s pip own 1 twice().", DEFINITION),
+        occurrence([2, 0, 1], "s pip own 1 installed/a().", 0),
+        occurrence([3, 0, 1], "s pip own 1 twice().", 0),
+    ];
+    let document =
+        Document { relative_path: "main.py".to_owned(), occurrences, ..Document::default() };
+    let file = project.outside("index.scip");
+    std::fs::write(&file, Index { metadata: None, documents: vec![document] }.to_bytes()).unwrap();
+    project.text(&["index", "--scip", file.to_str().unwrap()]);
+    assert_eq!(calls(&project), before);
+}

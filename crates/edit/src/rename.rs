@@ -159,7 +159,7 @@ pub(crate) fn outside_contracts(codebase: &Codebase, survey: &Survey) -> Result<
         .family
         .iter()
         .filter_map(|&node| codebase.target(node))
-        .filter(|_| survey.subject.is_member)
+        .filter(|_| survey.subject.is_member || survey.subject.family() == Some(Family::Elixir))
     {
         let (Some(source), Some(mut inspector)) =
             (codebase.loaded(target.file), codebase.inspector(target.file))
@@ -179,7 +179,16 @@ pub(crate) fn outside_contracts(codebase: &Codebase, survey: &Survey) -> Result<
             .any(|word| has_word(&source.text[start.min(at)..at], word));
         let parent = def.parent.map(|def| graphflow_resolve::Target { def, ..target });
         let has_base = parent.is_some_and(|parent| !inspector.inherited(parent, name).is_empty());
-        if inspector.implements_outside(target) || (says_override && !has_base) {
+        let is_unused = survey.proven.iter().all(|one| one.form == Form::Definition);
+        if source.family() == Some(Family::Elixir) {
+            // The module that it uses, or whose behaviour it has, may call it by name.
+            let takes_callbacks =
+                ["use", "@behaviour"].iter().any(|word| source.text.contains(&format!(" {word} ")));
+            let is_marked = source.line(def.line.max(2) - 1).trim_start().starts_with("@impl");
+            if def.kind.is_callable() && (is_marked || (is_unused && takes_callbacks)) {
+                leftovers.push(source.leftover(at, Reason::OutsideBase, Rank::Likely));
+            }
+        } else if inspector.implements_outside(target) || (says_override && !has_base) {
             refuse!("{}:{} overrides a `{name}` from outside the project", source.path, def.line);
         } else if source.family() == Some(Family::Go)
             && def.kind == SymbolKind::Method
@@ -191,7 +200,6 @@ pub(crate) fn outside_contracts(codebase: &Codebase, survey: &Survey) -> Result<
             && matches!(source.family(), Some(Family::Python | Family::Ruby | Family::Php))
         {
             // A method that the project never calls is there for its base.
-            let is_unused = survey.proven.iter().all(|one| one.form == Form::Definition);
             leftovers.extend(
                 (is_unused && parent.is_some_and(|parent| inspector.has_outside_base(parent)))
                     .then(|| source.leftover(at, Reason::OutsideBase, Rank::Possible)),

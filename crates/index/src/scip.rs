@@ -40,7 +40,10 @@ pub(crate) fn import(store: &Store, root: &Path, file: &Path) -> Result<(Vec<Fil
     let (index, written) = load(file).map_err(failed)?;
     let (catalog, mut report) = (store.catalog()?, ScipReport::default());
     let folder = project_folder(&index, &catalog);
-    let (mut fitting, mut defined) = (Vec::new(), FxHashMap::default());
+    let (mut fitting, mut defined) =
+        (Vec::new(), FxHashMap::<_, Option<(&FileRow, SymbolKey)>>::default());
+    // Some indexers give one symbol to all nested functions of a name.
+    let mut ambiguous = FxHashSet::default();
     for document in &index.documents {
         let row =
             RelPath::new(folder).join(&document.relative_path).and_then(|path| catalog.at(&path));
@@ -53,7 +56,13 @@ pub(crate) fn import(store: &Store, root: &Path, file: &Path) -> Result<(Vec<Fil
         }
         for site in sites.iter().flatten().filter(|site| site.roles & DEFINITION != 0) {
             let target = defined.entry(key(site.symbol, row)).or_insert(None);
-            *target = target.take().or(row.zip(definition(&symbols, site)));
+            let found = row.zip(definition(&symbols, site));
+            if let (Some((a, first)), Some((b, second))) = (*target, found)
+                && (a.id, first) != (b.id, second)
+            {
+                ambiguous.insert(key(site.symbol, row));
+            }
+            *target = target.or(found);
         }
         match (row, sites) {
             (Some(row), Some(sites)) => fitting.push((row, sites, symbols)),
@@ -65,11 +74,19 @@ pub(crate) fn import(store: &Store, root: &Path, file: &Path) -> Result<(Vec<Fil
         return Err(failed("it describes no file of this project".to_owned()));
     }
     let covered = FxHashSet::from_iter(fitting.iter().map(|(row, ..)| row.id));
+    let own_packages = FxHashSet::from_iter(defined.keys().map(|(symbol, _)| package(symbol)));
     let mut files = store.forget_proven()?;
     for (row, sites, symbols) in &fitting {
         let mut uses = Vec::new();
         for site in sites.iter().filter(|site| site.roles & (DEFINITION | IMPORT) == 0) {
             let target = match defined.get(&key(site.symbol, Some(row))) {
+                _ if ambiguous.contains(&key(site.symbol, Some(row))) => continue,
+                // The indexer lost track of it, or reached it through an installed copy of the project.
+                None if package(site.symbol).is_none()
+                    || own_packages.contains(&package(site.symbol)) =>
+                {
+                    continue;
+                }
                 Some(Some((file, key))) => Some((file.path.clone(), *key)),
                 // It is outside the project, unless it is in a part that the compiler did not see.
                 None if store
@@ -132,6 +149,11 @@ fn project_folder<'c>(index: &Index, catalog: &'c Catalog) -> &'c str {
         (count, !folder.is_empty() && named.ends_with(folder), std::cmp::Reverse(folder))
     });
     best.map_or("", |(folder, _)| folder)
+}
+
+/// A symbol is `scheme manager package version path`, or `local id`.
+fn package(symbol: &str) -> Option<&str> {
+    symbol.split(' ').nth(2)
 }
 
 /// A local symbol is one only within its document.

@@ -128,6 +128,9 @@ pub(crate) fn by_content(path: &str, text: &str) -> Option<Reason> {
     // Most of a notebook can be its outputs, which are not indexed.
     if extension == "ipynb" || path.ends_with(COMPILE_COMMANDS) {
         return None;
+    } else if extension == "ts" && text.starts_with("<") && text.contains("<!DOCTYPE TS>") {
+        // Qt's, which share TypeScript's extension.
+        return Some(Reason::Translation);
     }
     let is_prose = is_among(&extension, "md mdx markdown rst txt adoc");
     // In code, a long line without brackets is only a long string.

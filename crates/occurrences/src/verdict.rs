@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use graphflow_graph::{EdgeKind, Family, Language, RelPath, Role, SymbolKind};
 use graphflow_resolve::{Gap, Meaning, Project, Target};
 use graphflow_syntax::document::{Context, SiteKind};
-use graphflow_syntax::facts::Expr;
-use graphflow_text::{has_word, is_among};
+use graphflow_syntax::facts::{Expr, IMPLIED};
+use graphflow_text::{has_word, is_among, without_arity};
 
 use crate::prose::{self, Mention};
 use crate::sense::{Entity, Place, Sense};
@@ -155,14 +155,23 @@ impl<'c> Classifier<'c> {
         let written = expr
             .and_then(Expr::name)
             .filter(|_| !is_label)
-            .map_or(&*subject.name, |name| &facts[name]);
+            .map_or(&*subject.name, |name| without_arity(&facts[name]).trim_start_matches(IMPLIED));
         let is_same_name = written == subject.name
             || (family == Some(Family::Ruby) && written.trim_matches(['@', '=']) == subject.name)
             || written.trim_end_matches('!') == subject.name && family == Some(Family::Rust);
         let (is_call, has_receiver) =
             (sense.edge(source) == EdgeKind::Calls, matches!(expr, Some(Expr::Member { .. })));
-        let is_dynamic =
-            matches!(family, Some(Family::Python | Family::Script | Family::Ruby | Family::Php));
+        let is_dynamic = matches!(
+            family,
+            Some(
+                Family::Python
+                    | Family::Script
+                    | Family::Ruby
+                    | Family::Php
+                    | Family::Lua
+                    | Family::Elixir
+            )
+        );
         let has_separate_fields = matches!(family, Some(Family::Rust | Family::Php))
             || source.language() == Language::Java;
         let is_other_sort = has_separate_fields
@@ -512,6 +521,16 @@ impl<'c> Classifier<'c> {
             Some(Context::Code) if is_own_code => Some((Reason::Unparsed, self.by_name(mention))),
             Some(Context::Macro) if is_own_code => Some((Reason::Macro, self.by_name(mention))),
             Some(Context::Code | Context::Macro) if source.family() != Some(Family::Shell) => None,
+            // A notebook's `%magic` and `!command` lines are read as comments, and can hold code.
+            Some(Context::Comment)
+                if is_own_code
+                    && source.language() == Language::Jupyter
+                    && ["\"%", "\"!", "\\n%", "\\n!"]
+                        .iter()
+                        .any(|start| mention.before.contains(start)) =>
+            {
+                Some((Reason::Unparsed, self.by_name(mention)))
+            }
             Some(Context::Comment) if is_own_code && self.is_documented(source, mention) => {
                 return Verdict::This(Form::Use(EdgeKind::Mentions), None);
             }

@@ -15,8 +15,8 @@ pub(crate) enum Topic {
     /// It extends a type of this name.
     Extension,
     /// It gives another name to a type of this name.
- Alias,
- /// It is the manifest or the top of an importable unit of this name.
+    Alias,
+    /// It is the manifest or the top of an importable unit of this name.
     Library,
     /// It declares the module at this path, or is a module inside this folder.
     Parent,

@@ -161,22 +161,20 @@ impl<'p> Resolver<'p> {
             return Vec::new();
         }
         let (mut names, mut found, mut next) = (vec![self.name_of(def)], Vec::new(), 0);
-   while let Some(&name) = names.get(next) {
-      next += 1;
-      found.extend(self.extensions_named(name, def.file == PRELUDE));
-      if self.semantics.extends_outside_types && self.family != Family::C {
-          for alias in self.aliases_of(name) {
-              names.extend((!names.contains(&alias)).then_some(alias));
-          }
-      }
-   }
+        while let Some(&name) = names.get(next) {
+            next += 1;
+            found.extend(self.extensions_named(name, def.file == PRELUDE));
+            if self.semantics.extends_outside_types && self.family != Family::C {
+                for alias in self.aliases_of(name) {
+                    names.extend((!names.contains(&alias)).then_some(alias));
+                }
+            }
+        }
         let is_for_def = |(extension, target)| match target {
             Ty::Instance(target, subst) if target == def => Some((extension, subst)),
             _ => None,
         };
-        found.into_iter()
-            .filter_map(is_for_def)
-            .collect()
+        found.into_iter().filter_map(is_for_def).collect()
     }
 
     /// The extensions of any type called `name`, each with its target.

@@ -135,18 +135,19 @@ impl<'p> Resolver<'p> {
     }
 
     /// The names that are aliases of any type called `name`.
- pub fn aliases_of(&mut self, name: &str) -> Vec<&'p str> {
-   let mut all = Vec::new();
-   for file in self.publishers(Topic::Alias, name) {
-      self.record(file, |key| key.names());
-      let facts = self.facts(file);
-      let aliases = facts.defs.iter().filter(|def| crate::surface::aliased(facts, def) == Some(name));
-      all.extend(aliases.map(|def| &facts[def.name]));
-   }
-   all
- }
+    pub fn aliases_of(&mut self, name: &str) -> Vec<&'p str> {
+        let mut all = Vec::new();
+        for file in self.publishers(Topic::Alias, name) {
+            self.record(file, |key| key.names());
+            let facts = self.facts(file);
+            let aliases =
+                facts.defs.iter().filter(|def| crate::surface::aliased(facts, def) == Some(name));
+            all.extend(aliases.map(|def| &facts[def.name]));
+        }
+        all
+    }
 
- /// The closest manifest with one of these names, in the folder of `from` or above.
+    /// The closest manifest with one of these names, in the folder of `from` or above.
     pub fn nearest_manifest(&mut self, from: FileId, names: &[&str]) -> Option<FileId> {
         RelPath::new(self.path(from))
             .ancestors()

@@ -32,9 +32,15 @@ pub fn published_keys(path: &str, facts: &Facts) -> Vec<Key> {
         let extensions = facts.defs.iter().filter(|def| def.kind == SymbolKind::Extension);
         keys.extend(extensions.map(|def| key(Topic::Extension, &facts[def.name])));
         if rules.semantics().extends_outside_types && family != Family::C {
- keys.extend(facts.defs.iter().filter_map(|def| aliased(facts, def)).map(|name| key(Topic::Alias, name)));
- }
- parts::publish(path, facts, &mut |class, member| {
+            keys.extend(
+                facts
+                    .defs
+                    .iter()
+                    .filter_map(|def| aliased(facts, def))
+                    .map(|name| key(Topic::Alias, name)),
+            );
+        }
+        parts::publish(path, facts, &mut |class, member| {
             keys.push(key(Topic::Part, class).and(member))
         });
         if rules.semantics().extends_outside_types {

@@ -134,6 +134,7 @@ fn role_of_word(words: &[String], at: usize) -> Option<Role> {
         "pass" => (!is_among(owner, OTHER_PASSES)).then_some(Role::Password),
         "key" | "token" if is_among(owner, KEY_OWNERS) => Some(Role::Key),
         "key" | "token" => Some(Role::Weak),
+        "salt" if is_among(owner, "signing encryption secret password") => Some(Role::Password),
         _ if KEY_ENDINGS.iter().any(|end| singular.ends_with(end)) => Some(Role::Key),
         _ if word == "creds" || is_among(singular, PASSWORDS) => Some(Role::Password),
         _ if PASSWORD_ENDINGS.iter().any(|end| singular.ends_with(end)) => Some(Role::Password),

@@ -60,6 +60,21 @@ fn prefixes<'p>(cx: &mut Context<'p>, class: &Defined<'p>) -> Vec<String> {
         .collect()
 }
 
+/// An attribute that works out its template in code.
+fn own_route_attribute<'d, 'p>(
+    cx: &mut Context<'p>,
+    defined: &'d Defined<'p>,
+) -> Option<&'d Call<'p>> {
+    let routes = |base: &String| {
+        let base = base.trim_end_matches("Attribute");
+        is_among(base, VERBS) || is_among(base, "Route HttpMethod IRouteTemplateProvider")
+    };
+    defined.decorators.iter().find(|one| {
+        let class = cx.only_class(Family::CSharp, &format!("{}Attribute", one.name));
+        class.is_some_and(|class| cx.outside_bases(class).iter().any(routes))
+    })
+}
+
 fn definition<'p>(cx: &mut Context<'p>, defined: &Defined<'p>) {
     let Some(class) = defined
         .class
@@ -86,6 +101,13 @@ fn definition<'p>(cx: &mut Context<'p>, defined: &Defined<'p>) {
     if verbs.is_empty() && routes.is_empty() && !is_action {
         return;
     }
+    let has_own_prefix = own_route_attribute(cx, class).is_some();
+    if let Some(attribute) = own_route_attribute(cx, defined).or(own_route_attribute(cx, class)) {
+        cx.gap(attribute, "a route attribute of the project's own");
+        if verbs.is_empty() && routes.is_empty() {
+            return;
+        }
+    }
     let method = |verb: &&Call| http_method(verb.name.trim_start_matches("Http"));
     let (placed, bare): (Vec<&Call>, Vec<&Call>) =
         verbs.into_iter().partition(|verb| verb.arg(0, "template").is_known());
@@ -104,6 +126,7 @@ fn definition<'p>(cx: &mut Context<'p>, defined: &Defined<'p>) {
     for (methods, template) in endpoints {
         let (template, router) = (cx.optional_path(&template), cx.new_router(defined.site, ""));
         let paths = match &prefixes[..] {
+            [] if has_own_prefix => vec![template],
             // The usual conventional route is a guess, so its router is no root.
             [] if template.is_empty() => vec!["[controller]/[action]".to_owned()],
             _ => {

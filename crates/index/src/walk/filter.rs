@@ -183,9 +183,12 @@ impl PathFilter {
             return Some(Verdict::Folder(Folder { place, prefix: path, rules, is_forced }));
         } else {
             let admitted = self.admit(&path, kind, is_forced);
-            match admitted
-                .and_then(|()| self.stamp(metadata(), is_forced || name == COMPILE_COMMANDS))
-            {
+            match admitted.and_then(|()| {
+                self.stamp(
+                    metadata(),
+                    is_forced || name == COMPILE_COMMANDS || path.ends_with(".ipynb"),
+                )
+            }) {
                 Ok(stamp) => return Some(Verdict::File(Entry { path, stamp, is_forced })),
                 Err(reason) => reason,
             }

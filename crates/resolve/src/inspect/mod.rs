@@ -176,6 +176,9 @@ impl<'p> Inspector<'p> {
         let found = r.evaluate(file, callee.expr, Namespace::Call);
         let instance =
             if let Ty::Type(instance) = r.value_of(found.clone()) { Some(instance) } else { None };
+        if let Some(field) = initialized_field(r, &found, name) {
+            return Meaning::Definitions(vec![target(field)]);
+        }
         let called = instance
             .as_ref()
             .map_or(found, |instance| r.member(instance, r.semantics.constructor, Namespace::Call));
@@ -460,4 +463,18 @@ impl Resolver<'_> {
             .all(|def| self.parent_of(def).is_some_and(|owner| self.def(owner).bases.is_empty()))
             && self.take_the_same(a, b)
     }
+}
+
+/// In Dart, a constructor's parameter `this.size` has the name of its field.
+fn initialized_field<'p>(r: &mut Resolver<'p>, callee: &Ty<'p>, name: &str) -> Option<DefRef> {
+    let &Ty::Named(def, _) = callee else { return None };
+    let (facts, called) = (r.facts(def.file), r.def(def));
+    (r.family == Family::Dart).then_some(())?;
+    let unnamed =
+        facts.defs.iter().find(|one| one.parent == Some(def.id) && one.name == called.name);
+    let Expr::Function { params, .. } = &facts[unnamed.unwrap_or(called).value] else {
+        return None;
+    };
+    let is_field = |&&param: &&ExprId| matches!(facts[param], Expr::Member { name: own, .. } if facts[own] == *name);
+    named(&r.evaluate(def.file, *params.iter().find(is_field)?, Namespace::Value)).first().copied()
 }

@@ -13,7 +13,8 @@ impl Rules for Shell {
     fn semantics(&'static self) -> &'static LanguageSemantics {
         &LanguageSemantics {
             one_namespace: false,
-            separate_fields: true, publishes_exports: true,
+            separate_fields: true,
+            publishes_exports: true,
             ..LanguageSemantics::PLAIN
         }
     }
@@ -31,7 +32,13 @@ impl Rules for Shell {
     }
 
     /// A sourced script sees all that the scripts which source it do, where those agree.
-    fn global<'p>(&self, r: &mut Resolver<'p>, from: FileId, name: &'p str, want: Namespace) -> Ty<'p> {
+    fn global<'p>(
+        &self,
+        r: &mut Resolver<'p>,
+        from: FileId,
+        name: &'p str,
+        want: Namespace,
+    ) -> Ty<'p> {
         if r.publishers(Topic::Export, name).is_empty() {
             return Ty::Missing;
         }
@@ -40,15 +47,18 @@ impl Rules for Shell {
             next += 1;
             for parent in r.publishers(Topic::Parent, RelPath::new(r.path(script)).name()) {
                 // A test's mock is not what the script means.
-                let counts = !scripts.contains(&parent) && (r.is_shipped(parent) || !r.is_shipped(from));
+                let counts =
+                    !scripts.contains(&parent) && (r.is_shipped(parent) || !r.is_shipped(from));
                 if counts && sources(r, parent, script) {
                     scripts.push(parent);
                 }
             }
         }
-        let found = scripts[1..].iter().map(|&script| r.scope_member(script, ScopeId::FILE, name, want));
+        let found =
+            scripts[1..].iter().map(|&script| r.scope_member(script, ScopeId::FILE, name, want));
         let found = Vec::from_iter(found.filter(|one| !one.is_missing()));
-        let is_clear = scripts.len() <= MAX_PARENTS && found.iter().all(|one| one.is_like(&found[0]));
+        let is_clear =
+            scripts.len() <= MAX_PARENTS && found.iter().all(|one| one.is_like(&found[0]));
         found.into_iter().next().filter(|_| is_clear).unwrap_or(Ty::Unknown)
     }
 

@@ -107,6 +107,7 @@ impl<'t> Extractor<'t> {
             "value_argument" => {
                 argument.field("name").or(argument.first().filter(|_| argument.has("=")))
             }
+            "named_argument" => argument.part("label").first(),
             "pair" => argument.field("key").filter(|key| key.is("hash_key_symbol")),
             _ => None,
         };

@@ -91,20 +91,32 @@ fn unescaped<'c>(text: &str, cells: impl Iterator<Item = &'c Cell>) -> String {
             } else {
                 b'\n'
             };
+        let mut is_in_string = false;
         while at < range.end {
+            let quotes = source[at..range.end].chunks(2).take_while(|pair| pair == b"\\\"").count();
+            if quotes > 0 {
+                // The room that escapes leave goes outside the string, unless it would be an indent or follow a prefix.
+                let before = view[..at].iter().rfind(|byte| !b" \t".contains(byte));
+                let opens = !is_in_string
+                    && !source[at - 1].is_ascii_alphanumeric()
+                    && !before.is_some_and(u8::is_ascii_whitespace);
+                view[at + if opens { quotes } else { 0 }..][..quotes].fill(b'"');
+                is_in_string ^= quotes % 2 == 1;
+                at += 2 * quotes;
+                written = at;
+                continue;
+            }
             let escaped = (source[at] == b'\\').then(|| source[at + 1]);
             match escaped {
                 Some(b'n') if at + 2 < range.end => view[at + 1] = b'\n',
-                Some(sign @ (b'"' | b'\\' | b'/')) => {
-                    (view[written], written) = (sign, written + 1)
-                }
+                Some(sign @ (b'\\' | b'/')) => (view[written], written) = (sign, written + 1),
                 Some(b't') => view[at] = b'\t',
                 Some(b'u') => view[at..at + 2].copy_from_slice(b"__"),
                 Some(_) => {}
                 None => view[at] = source[at],
             }
             at += 1 + usize::from(escaped.is_some());
-            written = if matches!(escaped, Some(b'"' | b'\\' | b'/')) { written } else { at };
+            written = if matches!(escaped, Some(b'\\' | b'/')) { written } else { at };
         }
     }
     String::from_utf8_lossy(&view).into_owned()
@@ -117,11 +129,16 @@ pub fn notebook_text(text: &str) -> Option<String> {
 
 /// IPython's `%magic` and `!command` lines are no Python.
 fn without_magics(code: &str) -> String {
-    let lines =
-        code.split_inclusive('\n').map(|line| match line.trim_start().starts_with(['%', '!']) {
-            true => line.replacen(['%', '!'], "#", 1),
-            false => line.to_owned(),
-        });
+    let mut continues = false;
+    let lines = code.split_inclusive('\n').map(|line| {
+        let first = line.find(|c: char| !c.is_whitespace());
+        let Some(at) = first.filter(|&at| continues || line[at..].starts_with(['%', '!'])) else {
+            return line.to_owned();
+        };
+        continues = line.trim_end().ends_with('\\');
+        let width = line[at..].chars().next().map_or(1, char::len_utf8);
+        format!("{}{}{}", &line[..at], "#".repeat(width), &line[at + width..])
+    });
     lines.collect()
 }
 

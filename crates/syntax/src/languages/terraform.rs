@@ -21,12 +21,25 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             let parts = node.parts();
             for (position, &part) in parts.iter().enumerate() {
                 if part.is("variable_expr") {
-                    reference(x, part, &parts[position + 1..]);
+                    let steps = &parts[position + 1..];
+                    reference(
+                        x,
+                        part,
+                        &if steps.is_empty() { steps_after(node) } else { steps.to_vec() },
+                    );
                 }
             }
             None
         }
     }
+}
+
+/// The grammar puts the steps of an operation's last operand after the whole operation.
+fn steps_after(node: Node) -> Vec<Node> {
+    let operations = std::iter::successors(Some(node), Node::parent)
+        .take_while(|outer| outer.kind().ends_with("operation"));
+    let first = operations.into_iter().find_map(|operation| operation.next_named_sibling());
+    std::iter::successors(first, Node::next_named_sibling).collect()
 }
 
 fn package(x: &mut Extractor, folder: &str, kind: &str) -> ExprId {

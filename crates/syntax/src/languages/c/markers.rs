@@ -71,6 +71,13 @@ pub(super) fn prepare(text: &str) -> Cow<'_, str> {
     };
     code.extract_if(.., |token| is_nullability(token))
         .for_each(|token| canvas.blank(token.range()));
+    // The grammar wants a type before the braces of a default, as in `f(Text text = {})`.
+    for four in code.windows(4) {
+        if let ["=", "{", "}", ")" | ","] = [0, 1, 2, 3].map(|at| four[at].text) {
+            canvas.write(four[1].start, "0");
+            canvas.blank(four[2].range());
+        }
+    }
     let mut markers = Markers { code: &code, canvas, defined: FxHashSet::default() };
     for define in directives.iter().filter(|token| token.directive() == "define") {
         markers.read_define(define);
@@ -421,11 +428,19 @@ impl<'t> Markers<'_, 't> {
         at
     }
 
-    /// In a body: Qt's `emit`, and a macro that stands for a loop's head, which is made a statement.
+    /// In a body: Qt's macros, and a macro that stands for a loop's head, which is made a statement.
     fn statement(&mut self, at: usize) {
         let (text, before) = (self.text(at), self.text(at.max(1) - 1));
         if matches!(text, "emit" | "Q_EMIT") && self.is_word(at + 1) {
             self.blank(at, at + 1);
+        } else if matches!(text, "SIGNAL" | "SLOT")
+            && self.text(at + 3) == "("
+            && let Some(end) = self.after_group(at + 3, MAX_GROUP_TOKENS)
+        {
+            self.blank(at + 4, end - 1);
+        } else if text == "Q_UNUSED" && self.text(at + 3) == ")" && self.text(at + 4) != ";" {
+            self.blank(at, at + 2);
+            self.canvas.write(self.code[at + 3].start, ";");
         } else if [";", "{", "}"].contains(&before)
             && self.text(at + 1) == "("
             && self.is_word(at)

@@ -38,6 +38,13 @@ fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>) -> Option<Expr> {
             let member = Expr::Member { of, name: x.draft.intern(&name_of(x, name)) };
             x.used(member, name)
         }
+        // Qt's name a method of the argument before them.
+        "call_expression"
+            if matches!(x.text(node.field("function")?), "SIGNAL" | "SLOT")
+                && !node.prev_named_sibling().is("this") =>
+        {
+            DONE
+        }
         // The grammar has no rule for `a.operator+(b)`.
         "call_expression" if let Some(name) = node.part("ERROR").part("operator_name") => {
             let mut of = x.value(node.field("function"));

@@ -124,13 +124,8 @@ fn plug<'t>(x: &mut Extractor<'t>, target: Node<'t>, args: &[Node<'t>]) -> Optio
     let name = with_arity(if atom == target { "call" } else { &x.text(atom)[1..] }, 2);
     let function = match module {
         Some(module) => {
-            let scope = x
-                .place
-                .receiver
-                .filter(|_| is_route)
-                .map_or(String::new(), |scope| format!("{}.", &x.draft.facts[scope]));
             let module = modules::full_name(x, module)?;
-            let of = modules::named(x, &format!("{scope}{module}"));
+            let of = modules::named(x, &module);
             Expr::Member { of: x.add(of), name: x.draft.intern(&name) }
         }
         None => x.lookup(&name),

@@ -21,7 +21,10 @@ pub(super) fn full_name(x: &mut Extractor, node: Node) -> Option<String> {
     let is_module = node.is("alias")
         || written == "__MODULE__"
         || (node.is("dot") && node.field("right").is("alias") && written.starts_with("__MODULE__"));
-    is_module.then(|| expanded(x, written))
+    // A route's module, after its path, is in that of the `scope` around it.
+    let scope = x.place.receiver.filter(|_| is_module && node.prev_named_sibling().is("string"));
+    let scoped = scope.map(|scope| format!("{}.{written}", &x.draft.facts[scope]));
+    is_module.then(|| expanded(x, scoped.as_deref().unwrap_or(written)))
 }
 
 fn expanded(x: &mut Extractor, written: &str) -> String {
@@ -57,7 +60,9 @@ pub(super) fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>, keyword: &str) -> 
                 match (keyword, option(x, node, "as")) {
                     (_, Some(short)) => alias(x, x.text(short), &full),
                     ("alias", None) => alias(x, full.rsplit('.').next()?, &full),
-                    ("import", _) => import(x, module, option(x, node, "only"), option(x, node, "except")),
+                    ("import", _) => {
+                        import(x, module, option(x, node, "only"), option(x, node, "except"))
+                    }
                     ("use", _) => {
                         // Phoenix's `use App, :controller` takes the quote of the function that it names.
                         let which = args
@@ -81,6 +86,16 @@ pub(super) fn read<'t>(x: &mut Extractor<'t>, node: Node<'t>, keyword: &str) -> 
             let quoted = x.add(quoted);
             x.alias_in(module, &name, quoted);
             x.visit_children(node)
+        }
+        // One quote takes in another's imports.
+        ("unquote", Some(inner))
+            if let Some(function) =
+                inner.field("target").filter(|target| target.is("identifier")) =>
+        {
+            let quoted = x.lookup(&quote_binding(x.text(function)));
+            let quoted = x.add(quoted);
+            x.glob(quoted);
+            None
         }
         // In Phoenix's router, it starts the names of the controllers inside.
         ("scope", Some(_))
