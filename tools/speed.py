@@ -18,6 +18,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +29,7 @@ from questions import Json
 
 ASKED = 40
 EDITS = 9
+IDLE_SECONDS = 3
 WORD = re.compile(r"[A-Z]?[a-z]{3,}")
 # Each ratio's name, and the figures above and below its line.
 RATIOS = [
@@ -40,6 +42,9 @@ RATIOS = [
     ("codegraph's cold index, in warm names", "codegraph init, ms", "warm name, ms"),
     ("codegraph's cold index, in warm words", "codegraph init, ms", "warm words, ms"),
     ("CLI, times as fast as codegraph explore", "codegraph explore, ms", "CLI question, ms"),
+    ("cold index, times as fast as on one core", "cold index on one core, ms", "cold index, ms"),
+    ("index from a saved one, share of cold", "index from a saved one, ms", "cold index, ms"),
+    ("ten idle servers, times one's memory", "10 idle servers, MB", "1 idle servers, MB"),
 ]
 
 
@@ -104,6 +109,30 @@ class Bench:
         if codegraph:
             self.run("codegraph init", [codegraph, "init", "."])
             self.note_size("codegraph store", ".codegraph")
+
+    def index_otherwise(self) -> None:
+        """On one core, and as a new clone does from an index that was built elsewhere."""
+        saved = str(self.root.parent / "saved.db")
+        one_core: list[str | Path] = ["taskset", "--cpu-list", "0", self.binary, "--root", "."]
+        shutil.rmtree(self.root / ".graphflow")
+        self.run("cold index on one core", [*one_core, "index"])
+        self.untimed("index", "--save", saved)
+        shutil.rmtree(self.root / ".graphflow")
+        for path in self.root.rglob("*"):
+            os.utime(path, follow_symlinks=False)
+        started = self.graphflow("index from a saved one", "index", "--from", saved)
+        check(started["parsedFiles"] == 0, "the saved index was not used")
+
+    def note_idle_servers(self, count: int) -> None:
+        """Their memory after a question each, with the pages that they share counted once."""
+        with ExitStack() as stack:
+            servers = [stack.enter_context(Server(self.binary, self.root)) for _ in range(count)]
+            for server in servers:
+                server.call("preview_context", {"query": "how is an error reported"})
+            time.sleep(IDLE_SECONDS)
+            maps = [Path(f"/proc/{one.child.pid}/smaps_rollup").read_text() for one in servers]
+        kibibytes = sum(int(size) for size in re.findall(r"\nPss: +(\d+)", "".join(maps)))
+        self.figures[f"{count} idle servers, MB"].append(kibibytes * 1024 / 1e6)
 
     def parse_only(self, paths: list[str]) -> None:
         program = self.binary.parent / "examples" / "parse_only"
@@ -171,6 +200,9 @@ def measure(bench: Bench, args: argparse.Namespace, reports: list[str]) -> None:
     for _ in range(args.runs):
         bench.index_cold(args.peer)
         bench.parse_only(paths)
+    bench.index_otherwise()
+    for count in (1, 10):
+        bench.note_idle_servers(count)
     for name in [function["name"] for function in functions[:EDITS]]:
         pack = bench.graphflow("CLI question", "context", "preview", name)
         check(f"#{name}" in pack["text"], name)

@@ -51,6 +51,7 @@ mod routes;
 #[cfg(feature = "chat-models")]
 mod routing;
 mod runs;
+mod saved_index;
 mod scip;
 mod search;
 mod secrets;

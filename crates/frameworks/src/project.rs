@@ -214,8 +214,9 @@ impl Project for TrackedProject<'_> {
     }
 
     fn facts(&self, file: FileId) -> &Facts {
-        let read =
-            || self.snapshot.store.encoded_facts(file).and_then(|encoded| Store::decode(&encoded));
+        let read = || {
+            self.snapshot.store.encoded_facts(file).and_then(|encoded| Store::decompress(&encoded))
+        };
         self.loaded(file).facts.get_or_init(|| self.or_default(read()))
     }
 

@@ -29,6 +29,11 @@ impl<'l> Changes<'l> {
         Changes { dirty_files, removed: known.into_iter().collect() }
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        let dirty = self.dirty_files.iter().map(|file| &*file.entry.path);
+        dirty.chain(self.removed.iter().map(|(path, _)| &**path))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.dirty_files.is_empty() && self.removed.is_empty()
     }

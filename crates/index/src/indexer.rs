@@ -1,6 +1,7 @@
 //! Brings an index up to date beside any number of other readers and writers.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,7 +14,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::tree::Tree;
 use crate::update::{self, Work};
-use crate::{Error, Job, Mode, Options, Reason, Result, Watching, report};
+use crate::{Error, Job, Mode, Options, Reason, Result, Watching, report, saved};
 
 pub const FORMAT: i32 =
     include!(concat!(env!("OUT_DIR"), "/format")) ^ graphflow_syntax::OPTIONAL_GRAMMARS;
@@ -106,6 +107,20 @@ impl Indexer {
         Ok(Updated::of(store, work, Some(tree)))
     }
 
+    /// Replaces the index by a saved one, for the next update to start from. `false` if that has
+    /// another format.
+    pub fn start_from(&self, file: &Path, job: &Job) -> Result<bool> {
+        let Some(saved) = saved::open(file)?.filter(|_| !job.location.is_in_memory) else {
+            return Ok(false);
+        };
+        let lock = acquire_lock(job.location, job.monitor)?;
+        let mut store = self.connect(job, Some(&lock))?;
+        store.start_log(job.location, &lock)?;
+        job.location.logging(&lock, || store.copy(&saved))??;
+        tidy(&store, job.location, &lock);
+        Ok(true)
+    }
+
     /// The index is the idle connection, so the caller must give each back before it asks again.
     fn update_in_memory(&self, job: &Job) -> Result<Updated> {
         let (mut slot, kept) =
@@ -194,13 +209,19 @@ fn begin_read(store: &Store, location: &Location) -> Result<Option<i64>> {
     Ok(generation)
 }
 
-fn write(store: &mut Store, tree: &Tree, is_fresh: bool, job: &Job) -> Result<Work> {
+fn write(store: &mut Store, tree: &mut Tree, is_fresh: bool, job: &Job) -> Result<Work> {
     store.begin_write()?;
     let mut run = || {
         if is_fresh {
             store.reset(FORMAT)?;
         }
-        let work = update::run(tree.changes(store)?, store, is_fresh, job)?;
+        let generation = store.generation()?;
+        let earlier = tree.catalog.as_ref().filter(|(own, _)| *own == generation);
+        let earlier = earlier.map(|(_, catalog)| &**catalog);
+        let work = update::run(tree.changes(store)?, store, earlier, is_fresh, job)?;
+        if let Some(catalog) = &work.catalog {
+            tree.catalog = Some((store.generation()?, catalog.clone()));
+        }
         store.commit()?;
         Ok(work)
     };

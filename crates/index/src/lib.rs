@@ -8,6 +8,7 @@ mod parsed;
 mod project;
 mod read;
 mod role;
+mod saved;
 mod scip;
 mod skip;
 mod stamp;
@@ -25,6 +26,7 @@ use graphflow_store::Location;
 pub use disk::IndexedTree;
 pub use indexer::{FORMAT, Indexer, Updated, acquire_lock};
 pub use read::placeholders_in;
+pub use saved::save;
 pub use scip::ScipReport;
 pub use skip::Reason;
 pub use update::Work;
@@ -116,7 +118,9 @@ pub enum Error {
     #[error("{0}")]
     Rules(String),
     #[error("cannot use {}: {cause}", .file.display())]
-    Scip { file: PathBuf, cause: String },
+    Input { file: PathBuf, cause: String },
+    #[error("cannot write {}: {cause}", .file.display())]
+    Save { file: PathBuf, cause: String },
     #[error(transparent)]
     Store(#[from] graphflow_store::Error),
 }

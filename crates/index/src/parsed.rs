@@ -46,18 +46,18 @@ impl ParsedFile {
         let (problem, masking) = store.problem_and_masking(file)?;
         let reading = ParsedFile {
             symbols: store.symbols_in(file)?.into_iter().map(|stored| stored.symbol).collect(),
-            facts: Store::decode(&store.encoded_facts(file)?)?,
+            facts: Store::decompress(&store.encoded_facts(file)?)?,
             mentions: mentions.collect(),
             problem,
             masking,
         };
-        store.retire(path, hash, &Store::encode(&reading))?;
+        store.retire(path, hash, &Store::compress(&reading))?;
         Ok(reading)
     }
 
     /// Whatever fails here, the file can still be parsed.
     pub fn revive(store: &Store, path: &str, hash: i64) -> Option<ParsedFile> {
-        Store::decode(&store.revive(path, hash).ok()??).ok()
+        Store::decompress(&store.revive(path, hash).ok()??).ok()
     }
 }
 

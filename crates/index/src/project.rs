@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 
 use graphflow_graph::{FileId, ProvenUse};
-use graphflow_resolve::{Key, Project};
+use graphflow_resolve::{IncludeCache, Key, Project};
 use graphflow_store::{Catalog, Error, Result, Store};
 use graphflow_syntax::Facts;
 use rustc_hash::FxHashMap;
@@ -13,20 +13,29 @@ use crate::Options;
 pub(crate) struct StoredProject<'s> {
     catalog: &'s Catalog,
     options: &'s Options,
-    ids: FxHashMap<&'s str, FileId>,
+    /// `None` where so few files are resolved that searching the catalog is quicker than filling this.
+    ids: Option<FxHashMap<&'s str, FileId>>,
+    includes: IncludeCache,
     store: Mutex<&'s mut Store>,
-    facts: Vec<OnceLock<Facts>>,
+    facts: Vec<OnceLock<Box<Facts>>>,
     publishers: RwLock<FxHashMap<Key, Vec<FileId>>>,
     /// The resolver cannot fail, so the first failure of the store waits here.
     failure: Mutex<Option<Error>>,
 }
 
 impl<'s> StoredProject<'s> {
-    pub fn new(catalog: &'s Catalog, options: &'s Options, store: &'s mut Store) -> Self {
+    pub fn new(
+        catalog: &'s Catalog,
+        options: &'s Options,
+        store: &'s mut Store,
+        is_bulk: bool,
+    ) -> Self {
         StoredProject {
             catalog,
             options,
-            ids: catalog.files.iter().map(|file| (file.path.as_str(), file.id)).collect(),
+            ids: is_bulk
+                .then(|| catalog.files.iter().map(|file| (file.path.as_str(), file.id)).collect()),
+            includes: IncludeCache::default(),
             store: Mutex::new(store),
             facts: catalog.files.iter().map(|_| OnceLock::new()).collect(),
             publishers: RwLock::default(),
@@ -61,7 +70,14 @@ impl<'s> StoredProject<'s> {
 
 impl Project for StoredProject<'_> {
     fn file_at(&self, path: &str) -> Option<FileId> {
-        self.ids.get(path).copied()
+        match &self.ids {
+            Some(ids) => ids.get(path).copied(),
+            None => self.catalog.at(path).map(|file| file.id),
+        }
+    }
+
+    fn include_cache(&self) -> Option<&IncludeCache> {
+        Some(&self.includes)
     }
 
     fn path(&self, file: FileId) -> &str {
@@ -71,7 +87,7 @@ impl Project for StoredProject<'_> {
     fn facts(&self, file: FileId) -> &Facts {
         self.facts[self.position(file)].get_or_init(|| {
             let encoded = self.store().encoded_facts(file);
-            self.or_default(encoded.and_then(|encoded| Store::decode(&encoded)))
+            self.or_default(encoded.and_then(|encoded| Store::decompress(&encoded)))
         })
     }
 

@@ -71,7 +71,7 @@ pub(crate) fn read(
         lines: text.lines().count() as u32,
         problem: parsed.problem,
         masking: parsed.masking,
-        encoded_facts: Store::encode(&parsed.facts),
+        encoded_facts: Store::compress(&parsed.facts),
         encoded_sequence: Store::encode(&sequence),
         terms: count_terms(path, counts, &parsed.symbols),
         published: published_keys(path, &parsed.facts).into_iter().map(|key| key.0).collect(),

@@ -36,7 +36,7 @@ struct Site<'d> {
 
 /// Replaces what an earlier index proved. Returns the files to resolve again.
 pub(crate) fn import(store: &Store, root: &Path, file: &Path) -> Result<(Vec<FileId>, ScipReport)> {
-    let failed = |cause: String| Error::Scip { file: file.to_owned(), cause };
+    let failed = |cause: String| Error::Input { file: file.to_owned(), cause };
     let (index, written) = load(file).map_err(failed)?;
     let (catalog, mut report) = (store.catalog()?, ScipReport::default());
     let folder = project_folder(&index, &catalog);

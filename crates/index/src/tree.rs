@@ -1,10 +1,11 @@
 //! The files on disk, as a process knows them from one question to the next.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 
 use graphflow_graph::FileId;
-use graphflow_store::{Location, Store};
+use graphflow_store::{Catalog, Location, Store};
 
 use crate::changes::Changes;
 use crate::walk::{Listing, walk};
@@ -20,6 +21,8 @@ pub(crate) struct Tree {
     watcher: Option<Watcher>,
     /// The files that were indexed from it, until they are asked for.
     pub read: BTreeSet<FileId>,
+    /// The last one that an update made, with its generation.
+    pub catalog: Option<(i64, Arc<Catalog>)>,
     problem: Option<Problem>,
     /// A generation of the index, and the only paths in which that can differ from the listing.
     agreed: Option<(i64, BTreeSet<String>)>,
@@ -42,6 +45,7 @@ impl Tree {
             is_followed: false,
             watcher: None,
             read: BTreeSet::new(),
+            catalog: None,
             problem: None,
             agreed: None,
         })

@@ -1,12 +1,13 @@
 //! The pipeline: read what changed, then resolve what those changes can reach.
 
+use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
 use graphflow_graph::{EdgeKind, FileId, NodeId, OpenUse};
 use graphflow_monitor::Phase;
 use graphflow_resolve::{Resolution, Surface, published_keys};
-use graphflow_store::{Derived, Known, Store};
+use graphflow_store::{Catalog, Derived, Known, Store};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,11 +24,11 @@ const MAX_WAITING: usize = 128;
 const RESOLVED_TOGETHER: usize = 4_096;
 /// Changes whenever any key does. A file that failed to resolve depends on it.
 const ANY_KEY: u32 = 0;
-/// An update of no more files than this keeps their text.
-const MAX_KEPT_TEXTS: usize = 32;
+/// An update of no more files than this keeps their text, and prepares nothing for bulk.
+const FEW_FILES: usize = 32;
 
 /// How many files an update dealt with.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Work {
     pub read: usize,
     /// Those of `read` whose content had been parsed before.
@@ -37,21 +38,35 @@ pub struct Work {
     pub removed: usize,
     pub resolved: usize,
     pub scip: Option<ScipReport>,
+    /// The new one, if the update needed it.
+    pub catalog: Option<Arc<Catalog>>,
     /// By path. A file that is being written all the time can be quoted only from here.
     pub texts: FxHashMap<String, String>,
 }
 
 /// Applies `changes` within a write. If the index `is_fresh`, nothing can depend on what is added.
-pub(crate) fn run(changes: Changes, store: &mut Store, is_fresh: bool, job: &Job) -> Result<Work> {
+/// `earlier` is its catalog, if that is at hand.
+pub(crate) fn run(
+    changes: Changes,
+    store: &mut Store,
+    earlier: Option<&Catalog>,
+    is_fresh: bool,
+    job: &Job,
+) -> Result<Work> {
     let (started, mut update) = (Instant::now(), Update::default());
-    update.apply(changes, store, is_fresh, job)?;
+    update.apply(&changes, store, is_fresh, job)?;
     update.work.files.clone_from(&update.added);
     let reading = started.elapsed();
     let (proven, report) =
         job.scip.map(|file| scip::import(store, &job.options.root, file)).transpose()?.unzip();
     update.work.scip = report;
     if update.work.read + update.work.removed > 0 || proven.is_some() {
-        update.resolve(store, proven.unwrap_or_default(), job)?;
+        let catalog = match earlier {
+            Some(earlier) => store.catalog_after(earlier, &changes.paths().collect())?,
+            None => store.catalog()?,
+        };
+        update.resolve(store, &catalog, proven.unwrap_or_default(), job)?;
+        update.work.catalog = Some(Arc::new(catalog));
         store.trim_retired()?;
         store.next_generation()?;
     }
@@ -69,12 +84,12 @@ struct Update {
 impl Update {
     fn apply(
         &mut self,
-        Changes { dirty_files, removed }: Changes,
+        Changes { dirty_files, removed }: &Changes,
         store: &mut Store,
         is_fresh: bool,
         job: &Job,
     ) -> Result<()> {
-        for (path, known) in &removed {
+        for (path, known) in removed {
             self.remove(store, path, known)?;
         }
         let (store, mut done) = (Mutex::new(store), 0);
@@ -83,9 +98,9 @@ impl Update {
             let stamp = dirty.entry.stamp.if_settled();
             (stamp, read(job.options, dirty, (!is_fresh).then_some(&revive)))
         };
-        pipeline(&dirty_files, prepare, |dirty, (stamp, outcome)| {
+        pipeline(dirty_files, prepare, |dirty, (stamp, outcome)| {
             if let Outcome::Read(content) = &outcome
-                && dirty_files.len() <= MAX_KEPT_TEXTS
+                && dirty_files.len() <= FEW_FILES
             {
                 self.work.texts.insert(dirty.entry.path.clone(), content.text.clone());
             }
@@ -167,7 +182,13 @@ impl Update {
     }
 
     /// Also resolves the `others` again.
-    fn resolve(&mut self, store: &mut Store, others: Vec<FileId>, job: &Job) -> Result<()> {
+    fn resolve(
+        &mut self,
+        store: &mut Store,
+        catalog: &Catalog,
+        others: Vec<FileId>,
+        job: &Job,
+    ) -> Result<()> {
         let Job { options, monitor, .. } = *job;
         self.changed_keys.extend((!self.changed_keys.is_empty()).then_some(ANY_KEY));
         let (mut dependents, added) = (
@@ -179,7 +200,6 @@ impl Update {
             store.remove_derived(file)?;
         }
         let proven = FxHashSet::from_iter(store.proven_files()?);
-        let catalog = store.catalog()?;
         let mut files = [dependents, self.added.clone()].concat();
         files.retain(|&file| catalog.get(file).is_ok_and(|file| file.language.family().is_some()));
         files.sort_unstable();
@@ -190,7 +210,7 @@ impl Update {
             ..Resolution::default()
         };
         for some in files.chunks(RESOLVED_TOGETHER) {
-            let project = StoredProject::new(&catalog, options, store);
+            let project = StoredProject::new(catalog, options, store, some.len() > FEW_FILES);
             let resolve = |&file: &FileId| {
                 let uses = if proven.contains(&file) { project.proven(file) } else { Vec::new() };
                 contained(|| graphflow_resolve::resolve(&project, file, &uses))
@@ -214,6 +234,7 @@ impl Update {
                 self.work.resolved += 1;
                 report(monitor, Phase::Resolving, self.work.resolved, files.len())
             })?;
+            store.batch_lookups()?;
         }
         Ok(())
     }

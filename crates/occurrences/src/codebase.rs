@@ -131,7 +131,7 @@ impl<'s> Codebase<'s> {
         let row = self.snapshot.file(file)?;
         let is_code = row.language.family().is_some();
         let facts = if with_facts || !is_code {
-            Store::decode(&self.snapshot.store.encoded_facts(file)?)?
+            Store::decompress(&self.snapshot.store.encoded_facts(file)?)?
         } else {
             Facts { language: row.language, ..Facts::default() }
         };
@@ -206,7 +206,10 @@ impl Project for Codebase<'_> {
         let position = self.snapshot.catalog.position(file).expect("ids come from the catalog");
         self.stored[position].get_or_init(|| {
             self.or_default(
-                self.snapshot.store.encoded_facts(file).and_then(|encoded| Store::decode(&encoded)),
+                self.snapshot
+                    .store
+                    .encoded_facts(file)
+                    .and_then(|encoded| Store::decompress(&encoded)),
             )
         })
     }

@@ -9,6 +9,7 @@ mod conversions;
 mod edges;
 mod evaluate;
 mod globs;
+mod includes;
 mod inspect;
 mod keys;
 mod lineage;
@@ -27,6 +28,7 @@ mod units;
 use graphflow_graph::{Edge, FileId, OpenUse, ProvenUse, Tally};
 use graphflow_syntax::Facts;
 
+pub use includes::IncludeCache;
 pub use inspect::{Gap, Inspector, Meaning, Shape, Target};
 pub use keys::Key;
 pub use surface::{Surface, published_keys};
@@ -40,6 +42,10 @@ pub trait Project {
     fn repository(&self, path: &str) -> &str;
     /// The files whose [`published_keys`] hold `key`, ordered by path.
     fn publishers(&self, key: Key) -> Vec<FileId>;
+    /// Only for a project that does not itself track what is read.
+    fn include_cache(&self) -> Option<&IncludeCache> {
+        None
+    }
 }
 
 #[derive(Debug, Default, PartialEq)]

@@ -1,6 +1,7 @@
 //! The state of resolving one file, and the only ways to read other files.
 //!
-//! Nothing is remembered from one file to the next, so a result cannot depend on their order.
+//! Nothing but C's includes is remembered from one file to the next, so a result cannot depend on
+//! their order.
 
 use std::rc::Rc;
 
@@ -105,6 +106,10 @@ impl<'p> Resolver<'p> {
         let result = step(self);
         self.depth -= 1;
         Some(result)
+    }
+
+    pub fn include_cache(&self) -> Option<&'p crate::IncludeCache> {
+        self.project.include_cache()
     }
 
     pub fn path(&self, file: FileId) -> &'p str {

@@ -116,6 +116,27 @@ impl Workspace {
         attempt(&job)
     }
 
+    /// Makes the next update start from an index that [`Self::save_index`] wrote.
+    pub fn start_index_from(&self, file: &Path, monitor: &dyn Monitor) -> Result<()> {
+        let config = self.config()?;
+        let (options, storage) = (self.options(&config)?, self.storage(&config)?);
+        let (options, location, mode) = (&options, &storage.location, Mode::Refresh);
+        let job = Job { options, location, mode, on_change: None, monitor, scip: None };
+        if !self.shared.indexer.start_from(file, &job)? {
+            notice(format!(
+                "{} is from a build that indexes differently, so it was not used",
+                file.display()
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn save_index(&self, file: &Path, monitor: &dyn Monitor) -> Result<()> {
+        self.host().with_current(Purpose::Continuation, monitor, |current| {
+            Ok(graphflow_index::save(current.snapshot.store, file)?)
+        })
+    }
+
     /// Where the index cannot be written, it still answers questions.
     fn update(&self, job: &Job, purpose: Purpose) -> Result<Updated> {
         let indexer = &self.shared.indexer;
@@ -129,6 +150,9 @@ impl Workspace {
             }
             updated => updated?,
         };
+        if let Some(catalog) = &updated.work.catalog {
+            self.shared.cache.keep_catalog(updated.store.generation()?, catalog.clone());
+        }
         updated.warnings.iter().cloned().for_each(notice);
         if let Watching::Failed { cause } = &updated.watching {
             notice(format!("changes cannot be watched, so the files are listed instead: {cause}"));

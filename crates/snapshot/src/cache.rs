@@ -54,6 +54,14 @@ impl Default for QueryCache {
     }
 }
 
+impl QueryCache {
+    /// Spares the next question from reading the catalog that an update has just made.
+    pub fn keep_catalog(&self, generation: Generation, catalog: Arc<Catalog>) {
+        self.catalog.clear();
+        self.catalog.insert(generation, catalog);
+    }
+}
+
 fn by_length<K: Eq + std::hash::Hash, V: Clone>(capacity: u64) -> Cache<K, V, ByLength>
 where
     ByLength: Weighter<K, V>,

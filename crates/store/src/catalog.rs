@@ -41,6 +41,8 @@ pub struct Catalog {
     pub source_files: usize,
     pub mean_body_terms: f64,
     pub mean_name_terms: f64,
+    /// The positions and stored roles of the files that were built from others.
+    compiled: Vec<(usize, Role)>,
     positions: FxHashMap<FileId, usize>,
     stems: OnceLock<FxHashMap<String, Vec<usize>>>,
 }
@@ -53,6 +55,7 @@ impl Catalog {
         };
         let mut catalog = Catalog {
             source_files: 0,
+            compiled: Vec::new(),
             mean_body_terms: mean(|file| file.body_terms),
             mean_name_terms: mean(|file| file.name_terms),
             positions: files
@@ -65,7 +68,8 @@ impl Catalog {
         };
         for position in 0..catalog.files.len() {
             if catalog.is_compiled(&catalog.files[position]) {
-                catalog.files[position].role = Role::Vendored;
+                let stored = std::mem::replace(&mut catalog.files[position].role, Role::Vendored);
+                catalog.compiled.push((position, stored));
             }
         }
         catalog.source_files =
@@ -73,19 +77,25 @@ impl Catalog {
         catalog
     }
 
+    pub(crate) fn stored_rows(&self) -> Vec<FileRow> {
+        let mut files = self.files.clone();
+        self.compiled.iter().for_each(|&(position, role)| files[position].role = role);
+        files
+    }
+
     /// Whether it is JavaScript that was built from TypeScript beside it, or under a nearby `src`.
     fn is_compiled(&self, file: &FileRow) -> bool {
+        if file.language != Language::JavaScript {
+            return false;
+        }
         let base = file.without_extension();
         let under_src = base.match_indices('/').map(|(end, _)| {
             let start = base[..end].rfind('/').map_or(0, |slash| slash + 1);
             format!("{}src{}", &base[..start], &base[end..])
         });
-        file.language == Language::JavaScript
-            && under_src.chain([base.to_owned()]).any(|base| {
-                ["ts", "tsx"]
-                    .iter()
-                    .any(|extension| self.at(&format!("{base}.{extension}")).is_some())
-            })
+        under_src.chain([base.to_owned()]).any(|base| {
+            ["ts", "tsx"].iter().any(|extension| self.at(&format!("{base}.{extension}")).is_some())
+        })
     }
 
     /// The positions of the files whose name is `stem` and an extension.

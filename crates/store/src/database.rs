@@ -1,5 +1,6 @@
 //! Opening the database, and its transactions.
 
+use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::backup::{Backup, StepResult};
@@ -20,8 +21,7 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const WAIT_PER_MIB: Duration = Duration::from_millis(10);
 
 const INDEXES: &str = "
-    CREATE INDEX IF NOT EXISTS symbols_by_name ON symbols (name COLLATE NOCASE);
-    CREATE INDEX IF NOT EXISTS edges_by_source ON edges (source);
+    CREATE INDEX IF NOT EXISTS symbols_by_name ON symbols (name_hash);
     CREATE INDEX IF NOT EXISTS edges_by_target ON edges (target);
     CREATE INDEX IF NOT EXISTS open_uses_by_name ON open_uses (name);";
 
@@ -52,6 +52,24 @@ impl Store {
             | OpenFlags::SQLITE_OPEN_URI
             | OpenFlags::SQLITE_OPEN_NOFOLLOW;
         Store::at(location, Connection::open_with_flags(uri.as_str(), flags)?, None)
+    }
+
+    /// Opens what [`Self::save`] wrote.
+    pub fn open_saved(file: &Path) -> Result<Store> {
+        let store = Store::configured(
+            Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?,
+            None,
+        )?;
+        let sql = "SELECT application_id = ? AND journal_mode != 'wal' FROM pragma_application_id, pragma_journal_mode";
+        let is_saved: bool = store.db.query_row(sql, [APPLICATION_ID], |row| row.get(0))?;
+        is_saved.then_some(store).ok_or_else(|| Error::NotAnIndex(file.to_owned()))
+    }
+
+    /// Copies the index into an empty file, which needs no log beside it.
+    pub fn save(&self, file: &Path) -> Result<()> {
+        let mut saved = Store::configured(Connection::open(file)?, None)?;
+        saved.copy(self)?;
+        Ok(saved.db.query_row("PRAGMA journal_mode = DELETE", [], |_| Ok(()))?)
     }
 
     pub fn in_memory() -> Result<Store> {

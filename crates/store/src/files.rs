@@ -1,9 +1,8 @@
 //! Reading what is known of each file.
 
 use graphflow_graph::{FileId, Role, Tally};
-use rusqlite::Row;
+use rusqlite::{Params, Row};
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::de::DeserializeOwned;
 
 use crate::{Catalog, Error, FileRow, Masking, Result, Store};
 
@@ -41,13 +40,32 @@ fn masking(row: &Row, column: usize) -> Result<Masking> {
 
 impl Store {
     pub fn catalog(&self) -> Result<Catalog> {
-        let sql = "SELECT id, path, language, role, hash, lines, body_terms, name_terms, problem, masking FROM files ORDER BY path";
-        let files = self.rows(sql, [], |row| {
+        Ok(Catalog::of(self.file_rows("ORDER BY path", [])?))
+    }
+
+    /// The same, given the catalog from before the files at `paths` changed.
+    pub fn catalog_after(&self, earlier: &Catalog, paths: &FxHashSet<&str>) -> Result<Catalog> {
+        let mut files = earlier.stored_rows();
+        files.retain(|file| !paths.contains(&*file.path));
+        for path in paths {
+            files.extend(self.file_rows("WHERE path = ?", [path])?);
+        }
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(Catalog::of(files))
+    }
+
+    fn file_rows(&self, clause: &str, params: impl Params) -> Result<Vec<FileRow>> {
+        let sql = format!(
+            "SELECT id, path, language, role, hash, lines, body_terms, name_terms, problem, masking FROM files {clause}"
+        );
+        self.rows(&sql, params, |row| {
             Ok(FileRow {
                 id: FileId(row.get(0)?),
                 path: row.get(1)?,
                 language: row
-                    .get::<_, String>(2)?
+                    .get_ref(2)?
+                    .as_str()
+                    .unwrap_or_default()
                     .parse()
                     .map_err(|_| Error::Damaged("a file has no known language".into()))?,
                 role: code(row, 3, Role::from_repr)?,
@@ -58,8 +76,7 @@ impl Store {
                 problem: row.get(8)?,
                 masking: masking(row, 9)?,
             })
-        })?;
-        Ok(Catalog::of(files))
+        })
     }
 
     pub fn known_files(&self) -> Result<FxHashMap<String, Known>> {
@@ -89,7 +106,7 @@ impl Store {
         self.rows("SELECT path, reason FROM rejected", [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
-    /// The encoded facts of a file. Decoding is apart, so that it needs no connection.
+    /// The compressed facts of a file. Decoding is apart, so that it needs no connection.
     pub fn encoded_facts(&self, file: FileId) -> Result<Vec<u8>> {
         Ok(self
             .db
@@ -97,30 +114,10 @@ impl Store {
             .query_row([file.0], |row| row.get(0))?)
     }
 
-    pub fn decode<T: DeserializeOwned>(encoded: &[u8]) -> Result<T> {
-        Ok(postcard::from_bytes(encoded)?)
-    }
-
     pub fn publishers(&self, key: u64) -> Result<Vec<FileId>> {
         self.rows("SELECT file FROM published WHERE key = ?", [key as i64], |row| {
             Ok(FileId(row.get(0)?))
         })
-    }
-
-    /// The files whose resolution looked up any of `keys`.
-    pub fn dependents(&self, keys: &FxHashSet<u32>) -> Result<Vec<FileId>> {
-        if keys.is_empty() {
-            return Ok(Vec::new());
-        }
-        let files = self.rows("SELECT file, lookups FROM resolutions", [], |row| {
-            let depends = blob(row, 1)?
-                .as_chunks()
-                .0
-                .iter()
-                .any(|&key| keys.contains(&u32::from_le_bytes(key)));
-            Ok(depends.then_some(FileId(row.get(0)?)))
-        })?;
-        Ok(files.into_iter().flatten().collect())
     }
 
     /// The file, the line and the specifier of each import that leads to no file of the project.

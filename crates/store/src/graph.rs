@@ -5,6 +5,7 @@ use graphflow_graph::{
 };
 use rusqlite::Row;
 
+use crate::encoding::{name_hash, with_name};
 use crate::files::code;
 use crate::{Error, Result, Store};
 
@@ -52,33 +53,36 @@ pub(crate) fn row_range(file: FileId) -> [i64; 2] {
 }
 
 fn symbol(row: &Row) -> Result<StoredSymbol> {
-    let id = NodeId(row.get(0)?);
+    let (id, name, start): (_, String, u32) = (NodeId(row.get(0)?), row.get(3)?, row.get(7)?);
+    let text = |column| {
+        let rest =
+            row.get_ref(column)?.as_str().map_err(|error| Error::Damaged(error.to_string()))?;
+        with_name(rest, row.get(column + 1)?, &name)
+    };
     let symbol = Symbol {
         key: id.key(),
-        parent: NodeId(row.get(1)?).key(),
+        parent: SymbolKey(row.get(1)?),
         kind: code(row, 2, SymbolKind::from_repr)?,
-        name: row.get(3)?,
-        qualified_name: row.get(4)?,
-        span: Span { start: row.get(5)?, end: row.get(6)? },
-        line: row.get(7)?,
-        signature: row.get(8)?,
-        doc: row.get(9)?,
+        qualified_name: text(5)?,
+        span: Span { start, end: start.wrapping_add_signed(row.get(8)?) },
+        line: start.wrapping_add_signed(row.get(9)?),
+        signature: text(10)?,
+        doc: row.get(12)?,
+        name,
     };
     Ok(StoredSymbol { file: id.file(), symbol })
 }
 
 fn edge(row: &Row) -> Result<Edge> {
-    let (source, target) = (NodeId(row.get(1)?), NodeId(row.get(2)?));
-    let (kind, written_in) =
-        (code(row, 3, EdgeKind::from_repr)?, FileId((row.get::<_, i64>(0)? >> 32) as u32));
+    let source = NodeId(row.get(0)?);
     Ok(Edge {
         source,
-        target,
-        kind,
-        written_in,
-        line: row.get(4)?,
-        name: row.get(5)?,
-        is_direct: row.get(6)?,
+        target: NodeId(row.get(3)?),
+        kind: code(row, 4, EdgeKind::from_repr)?,
+        written_in: Some(FileId(row.get(1)?)).filter(|file| file.0 != 0).unwrap_or(source.file()),
+        line: row.get(5)?,
+        name: row.get(6)?,
+        is_direct: row.get(7)?,
         origin: None,
     })
 }
@@ -112,13 +116,19 @@ impl Store {
 
     /// Ignores the case of ASCII letters.
     pub fn symbols_named(&self, name: &str) -> Result<Vec<StoredSymbol>> {
-        self.rows("SELECT * FROM symbols WHERE name = ? COLLATE NOCASE", [name], symbol)
+        let query = "SELECT * FROM symbols WHERE name_hash = ? AND name = ? COLLATE NOCASE";
+        self.rows(query, (name_hash(name), name), symbol)
     }
 
     /// The file of each of the first symbols with this name.
     pub fn files_defining(&self, name: &str, limit: usize) -> Result<Vec<FileId>> {
-        let query = "SELECT * FROM symbols WHERE name = ? COLLATE NOCASE LIMIT ?";
-        self.rows(query, (name, limit as i64), |row| Ok(symbol(row)?.file))
+        let query =
+            "SELECT id FROM symbols WHERE name_hash = ? AND name = ? COLLATE NOCASE LIMIT ?";
+        self.rows(
+            query,
+            (name_hash(name), name, limit as i64),
+            |row| Ok(NodeId(row.get(0)?).file()),
+        )
     }
 
     pub fn symbol_names(&self) -> Result<Vec<String>> {
@@ -144,7 +154,10 @@ impl Store {
 
     /// The edges that the lines of `file` spell out.
     pub fn edges_written_in(&self, file: FileId) -> Result<Vec<Edge>> {
-        self.rows("SELECT * FROM edges WHERE id BETWEEN ? AND ?", row_range(file), edge)
+        let [first, last] = node_range(file);
+        let sql = "SELECT * FROM edges WHERE source BETWEEN ? AND ? AND written_in = 0
+            UNION ALL SELECT * FROM edges WHERE written_in = ? AND written_in != 0";
+        self.rows(sql, [first, last, file.0.into()], edge)
     }
 
     /// The uses whose last name is `name`.

@@ -3,10 +3,12 @@
 
 mod catalog;
 mod database;
+mod encoding;
 mod files;
 mod graph;
 mod location;
 mod lock;
+mod lookups;
 mod masking;
 mod parse_cache;
 mod proven;

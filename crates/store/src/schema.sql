@@ -13,7 +13,7 @@ CREATE TABLE files (
     body_terms INTEGER NOT NULL,
     name_terms INTEGER NOT NULL,
     problem TEXT,
-  masking BLOB
+    masking BLOB
 );
 
 -- Files that were read only to be left out, so that they are not read again.
@@ -28,32 +28,46 @@ CREATE TABLE sequences (file INTEGER PRIMARY KEY, terms BLOB NOT NULL);
 CREATE TABLE published (key INTEGER, file INTEGER, PRIMARY KEY (key, file)) WITHOUT ROWID;
 -- What a SCIP index says of the version of a file with this hash.
 CREATE TABLE proven (path TEXT PRIMARY KEY, hash INTEGER NOT NULL, uses BLOB NOT NULL);
-CREATE TABLE resolutions (file INTEGER PRIMARY KEY, tally BLOB NOT NULL, unresolved_imports BLOB NOT NULL, warnings TEXT NOT NULL, lookups BLOB NOT NULL);
+CREATE TABLE resolutions (file INTEGER PRIMARY KEY, tally BLOB NOT NULL, unresolved_imports BLOB NOT NULL, warnings TEXT NOT NULL);
 
--- `id` and `parent` are node ids, so one file's symbols form a range. `parent` is the contains edge.
+-- The keys that resolving each file looked up; see lookups.rs. `id` is a bucket and a batch.
+CREATE TABLE recent_lookups (file INTEGER PRIMARY KEY, keys BLOB NOT NULL);
+CREATE TABLE lookups (id INTEGER PRIMARY KEY, bucket BLOB NOT NULL);
+CREATE TABLE batched (file INTEGER PRIMARY KEY, batch INTEGER NOT NULL);
+
+-- `id` is a node id, so one file's symbols form a range. `parent` is a key in it: the contains edge.
+-- `qualified_name` and `signature` leave out the name, and the column after each says where it goes.
 CREATE TABLE symbols (
     id INTEGER PRIMARY KEY,
     parent INTEGER NOT NULL,
     kind INTEGER NOT NULL,
     name TEXT NOT NULL,
+    name_hash INTEGER NOT NULL,
     qualified_name TEXT NOT NULL,
+    in_qualified_name INTEGER,
     start_line INTEGER NOT NULL,
-    end_line INTEGER NOT NULL,
-    line INTEGER NOT NULL,
+    lines_to_end INTEGER NOT NULL,
+    lines_to_name INTEGER NOT NULL,
     signature TEXT NOT NULL,
+    in_signature INTEGER,
     doc TEXT NOT NULL
 );
 
--- In these two, the high 32 bits of `id` are the file that the row was derived from.
+-- `written_in` is the file that the row was derived from, or 0 for the source's own.
 CREATE TABLE edges (
-    id INTEGER PRIMARY KEY,
-    source INTEGER NOT NULL,
+    source INTEGER,
+    written_in INTEGER,
+    number INTEGER,
     target INTEGER NOT NULL,
     kind INTEGER NOT NULL,
     line INTEGER NOT NULL,
     name TEXT NOT NULL,
-    is_direct INTEGER NOT NULL
-);
+    is_direct INTEGER NOT NULL,
+    PRIMARY KEY (source, written_in, number)
+) WITHOUT ROWID;
+CREATE INDEX edges_written_elsewhere ON edges (written_in) WHERE written_in != 0;
+
+-- The high 32 bits of `id` are the file that the row was derived from.
 CREATE TABLE open_uses (
     id INTEGER PRIMARY KEY,
     source INTEGER NOT NULL,
@@ -71,4 +85,6 @@ CREATE TABLE links (source INTEGER, target INTEGER, weight INTEGER NOT NULL, PRI
 CREATE VIRTUAL TABLE terms USING fts5(
     tokens, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars ':'"
 );
+-- Holding more in memory makes fewer segments to merge.
+INSERT INTO terms (terms, rank) VALUES ('hashsize', 8388608);
 CREATE VIRTUAL TABLE postings USING fts5vocab(terms, instance);

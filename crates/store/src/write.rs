@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use graphflow_graph::{Edge, FileId, Language, NodeId, OpenUse, Role, Symbol, Tally};
 use rusqlite::params;
-use serde::Serialize;
 
+use crate::encoding::{name_hash, without_name};
 use crate::graph::{node_range, row_range};
 use crate::{Masking, Result, Store};
 
@@ -35,10 +35,6 @@ pub struct Derived<'d> {
 }
 
 impl Store {
-    pub fn encode(value: &impl Serialize) -> Vec<u8> {
-        postcard::to_stdvec(value).expect("plain data encodes")
-    }
-
     /// Adds a file. `id` is the one that it had before [`Self::remove_file`], if it had one.
     pub fn add_file(
         &self,
@@ -74,21 +70,27 @@ impl Store {
         let mut symbols: Vec<&Symbol> = file.symbols.iter().collect();
         symbols.sort_by_key(|symbol| symbol.key);
         let mut insert =
-            self.writing("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+            self.writing("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
         for Symbol { key, parent, kind, name, qualified_name, span, line, signature, doc } in
             symbols
         {
-            let [node, parent] = [key, parent].map(|&key| NodeId::new(id, key).0);
+            let [qualified_name, signature] =
+                [qualified_name, signature].map(|text| without_name(text, name));
+            let [length, offset] =
+                [span.end, *line].map(|line| i64::from(line) - i64::from(span.start));
             insert.execute(params![
-                node,
-                parent,
+                NodeId::new(id, *key).0,
+                parent.0,
                 *kind as u8,
                 name,
-                qualified_name,
+                name_hash(name),
+                qualified_name.0,
+                qualified_name.1,
                 span.start,
-                span.end,
-                line,
-                signature,
+                length,
+                offset,
+                signature.0,
+                signature.1,
                 doc
             ])?;
         }
@@ -116,7 +118,12 @@ impl Store {
     }
 
     pub fn remove_derived(&self, file: FileId) -> Result<()> {
-        self.run("DELETE FROM edges WHERE id BETWEEN ? AND ?", row_range(file))?;
+        self.run(
+            "DELETE FROM edges WHERE source BETWEEN ? AND ? AND written_in = 0",
+            node_range(file),
+        )?;
+        self.run("DELETE FROM edges WHERE written_in = ? AND written_in != 0", [file.0])?;
+        self.remove_lookups(file)?;
         self.run("DELETE FROM open_uses WHERE id BETWEEN ? AND ?", row_range(file))?;
         self.run("DELETE FROM links WHERE source = ?", [file.0])?;
         self.run("DELETE FROM resolutions WHERE file = ?", [file.0])
@@ -124,11 +131,12 @@ impl Store {
 
     pub fn add_derived(&self, file: FileId, derived: &Derived) -> Result<()> {
         let mut links: BTreeMap<FileId, u32> = BTreeMap::new();
-        let mut insert = self.writing("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?)")?;
-        for (id, edge) in (row_range(file)[0]..).zip(derived.edges) {
+        let mut insert = self.writing("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
+        for (number, edge) in (0..).zip(derived.edges) {
             insert.execute(params![
-                id,
                 edge.source.0,
+                if edge.source.file() == file { 0 } else { file.0 },
+                number,
                 edge.target.0,
                 edge.kind as u8,
                 edge.line,
@@ -142,11 +150,11 @@ impl Store {
             self.run("INSERT INTO links VALUES (?, ?, ?)", [file.0, target.0, weight])?;
         }
         self.add_open_uses(file, derived.open_uses)?;
-        let lookups: Vec<u8> = derived.lookups.iter().flat_map(|key| key.to_le_bytes()).collect();
+        self.add_lookups(file, derived.lookups)?;
         let (tally, warnings) = (Store::encode(&derived.tally), derived.warnings.join("\n"));
         self.run(
-            "INSERT INTO resolutions VALUES (?, ?, ?, ?, ?)",
-            params![file.0, tally, Store::encode(&derived.unresolved_imports), warnings, lookups],
+            "INSERT INTO resolutions VALUES (?, ?, ?, ?)",
+            params![file.0, tally, Store::encode(&derived.unresolved_imports), warnings],
         )
     }
 

@@ -222,7 +222,7 @@ pub enum Command {
     Hook(setup::Hook),
 }
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 pub struct Index {
     /// The root
     pub path: Option<PathBuf>,
@@ -235,6 +235,12 @@ pub struct Index {
     /// Take this SCIP index's word for each file that has not changed since it was written
     #[arg(long, value_name = "FILE", conflicts_with = "watch")]
     pub scip: Option<PathBuf>,
+    /// Start from an index that --save wrote, and read only what differs
+    #[arg(long, value_name = "FILE", conflicts_with = "rebuild")]
+    pub from: Option<PathBuf>,
+    /// Also write the index to this file, for other checkouts to start from
+    #[arg(long, value_name = "FILE", conflicts_with = "watch")]
+    pub save: Option<PathBuf>,
 }
 
 #[derive(Debug, Subcommand)]

@@ -54,10 +54,22 @@ pub(super) fn request_of(command: &Command) -> Result<Option<(Request, Line, Opt
             executor: Executor { executor: None, .. },
             ..
         }) => (Request::Run(read_query(task.clone())?), lines::RUN, None),
-        Command::Index(Index { path, rebuild, watch: false, scip: None })
-        | Command::Graph(Graph::Index(Index { path, rebuild, watch: false, scip: None })) => {
-            index(*rebuild, path)
-        }
+        Command::Index(Index {
+            path,
+            rebuild,
+            watch: false,
+            scip: None,
+            from: None,
+            save: None,
+        })
+        | Command::Graph(Graph::Index(Index {
+            path,
+            rebuild,
+            watch: false,
+            scip: None,
+            from: None,
+            save: None,
+        })) => index(*rebuild, path),
         Command::Graph(Graph::Rebuild { path }) => index(true, path),
         Command::Graph(Graph::Inspect { .. }) => (
             Request::Inspect { nodes: USUAL_NODE_LIMIT, edges: USUAL_EDGE_LIMIT },

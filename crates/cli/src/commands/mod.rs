@@ -277,9 +277,10 @@ impl Invocation {
         }
     }
 
-    fn index(&self, Index { path, rebuild, watch, scip }: Index) -> Result<()> {
+    fn index(&self, Index { path, rebuild, watch, scip, from, save }: Index) -> Result<()> {
         let workspace = self.workspace_at(path)?;
         let (mode, mut is_first) = (if rebuild { Mode::Rebuild } else { Mode::Refresh }, true);
+        from.map_or(Ok(()), |file| workspace.start_index_from(&file, &self.bar))?;
         if watch {
             return workspace.watch(mode, &self.bar, |report| {
                 match std::mem::take(&mut is_first) {
@@ -289,6 +290,7 @@ impl Invocation {
             });
         }
         let report = workspace.index_all(mode, scip.as_deref(), &self.bar)?;
+        save.map_or(Ok(()), |file| workspace.save_index(&file, &self.bar))?;
         self.answer(&report, &report)?;
         report.embedding_problem.map_or(Ok(()), |problem| Err(graphflow_error::error!(problem)))
     }
@@ -330,7 +332,7 @@ impl Invocation {
             Graph::Enrich(enrich) => return self.enrich(enrich),
             Graph::Index(index) => return self.index(index),
             Graph::Rebuild { path } => {
-                return self.index(Index { path, rebuild: true, watch: false, scip: None });
+                return self.index(Index { path, rebuild: true, ..Index::default() });
             }
             Graph::Inspect { limit } => {
                 let limit =

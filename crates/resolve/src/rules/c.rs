@@ -1,11 +1,7 @@
 //! C, C++ and Objective-C: includes, and joining a declaration to its definition.
 
-use std::rc::Rc;
-
-use graphflow_graph::{Language, SymbolKind};
-use graphflow_syntax::Manifest;
-use graphflow_syntax::facts::{Expr, IMPLIED, INCLUDES, ScopeId};
-use rustc_hash::FxHashSet;
+use graphflow_graph::SymbolKind;
+use graphflow_syntax::facts::{Expr, IMPLIED, ScopeId};
 
 use super::kit::*;
 use crate::conversions::Conversion;
@@ -43,40 +39,12 @@ impl Rules for Included {
         prelude!("cpp.hpp")
     }
 
-    /// Where the compiler's include path is unknown, the usual places stand in for it.
     fn locate<'p>(&self, r: &mut Resolver<'p>, from: FileId, specifier: &'p str) -> Ty<'p> {
-        let (header, is_quoted) = (specifier.trim_matches(['<', '>']), !specifier.starts_with('<'));
-        let mut files = r.publishers(Topic::FileName, RelPath::new(header).name());
-        let layouts: &[&str] = if is_quoted { &["", "include", "src"] } else { &["include"] };
-        let places = r.folders_around(from).flat_map(|folder| {
-            layouts.iter().filter_map(move |layout| {
-                RelPath::new(&RelPath::new(folder).join(layout)?).join(header)
-            })
-        });
-        let beside =
-            RelPath::new(RelPath::new(r.path(from)).folder()).join(header).filter(|_| is_quoted);
-        let compiled = Vec::from_iter(
-            include_path(r).into_iter().filter_map(|folder| RelPath::new(folder).join(header)),
-        );
-        let usual = beside
-            .into_iter()
-            .chain(compiled)
-            .chain(places)
-            .take_while(|_| !files.is_empty())
-            .find_map(|place| files.iter().copied().find(|&file| r.path(file) == place));
-        // `<string.h>` is the system's, even if some folder of the project has one too.
-        files.retain(|&file| {
-            let is_framework = r.facts(from).language == Language::ObjectiveC
-                && RelPath::new(r.path(file))
-                    .ancestors()
-                    .any(|folder| RelPath::new(folder).name() == RelPath::new(header).folder());
-            (is_framework || format!("/{}", r.path(file)).ends_with(&format!("/{header}")))
-                && (is_quoted || header.contains('/'))
-        });
-        match (usual, &files[..]) {
-            (Some(file), _) | (None, &[file]) => r.exports(file),
-            _ if is_quoted => Ty::Missing,
-            _ => Ty::Foreign(""),
+        let folders = r.include_path();
+        match r.header(from, specifier, &folders) {
+            Some(file) => r.exports(file),
+            None if specifier.starts_with('<') => Ty::Foreign(""),
+            None => Ty::Missing,
         }
     }
 
@@ -145,7 +113,7 @@ impl Rules for Included {
 
     /// A header also sees what was included before it, by the file being resolved.
     fn sees(&self, r: &mut Resolver, from: FileId, other: FileId) -> bool {
-        included(r, r.file).contains(&other) || included(r, from).contains(&other)
+        r.included(r.file).contains(&other) || r.included(from).contains(&other)
     }
 
     fn definitions_of(&self, r: &mut Resolver, declaration: DefRef) -> Vec<DefRef> {
@@ -175,36 +143,6 @@ impl Rules for Included {
         definitions.retain(|def| Some(depth(def)) == nearest);
         if is_one_file(&definitions) { definitions } else { vec![declaration] }
     }
-}
-
-/// The folders that the file being resolved is compiled with, where a build has listed them.
-fn include_path<'p>(r: &mut Resolver<'p>) -> Vec<&'p str> {
-    let path = r.path(r.file);
-    let each = r.publishers(Topic::Folder, "").into_iter().map(|file| match r.manifest(file) {
-        Some(Manifest::CompileCommands(commands)) => commands.include_path(path),
-        _ => Vec::new(),
-    });
-    each.into_iter().find(|folders| !folders.is_empty()).unwrap_or_default()
-}
-
-/// `file` and everything that it includes, at any depth.
-fn included(r: &mut Resolver, file: FileId) -> Rc<FxHashSet<FileId>> {
-    if let Some(known) = r.included.get(&file) {
-        return known.clone();
-    }
-    let (mut all, mut pending) = (FxHashSet::from_iter([file]), vec![file]);
-    while let Some(file) = pending.pop() {
-        let facts = r.facts(file);
-        for include in r.bindings(file, ScopeId::FILE, INCLUDES) {
-            if let Expr::Module(specifier) = facts[include.target]
-                && let Ty::Scope(header, ..) = r.module(file, &facts[specifier])
-                && all.insert(header)
-            {
-                pending.push(header);
-            }
-        }
-    }
-    r.included.entry(file).or_insert(Rc::new(all)).clone()
 }
 
 /// Everything that the linker would give the same name as `declaration`.

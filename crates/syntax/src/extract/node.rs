@@ -10,9 +10,7 @@ pub(crate) trait NodeExt<'t>: Sized {
     fn part(self, kind: &str) -> Option<Node<'t>>;
     fn is(self, kind: &str) -> bool;
 
-    fn first(self) -> Option<Node<'t>> {
-        self.parts().first().copied()
-    }
+    fn first(self) -> Option<Node<'t>>;
 
     fn last(self) -> Option<Node<'t>> {
         self.parts().pop()
@@ -46,6 +44,12 @@ impl<'t, N: Into<Option<Node<'t>>>> NodeExt<'t> for N {
     fn parts(self) -> Vec<Node<'t>> {
         let Some(node) = self.into() else { return Vec::new() };
         node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+    }
+
+    fn first(self) -> Option<Node<'t>> {
+        let node = self.into()?;
+        let first = node.named_child(0)?;
+        if first.is_extra() { node.parts().first().copied() } else { Some(first) }
     }
 
     fn part(self, kind: &str) -> Option<Node<'t>> {
