@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Count the instructions of a cold index and of questions, which a noisy machine does not change.
 
-It needs Valgrind, and takes about fifty times as long as the commands do, so give it a small project.
+It needs Valgrind, which is about fifty times as slow, so give it a small project.
 """
 
 from __future__ import annotations

@@ -56,7 +56,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     Surface::of(path, &parsed.facts);
     let published = published_keys(path, &parsed.facts);
-    for edge in resolve(&OneFile { path, facts: &parsed.facts, published }, FILE).edges {
+    for edge in resolve(&OneFile { path, facts: &parsed.facts, published }, FILE, &[]).edges {
         for end in [edge.source, edge.target] {
             assert!(end == FILE.into() || keys.contains(&end.key()), "{edge:?} leads to nothing");
         }

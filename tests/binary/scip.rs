@@ -114,7 +114,7 @@ fn a_symbol_that_it_does_not_pin_down_changes_nothing() {
     let occurrences = vec![
         occurrence([0, 4, 5], "s pip own 1 twice().", DEFINITION),
         occurrence([1, 4, 5], "s pip own 1 twice().", DEFINITION),
-        occurrence([2, 0, 1], "s pip own 1 installed/a().", 0),
+        occurrence([2, 0, 1], "s pip Own 1 installed/a().", 0),
         occurrence([3, 0, 1], "s pip own 1 twice().", 0),
     ];
     let document =

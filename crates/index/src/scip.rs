@@ -151,9 +151,10 @@ fn project_folder<'c>(index: &Index, catalog: &'c Catalog) -> &'c str {
     best.map_or("", |(folder, _)| folder)
 }
 
-/// A symbol is `scheme manager package version path`, or `local id`.
-fn package(symbol: &str) -> Option<&str> {
-    symbol.split(' ').nth(2)
+/// A symbol is `scheme manager package version path`, or `local id`. An installed copy of a package
+/// may spell its name in another way.
+fn package(symbol: &str) -> Option<String> {
+    symbol.split(' ').nth(2).map(|name| name.to_lowercase().replace('_', "-"))
 }
 
 /// A local symbol is one only within its document.

@@ -63,7 +63,10 @@ pub(super) fn shape(symbols: &[StoredSymbol], index: usize, matches: &Matches) -
         documented: f64::from(!symbol.doc.is_empty()),
         private: f64::from(is_private),
         constructor: f64::from(is_named_as_owner || CONSTRUCTORS.contains(&&*symbol.name)),
-        callable: f64::from(symbol.kind.is_callable() || symbol.kind == SymbolKind::Section),
+        callable: f64::from(
+            symbol.kind.is_callable()
+                || matches!(symbol.kind, SymbolKind::Section | SymbolKind::Cell),
+        ),
         class: f64::from(symbol.kind.is_type()),
         ..SymbolSignals::default()
     }
