@@ -39,9 +39,10 @@ fn cells_are_symbols_with_calls_however_the_file_is_laid_out() {
     }
     let project = project(format!("{:#}", notebook()));
     let callers = project.text(&["graph", "callers", "train"]);
-    assert_has(&callers, "cell 4");
-    assert_lacks(&callers, "cell 5");
-    assert_has(&callers, "%timeit train(1)");
+    let (proven, possible) = callers.split_once("### Possible").unwrap();
+    assert_has(proven, "cell 4");
+    assert_lacks(proven, "cell 5");
+    assert_has(possible, "%timeit train(1)");
     assert_lacks(&project.text(&["search", "zebra"]), "churn.ipynb");
 }
 
