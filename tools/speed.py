@@ -29,7 +29,8 @@ from questions import Json
 
 ASKED = 40
 EDITS = 9
-IDLE_SECONDS = 3
+# A server drops its caches after 20 seconds without a question.
+IDLE_SECONDS = 23
 WORD = re.compile(r"[A-Z]?[a-z]{3,}")
 # Each ratio's name, and the figures above and below its line.
 RATIOS = [
@@ -44,6 +45,8 @@ RATIOS = [
     ("CLI, times as fast as codegraph explore", "codegraph explore, ms", "CLI question, ms"),
     ("cold index, times as fast as on one core", "cold index on one core, ms", "cold index, ms"),
     ("index from a saved one, share of cold", "index from a saved one, ms", "cold index, ms"),
+    ("new worktree, share of cold in time", "new worktree, ms", "cold index, ms"),
+    ("new worktree, share of cold in disk", "new worktree's store, MB", "store, MB"),
     ("ten idle servers, times one's memory", "10 idle servers, MB", "1 idle servers, MB"),
 ]
 
@@ -93,8 +96,10 @@ class Bench:
         self.figures[f"{label}, ms"].append(1000 * (time.perf_counter() - started))
 
     def note_size(self, label: str, folder: str) -> None:
+        """Without the files that it shares with another folder."""
         files = [path for path in (self.root / folder).rglob("*") if path.is_file()]
-        self.figures[f"{label}, MB"].append(sum(path.stat().st_size for path in files) / 1e6)
+        own = [stat.st_size for path in files if (stat := path.stat()).st_nlink == 1]
+        self.figures[f"{label}, MB"].append(sum(own) / 1e6)
 
     def index_cold(self, codegraph: Path | None) -> None:
         for folder in (".graphflow", ".codegraph"):
@@ -122,6 +127,20 @@ class Bench:
             os.utime(path, follow_symlinks=False)
         started = self.graphflow("index from a saved one", "index", "--from", saved)
         check(started["parsedFiles"] == 0, "the saved index was not used")
+
+    def index_worktree(self) -> None:
+        """It makes the copy a repository, so it comes last."""
+        second = self.root.parent / "second"
+        git = ["git", "-c", "user.name=speed", "-c", "user.email=speed@example.com"]
+        for words in ("init", "add --all", "commit --allow-empty --message Start"):
+            subprocess.run([*git, *words.split()], cwd=self.root, capture_output=True, check=True)
+        self.untimed("index")
+        add: list[str | Path] = [*git, "worktree", "add", "--detach", second]
+        subprocess.run(add, cwd=self.root, capture_output=True, check=True)
+        os.sync()
+        bench = Bench(self.binary, second, self.figures)
+        check(bench.graphflow("new worktree", "index")["parsedFiles"] < EDITS, "it parsed anew")
+        bench.note_size("new worktree's store", ".graphflow")
 
     def note_idle_servers(self, count: int) -> None:
         """Their memory after a question each, with the pages that they share counted once."""
@@ -194,15 +213,16 @@ def ask_warm(bench: Bench, server: Server, functions: list[Json], reports: list[
 
 
 def measure(bench: Bench, args: argparse.Namespace, reports: list[str]) -> None:
-    paths = indexed_paths(bench)
-    functions = sample_functions(bench, paths)
-    check(len(functions) >= EDITS, "the folder has too few functions to ask about")
     for _ in range(args.runs):
         bench.index_cold(args.peer)
+        paths = indexed_paths(bench)
         bench.parse_only(paths)
-    bench.index_otherwise()
-    for count in (1, 10):
-        bench.note_idle_servers(count)
+    functions = sample_functions(bench, paths)
+    check(len(functions) >= EDITS, "the folder has too few functions to ask about")
+    if not args.brief:
+        bench.index_otherwise()
+        for count in (1, 10):
+            bench.note_idle_servers(count)
     for name in [function["name"] for function in functions[:EDITS]]:
         pack = bench.graphflow("CLI question", "context", "preview", name)
         check(f"#{name}" in pack["text"], name)
@@ -218,30 +238,45 @@ def measure(bench: Bench, args: argparse.Namespace, reports: list[str]) -> None:
             if args.peer:
                 bench.run("codegraph sync", [args.peer, "sync"])
         bench.figures["server, MB"].append(server.stop() / 1e6)
+    if not args.brief:
+        bench.index_worktree()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--bin", type=Path, default=Path("target/release/graphflow"))
-    parser.add_argument("--peer", type=Path, help="codegraph's executable, by its full path")
-    parser.add_argument("--reports", type=Path, metavar="SET.jsonl", help="bug reports to ask")
-    parser.add_argument("--repo", help="take only this repository's reports")
-    parser.add_argument("--runs", type=int, default=3, help="how many cold indexes")
-    args = parser.parse_args()
-    rows = questions.read(args.reports) if args.reports else []
-    reports = [row["query"] for row in rows if args.repo in (None, row["repo"])]
+def report(folder: Path, args: argparse.Namespace, reports: list[str]) -> dict[str, float]:
+    """Prints the folder's figures, and returns their medians."""
     with tempfile.TemporaryDirectory() as scratch:
-        root = shutil.copytree(args.folder, Path(scratch) / "project", symlinks=True)
+        root = Path(scratch) / "project"
+        shutil.copytree(folder, root, symlinks=True, ignore=shutil.ignore_patterns(".graphflow"))
         bench = Bench(args.bin.absolute(), root, defaultdict(list))
         measure(bench, args, reports)
     medians = {label: statistics.median(values) for label, values in bench.figures.items()}
+    print(f"# {folder.name}")
     for label, values in sorted(bench.figures.items()):
         spread = f"{min(values):.1f} to {max(values):.1f}, of {len(values)}"
         print(f"{label:42}{medians[label]:10.1f}   {spread}")
     for label, above, below in RATIOS:
         if above in medians and below in medians:
             print(f"{label:42}{medians[above] / medians[below]:10.2f}")
+    return medians
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+", help="each is held against the first")
+    parser.add_argument("--bin", type=Path, default=Path("target/release/graphflow"))
+    parser.add_argument("--peer", type=Path, help="codegraph's executable, by its full path")
+    parser.add_argument("--reports", type=Path, metavar="SET.jsonl", help="bug reports to ask")
+    parser.add_argument("--repo", help="take only this repository's reports")
+    parser.add_argument("--runs", type=int, default=3, help="how many cold indexes")
+    parser.add_argument("--brief", action="store_true", help="only indexing, questions and edits")
+    args = parser.parse_args()
+    rows = questions.read(args.reports) if args.reports else []
+    reports = [row["query"] for row in rows if args.repo in (None, row["repo"])]
+    first, *others = [report(folder, args, reports) for folder in args.folders]
+    for folder, medians in zip(args.folders[1:], others, strict=True):
+        print(f"# {folder.name}, against {args.folders[0].name}")
+        for label in ("edit until answered", "warm name", "warm words", "CLI question"):
+            print(f"{label:42}{medians[f'{label}, ms'] / first[f'{label}, ms']:10.2f}")
 
 
 if __name__ == "__main__":

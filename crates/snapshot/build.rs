@@ -3,6 +3,8 @@
 use std::error::Error;
 use std::path::PathBuf;
 
+use regex_automata::dfa::{StartKind, dense};
+
 /// Without the special tokens.
 const TOKENS: u32 = 199_998;
 const SLOTS: usize = 1 << 19;
@@ -23,8 +25,26 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let folder = PathBuf::from(std::env::var("OUT_DIR")?);
     let packed = |numbers: Vec<u32>| Vec::from_iter(numbers.into_iter().flat_map(u32::to_le_bytes));
-    for (name, table) in [("bytes", bytes), ("starts", packed(starts)), ("slots", packed(slots))] {
+    for (name, table) in [
+        ("word", word_automaton()?),
+        ("bytes", bytes),
+        ("starts", packed(starts)),
+        ("slots", packed(slots)),
+    ] {
         std::fs::write(folder.join(name), table)?;
     }
     Ok(())
+}
+
+/// Compiling it would be a tenth of a command's time.
+fn word_automaton() -> Result<Vec<u8>, Box<dyn Error>> {
+    let (lead, upper, lower) =
+        (r"[^\r\n\p{L}\p{N}]?", r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]");
+    let ending = "(?i:'s|'t|'re|'ve|'m|'ll|'d)?";
+    let others = r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+";
+    let pattern = format!("{lead}{upper}*{lower}+{ending}|{lead}{upper}+{lower}*{ending}|{others}");
+    let config = dense::Config::new().start_kind(StartKind::Anchored);
+    let (bytes, padding) =
+        dense::Builder::new().configure(config).build(&pattern)?.to_bytes_little_endian();
+    Ok(bytes[padding..].to_vec())
 }

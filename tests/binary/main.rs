@@ -21,6 +21,7 @@ mod guide;
 mod history;
 mod injection;
 mod languages;
+mod large_index;
 mod learning;
 mod leftovers;
 mod lessons;

@@ -12,7 +12,7 @@ use crate::support::{Project, Ran, assert_equals_fresh, assert_has, list, string
 
 const STORE: &str = ".graphflow/index.db";
 
-/// The shop, with enough besides for its index to outgrow SQLite's log.
+/// The shop, with enough besides for an index of many pages.
 fn large_shop() -> Project {
     let project = Project::shop();
     for file in 0..40 {
@@ -34,20 +34,24 @@ fn log_bytes(project: &Project) -> u64 {
 #[test]
 fn a_damaged_index_is_rebuilt_and_that_is_said() {
     let project = large_shop();
-    let (expected, store) = (project.text(&["graph", "export"]), project.root.join(STORE));
+    let expected = project.text(&["graph", "export"]);
     let mut server = Server::start(project.command(&["mcp"]));
     let damages: [fn(&mut Vec<u8>); 6] = [
         Vec::clear,
         |bytes| bytes.truncate(9_000),
         |bytes| bytes[..100].fill(7),
         |bytes| bytes[4096..].fill(7),
-        |bytes| bytes[100 * 4096..101 * 4096].fill(0),
+        |bytes| bytes[20 * 4096..21 * 4096].fill(0),
         // The format's number.
         |bytes| bytes[63] ^= 2,
     ];
-    for damage in damages {
+    for (damage, part) in
+        damages.into_iter().flat_map(|damage| [0, 1, 2].map(|part| (damage, part)))
+    {
         assert_has(&server.preview("tax_for"), "def tax_for");
+        let store = project.layers().get(part).cloned().unwrap_or(project.root.join(STORE));
         let mut bytes = fs::read(&store).unwrap();
+        bytes.resize(bytes.len().max(21 * 4096), 1);
         damage(&mut bytes);
         fs::write(&store, bytes).unwrap();
         let ran = project.run(&["graph", "export"]);
@@ -57,6 +61,16 @@ fn a_damaged_index_is_rebuilt_and_that_is_said() {
     project.write("late.py", "def after_the_damage(): pass\n");
     server.preview("after_the_damage");
     assert_eq!(project.json(&["index"])["parsedFiles"], 0, "the server writes to the new file");
+}
+
+#[test]
+fn a_deleted_layer_is_rebuilt_and_one_that_a_killed_writer_left_goes() {
+    let project = Project::shop();
+    project.text(&["index"]);
+    fs::remove_file(&project.layers()[0]).unwrap();
+    project.write(".graphflow/index.db-layers/00000000000000aa.db", "half");
+    assert_has(&project.text(&["graph", "callers", "tax_for"]), "Cart.total");
+    assert_eq!(project.layers().len(), 2);
 }
 
 #[test]

@@ -312,10 +312,10 @@ fn secrets_and_outside_files_reach_no_answer_and_no_store() {
         said += &project.text(&["graph", "source", path]);
     }
     assert_lacks(&said, "zzmarker");
-    for file in std::fs::read_dir(project.root.join(".graphflow")).unwrap() {
-        assert!(
-            !String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap())
-                .contains("zzmarker")
-        );
+    let own = std::fs::read_dir(project.root.join(".graphflow"))
+        .unwrap()
+        .map(|file| file.unwrap().path());
+    for file in own.filter(|path| path.is_file()).chain(project.layers()) {
+        assert!(!String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains("zzmarker"));
     }
 }

@@ -66,15 +66,16 @@ impl<'p> RelPath<'p> {
         if relative.starts_with('/') {
             return None;
         }
-        let mut parts = Vec::new();
-        for part in self.0.split('/').chain(relative.split(['/', '\\'])) {
+        let mut path = String::with_capacity(self.0.len() + 1 + relative.len());
+        for part in self.0.split(['/']).chain(relative.split(['/', '\\'])) {
             match part {
                 "" | "." => {}
-                ".." => _ = parts.pop()?,
-                _ => parts.push(part),
+                ".." if path.is_empty() => return None,
+                ".." => path.truncate(path.rfind('/').unwrap_or(0)),
+                _ => path.extend([if path.is_empty() { "" } else { "/" }, part]),
             }
         }
-        Some(parts.join("/"))
+        Some(path)
     }
 }
 

@@ -123,6 +123,8 @@ pub struct Settings {
     pub is_remote: bool,
     /// Whether no file of the project may be written.
     pub is_read_only: bool,
+    /// Hands freed memory back to the system. Only the binary knows its allocator.
+    pub release_memory: Option<fn()>,
 }
 
 impl Settings {
@@ -135,6 +137,8 @@ impl Settings {
 #[derive(Debug, Clone, Copy)]
 pub enum Purpose<'p> {
     Question,
+    /// A question that the text alone can answer, while a large first index has no edges yet.
+    Search,
     Run,
     Inspection,
     /// To go on with work for which the index was just made current.

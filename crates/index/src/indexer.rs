@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use graphflow_git::Repository;
 use graphflow_graph::FileId;
 use graphflow_monitor::{Monitor, Phase};
 use graphflow_store::Error::Damaged;
@@ -13,8 +12,9 @@ use graphflow_store::{Location, Seal, Store, WriteLock};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::tree::Tree;
-use crate::update::{self, Work};
-use crate::{Error, Job, Mode, Options, Reason, Result, Watching, report, saved};
+use crate::update::Work;
+use crate::writer::{Writer, apply_changes, build_in_memory, open_to_read};
+use crate::{Edges, Error, Job, Mode, Options, Reason, Result, Watching, report, saved, walk};
 
 pub const FORMAT: i32 =
     include!(concat!(env!("OUT_DIR"), "/format")) ^ graphflow_syntax::OPTIONAL_GRAMMARS;
@@ -49,6 +49,23 @@ impl Updated {
         });
         Updated { store, work, skips, warnings, watching }
     }
+
+    /// Begins to read what was just written from `tree`.
+    fn after(store: Store, work: Work, tree: &mut Tree) -> Result<Updated> {
+        store.begin_read(FORMAT)?;
+        let generation = store.generation()?;
+        tree.read.extend(&work.files);
+        tree.agree(generation);
+        if let Some(catalog) = &work.catalog {
+            tree.catalog = Some((generation, catalog.clone()));
+        }
+        Ok(Updated::of(store, work, Some(tree)))
+    }
+
+    /// `false` while a large first index is being resolved, if the job allowed that.
+    pub fn has_edges(&self) -> bool {
+        self.store.unresolved_layer().is_none()
+    }
 }
 
 impl Indexer {
@@ -57,13 +74,14 @@ impl Indexer {
         root.read_dir().map_err(|cause| Error::Root { root: root.clone(), cause })?;
         if location.is_in_memory {
             return self.update_in_memory(job);
-        } else if job.mode == Mode::Keep {
-            let store = self.connect(job, None)?;
-            if begin_read(&store, location)?.is_some() {
-                return Ok(Updated::of(store, Work::default(), None));
-            }
+        } else if job.edges != Edges::Needed
+            && let Some(early) = self.without_edges(job)?
+        {
+            return Ok(early);
+        } else if let Some(current) = self.as_it_is(job)? {
+            return Ok(current);
         }
-        let mut slot = self.wait_for_tree(monitor)?;
+        let (mut slot, started) = (self.wait_for_tree(monitor)?, SystemTime::now());
         let (tree, store) = (Tree::of(&mut slot, job), self.connect(job, None)?);
         let surveyed = store.generation_in(FORMAT)?;
         tree.survey(job)?;
@@ -73,11 +91,15 @@ impl Indexer {
             tidy(&store, location, &lock);
         }
         if let Some(generation) = begin_read(&store, location)?
+            && store.unresolved_layer().is_none()
             && job.mode != Mode::Rebuild
             && job.scip.is_none()
             && tree.changes(&store)?.is_empty()
         {
             tree.agree(generation);
+            if job.mode == Mode::Follow && job.on_change.is_none() {
+                tree.listing.record(job, generation, started);
+            }
             return Ok(Updated::of(store, Work::default(), Some(tree)));
         }
         self.keep(store, location);
@@ -92,31 +114,72 @@ impl Indexer {
         if generation.is_none() {
             store.start_log(location, &lock)?;
         }
-        let written = location.logging(&lock, || {
-            let is_fresh =
-                job.mode == Mode::Rebuild || (generation.is_none() && !seed(&mut store, job));
-            write(&mut store, tree, is_fresh, job)
-        })?;
-        if location.is_untidy() {
+        let written = location
+            .logging(&lock, || Writer { store: &mut store, lock: &lock, job }.update(tree))?;
+        if location.is_untidy() || written.as_ref().is_ok_and(Work::is_bulk) {
             tidy(&store, location, &lock);
         }
-        let work = written?;
-        tree.read.extend(&work.files);
-        store.begin_read()?;
-        tree.agree(store.generation()?);
-        Ok(Updated::of(store, work, Some(tree)))
+        Updated::after(store, written?, tree)
+    }
+
+    /// The index, if the job takes it as it is, or if the last command's walk still holds.
+    fn as_it_is(&self, job: &Job) -> Result<Option<Updated>> {
+        let may_recall =
+            job.mode == Mode::Follow && job.on_change.is_none() && !job.location.is_untidy();
+        if job.mode != Mode::Keep && !may_recall {
+            return Ok(None);
+        }
+        let store = self.connect(job, None)?;
+        let skips = match begin_read(&store, job.location)?
+            .filter(|_| store.unresolved_layer().is_none())
+        {
+            Some(generation) if may_recall => walk::recall(job, generation),
+            whole => whole.map(|_| BTreeMap::new()),
+        };
+        let Some(skips) = skips else {
+            self.keep(store, job.location);
+            return Ok(None);
+        };
+        Ok(Some(Updated { skips: Arc::new(skips), ..Updated::of(store, Work::default(), None) }))
+    }
+
+    /// The text of a first index whose edges are still to come, if the files have not changed since.
+    /// It waits for a writer that is reading them.
+    fn without_edges(&self, job: &Job) -> Result<Option<Updated>> {
+        let location = job.location;
+        let is_busy =
+            || self.tree.is_locked() || matches!(WriteLock::try_acquire(location), Ok(None));
+        loop {
+            let store = self.connect(job, None)?;
+            let exists = begin_read(&store, location)?.is_some();
+            if store.unresolved_layer().is_some() && (job.edges == Edges::Deferred || is_busy()) {
+                // The writer may be this process, and hold its tree.
+                let (mut slot, job) = (None, &Job { on_change: None, ..*job });
+                let tree = Tree::of(&mut slot, job);
+                tree.survey(job)?;
+                let is_current = tree.changes(&store)?.is_empty();
+                return Ok(is_current.then(|| Updated::of(store, Work::default(), Some(tree))));
+            }
+            self.keep(store, location);
+            if exists || !is_busy() {
+                return Ok(None);
+            }
+            report(job.monitor, Phase::Waiting, 0, 0)?;
+            std::thread::sleep(LOCK_POLL);
+        }
     }
 
     /// Replaces the index by a saved one, for the next update to start from. `false` if that has
     /// another format.
     pub fn start_from(&self, file: &Path, job: &Job) -> Result<bool> {
-        let Some(saved) = saved::open(file)?.filter(|_| !job.location.is_in_memory) else {
+        if !saved::is_usable(file)? || job.location.is_in_memory {
             return Ok(false);
-        };
+        }
         let lock = acquire_lock(job.location, job.monitor)?;
         let mut store = self.connect(job, Some(&lock))?;
         store.start_log(job.location, &lock)?;
-        job.location.logging(&lock, || store.copy(&saved))??;
+        job.location
+            .logging(&lock, || Writer { store: &mut store, lock: &lock, job }.start_from(file))??;
         tidy(&store, job.location, &lock);
         Ok(true)
     }
@@ -127,14 +190,17 @@ impl Indexer {
             (self.wait_for_tree(job.monitor)?, self.idle.lock().pop().filter(Store::is_in_memory));
         let (tree, is_fresh) =
             (Tree::of(&mut slot, job), kept.is_none() || job.mode == Mode::Rebuild);
-        let (mut store, mut work) = (kept.map_or_else(Store::in_memory, Ok)?, Work::default());
-        if is_fresh || job.mode != Mode::Keep {
-            tree.survey(job)?;
-            work = write(&mut store, tree, is_fresh, job)?;
-            tree.read.extend(&work.files);
+        let mut store = kept.map_or_else(Store::in_memory, Ok)?;
+        if !is_fresh && job.mode == Mode::Keep {
+            store.begin_read(FORMAT)?;
+            return Ok(Updated::of(store, Work::default(), Some(tree)));
         }
-        store.begin_read()?;
-        Ok(Updated::of(store, work, Some(tree)))
+        tree.survey(job)?;
+        let work = match is_fresh {
+            true => build_in_memory(&mut store, tree, job)?,
+            false => apply_changes(&mut store, tree, job)?,
+        };
+        Updated::after(store, work, tree)
     }
 
     /// For an index that cannot be written: updates a copy in memory. `None` if there is no index.
@@ -144,13 +210,21 @@ impl Indexer {
         store.copy(&stored)?;
         let tree = Tree::of(&mut slot, job);
         tree.survey(job)?;
-        let work = write(&mut store, tree, false, job)?;
+        let work = apply_changes(&mut store, tree, job)?;
         Ok(Some(Updated::of(store, work, Some(tree))))
     }
 
     /// The files that were indexed since the last call.
     pub fn take_read_files(&self) -> BTreeSet<FileId> {
         self.tree.lock().as_mut().map(|tree| std::mem::take(&mut tree.read)).unwrap_or_default()
+    }
+
+    /// Drops the kept facts, and closes the idle connections. An index in memory is its connection, and stays.
+    pub fn release(&self) {
+        self.idle.lock().retain(Store::is_in_memory);
+        if let Some(tree) = self.tree.try_lock().as_deref_mut().and_then(Option::as_mut) {
+            tree.facts = Default::default();
+        }
     }
 
     /// Takes back a connection whose reading is done.
@@ -201,31 +275,11 @@ impl Indexer {
 
 /// Returns the generation, if there is an index.
 fn begin_read(store: &Store, location: &Location) -> Result<Option<i64>> {
-    store.begin_read()?;
-    let generation = store.generation_in(FORMAT)?;
+    let generation = store.begin_read(FORMAT)?;
     if !store.is_at(location) || (generation.is_some() && location.seal() == Seal::Missing) {
         return Err(Damaged("it was replaced".into()).into());
     }
     Ok(generation)
-}
-
-fn write(store: &mut Store, tree: &mut Tree, is_fresh: bool, job: &Job) -> Result<Work> {
-    store.begin_write()?;
-    let mut run = || {
-        if is_fresh {
-            store.reset(FORMAT)?;
-        }
-        let generation = store.generation()?;
-        let earlier = tree.catalog.as_ref().filter(|(own, _)| *own == generation);
-        let earlier = earlier.map(|(_, catalog)| &**catalog);
-        let work = update::run(tree.changes(store)?, store, earlier, is_fresh, job)?;
-        if let Some(catalog) = &work.catalog {
-            tree.catalog = Some((store.generation()?, catalog.clone()));
-        }
-        store.commit()?;
-        Ok(work)
-    };
-    run().inspect_err(|_| store.roll_back())
 }
 
 /// A log that cannot be emptied, on a full disk for one, still holds all that was committed.
@@ -233,24 +287,6 @@ fn tidy(store: &Store, location: &Location, lock: &WriteLock) {
     if let Err(error) = store.tidy(location, lock) {
         tracing::debug!("the log stays as it is: {error}");
     }
-}
-
-fn open_to_read(location: &Location) -> Option<Store> {
-    let is_sound = matches!(location.seal(), Seal::Intact | Seal::Open);
-    let store = is_sound.then(|| Store::open_to_read(location))?.ok()?;
-    store.begin_read().ok()?;
-    store.generation_in(FORMAT).ok()?.map(|_| store)
-}
-
-/// Starts a worktree's index as a copy of another's, so that only what differs is parsed.
-fn seed(store: &mut Store, job: &Job) -> bool {
-    let others = Repository::twins_of(&job.options.root).into_iter();
-    let mut others: Vec<_> = others
-        .filter(|_| job.location.is_default)
-        .map(|root| Location::default_in(&root))
-        .collect();
-    others.sort_by_cached_key(|other| std::cmp::Reverse(other.version()));
-    others.iter().find_map(open_to_read).is_some_and(|other| store.copy(&other).is_ok())
 }
 
 pub fn acquire_lock(location: &Location, monitor: &dyn Monitor) -> Result<WriteLock> {

@@ -16,6 +16,7 @@ mod tree;
 mod update;
 mod walk;
 mod watch;
+mod writer;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::SyncSender;
@@ -45,6 +46,17 @@ pub struct Job<'j> {
     pub monitor: &'j dyn Monitor,
     /// A SCIP index to lay over the edges.
     pub scip: Option<&'j Path>,
+    pub edges: Edges,
+}
+
+/// Whether an operation can do without the edges of a large first index.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Edges {
+    Needed,
+    /// It does not wait for another writer to resolve them.
+    Optional,
+    /// Nor does it resolve them itself: the caller has that done in the background.
+    Deferred,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

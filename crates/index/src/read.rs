@@ -6,9 +6,11 @@ use std::path::Path;
 use graphflow_graph::{COMPILE_COMMANDS, Language, Symbol};
 use graphflow_resolve::{Surface, published_keys};
 use graphflow_secrets::replace;
-use graphflow_store::{FileRow, NewFile, Store, TermCounts, Terms};
+use graphflow_store::{Density, EncodedSymbols, FileRow, NewFile, Store, TermCounts, Terms};
 use graphflow_syntax::{Mention, notebook_text};
-use graphflow_text::{TermSequence, content_hash, decode, decode_checked, for_each_term};
+use graphflow_text::{
+    Counted, TermKey, TermSequence, content_hash, decode, decode_checked, for_each_key, lines,
+};
 use rustc_hash::FxHashMap;
 
 use crate::changes::DirtyFile;
@@ -35,6 +37,7 @@ pub(crate) struct Content {
 pub(crate) fn read(
     options: &crate::Options,
     dirty: &DirtyFile,
+    density: Density,
     earlier: Option<impl Fn(&str, i64) -> Option<ParsedFile>>,
 ) -> Outcome {
     let path = &dirty.entry.path;
@@ -57,7 +60,10 @@ pub(crate) fn read(
     let reused = earlier.as_ref().and_then(|find| find(path, hash));
     let (is_reused, parsed) =
         (reused.is_some(), reused.unwrap_or_else(|| ParsedFile::of(path, &text, is_lossy)));
-    let text = replace(&text, parsed.masking.ranges());
+    let text = match parsed.masking.secrets.is_empty() {
+        true => text,
+        false => replace(&text, parsed.masking.ranges()).into_owned(),
+    };
     let language = parsed.facts.language;
     let (sequence, counts) = match language {
         Language::Jupyter if let Some(cells) = notebook_text(&text) => TermSequence::of(&cells),
@@ -68,23 +74,17 @@ pub(crate) fn read(
         language,
         role: role::role(&path[options.repository_of(path).len()..], language, &text),
         hash,
-        lines: text.lines().count() as u32,
+        lines: lines(&text).count() as u32,
         problem: parsed.problem,
         masking: parsed.masking,
         encoded_facts: Store::compress(&parsed.facts),
-        encoded_sequence: Store::encode(&sequence),
+        encoded_sequence: Store::encode_sequence(&sequence, density),
         terms: count_terms(path, counts, &parsed.symbols),
         published: published_keys(path, &parsed.facts).into_iter().map(|key| key.0).collect(),
-        symbols: parsed.symbols,
+        symbols: EncodedSymbols::of(&parsed.symbols, density),
     };
     let surface = earlier.map_or_else(Surface::default, |_| Surface::of(path, &parsed.facts));
-    Outcome::Read(Box::new(Content {
-        file,
-        mentions: parsed.mentions,
-        surface,
-        is_reused,
-        text: text.into_owned(),
-    }))
+    Outcome::Read(Box::new(Content { file, mentions: parsed.mentions, surface, is_reused, text }))
 }
 
 /// The text of an indexed file as the index saw it, or `None` if it is no longer that.
@@ -110,16 +110,21 @@ pub(crate) fn read_regular(place: &Path) -> Option<Vec<u8>> {
     Some(bytes)
 }
 
-fn count_terms(path: &str, body: Vec<(String, u32)>, symbols: &[Symbol]) -> Terms {
-    let mut counts: FxHashMap<String, TermCounts> = body
-        .into_iter()
-        .map(|(term, body)| (term, TermCounts { body, ..TermCounts::default() }))
-        .collect();
+fn count_terms(path: &str, mut counts: FxHashMap<TermKey, Counted>, symbols: &[Symbol]) -> Terms {
+    let mut others: FxHashMap<TermKey, TermCounts> = FxHashMap::default();
     for symbol in symbols {
-        for_each_term(&symbol.name, |term, _| {
-            counts.get_mut(term).into_iter().for_each(|counts| counts.names += 1)
+        for_each_key(&symbol.name, |key| {
+            if counts.contains_key(&key) {
+                others.entry(key).or_default().names += 1;
+            }
         });
     }
-    for_each_term(path, |term, _| counts.entry(term.to_owned()).or_default().path += 1);
-    counts.into_iter().collect()
+    for_each_key(path, |key| {
+        counts.entry(key).or_default();
+        others.entry(key).or_default().path += 1;
+    });
+    let all = |(key, Counted { count, .. })| {
+        (key, TermCounts { body: count, ..others.get(&key).copied().unwrap_or_default() })
+    };
+    counts.into_iter().map(all).collect()
 }

@@ -1,9 +1,22 @@
 //! Why a file is left out. Code is never left out for its folder's name.
 
 use graphflow_graph::{COMPILE_COMMANDS, Language, RelPath};
-use graphflow_text::is_among;
+use graphflow_text::{is_among, lines};
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Reason {
     #[strum(serialize = "ignored by git")]
@@ -115,7 +128,7 @@ pub(crate) fn by_nature(path: &str, text: &str) -> Option<Reason> {
     let first_line = text.trim_start().lines().next().unwrap_or_default();
     // Source can have a NUL in a literal.
     let allowed_nuls = if graphflow_graph::is_code(path) { 2 + text.len() / 1_000 } else { 0 };
-    if text.matches('\0').nth(allowed_nuls).is_some() {
+    if memchr::memchr_iter(0, text.as_bytes()).nth(allowed_nuls).is_some() {
         Some(Reason::Binary)
     } else {
         (first_line.starts_with("-----BEGIN") && first_line.contains("PRIVATE KEY"))
@@ -139,7 +152,7 @@ pub(crate) fn by_content(path: &str, text: &str) -> Option<Reason> {
             && (!graphflow_graph::is_code(path)
                 || 100 * line.matches(['(', '{', '[']).count() > line.len())
     };
-    let in_long_lines: usize = text.lines().filter(is_packed).map(str::len).sum();
+    let in_long_lines: usize = lines(text).filter(is_packed).map(str::len).sum();
     let last_line = text.trim_end().rsplit('\n').next().unwrap_or_default();
     let is_compiled = ["//# sourceMappingURL=", "/*# sourceMappingURL="]
         .iter()

@@ -34,9 +34,17 @@ impl Stamp {
 
     /// The value to store for a file that is read from now on, unless it was written too recently.
     pub fn if_settled(self) -> Option<i64> {
-        let tick = if self.changed.subsec_nanos() == 0 { COARSE_TICK } else { FINE_TICK };
         let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?;
-        (now.abs_diff(self.changed) > tick).then_some(self.value)
+        (now.abs_diff(self.changed) > self.tick()).then_some(self.value)
+    }
+
+    /// Whether the last write was surely before that time.
+    pub fn is_before(self, time: SystemTime) -> bool {
+        time.duration_since(UNIX_EPOCH).is_ok_and(|time| self.changed + self.tick() < time)
+    }
+
+    fn tick(self) -> Duration {
+        if self.changed.subsec_nanos() == 0 { COARSE_TICK } else { FINE_TICK }
     }
 }
 

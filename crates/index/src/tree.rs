@@ -8,6 +8,7 @@ use graphflow_graph::FileId;
 use graphflow_store::{Catalog, Location, Store};
 
 use crate::changes::Changes;
+use crate::project::RecentFacts;
 use crate::walk::{Listing, walk};
 use crate::watch::{self, Touched, Watcher};
 use crate::{Job, Mode, Options, Result, Watching};
@@ -23,6 +24,7 @@ pub(crate) struct Tree {
     pub read: BTreeSet<FileId>,
     /// The last one that an update made, with its generation.
     pub catalog: Option<(i64, Arc<Catalog>)>,
+    pub facts: RecentFacts,
     problem: Option<Problem>,
     /// A generation of the index, and the only paths in which that can differ from the listing.
     agreed: Option<(i64, BTreeSet<String>)>,
@@ -46,6 +48,7 @@ impl Tree {
             watcher: None,
             read: BTreeSet::new(),
             catalog: None,
+            facts: RecentFacts::default(),
             problem: None,
             agreed: None,
         })
@@ -114,6 +117,11 @@ impl Tree {
             }
             _ => Changes::between(files.values(), store.known_files()?),
         })
+    }
+
+    /// Every file, for an index that has none.
+    pub fn all_files(&self) -> Changes<'_> {
+        Changes::between(self.listing.files.values(), Default::default())
     }
 
     /// Notes that this generation of the index equals the listing.

@@ -2,19 +2,18 @@
 
 use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
-use std::time::Instant;
 
 use graphflow_graph::{EdgeKind, FileId, NodeId, OpenUse};
 use graphflow_monitor::Phase;
 use graphflow_resolve::{Resolution, Surface, published_keys};
-use graphflow_store::{Catalog, Derived, Known, Store};
+use graphflow_store::{Catalog, Density, Derived, EncodedEdges, Known, Store};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::changes::{Changes, DirtyFile};
 use crate::parsed::ParsedFile;
-use crate::project::StoredProject;
+use crate::project::{RecentFacts, StoredProject};
 use crate::read::{Outcome, read};
 use crate::{Job, Reason, Result, ScipReport, contained, report, scip};
 
@@ -44,59 +43,84 @@ pub struct Work {
     pub texts: FxHashMap<String, String>,
 }
 
-/// Applies `changes` within a write. If the index `is_fresh`, nothing can depend on what is added.
-/// `earlier` is its catalog, if that is at hand.
+impl Work {
+    pub(crate) fn is_bulk(&self) -> bool {
+        self.read + self.removed + self.resolved > FEW_FILES
+    }
+}
+
+/// Applies `changes` within a write. `earlier` is the index's catalog, if that is at hand.
 pub(crate) fn run(
     changes: Changes,
     store: &mut Store,
     earlier: Option<&Catalog>,
-    is_fresh: bool,
+    recent: &mut RecentFacts,
     job: &Job,
 ) -> Result<Work> {
-    let (started, mut update) = (Instant::now(), Update::default());
-    update.apply(&changes, store, is_fresh, job)?;
-    update.work.files.clone_from(&update.added);
-    let reading = started.elapsed();
-    let (proven, report) =
-        job.scip.map(|file| scip::import(store, &job.options.root, file)).transpose()?.unzip();
-    update.work.scip = report;
-    if update.work.read + update.work.removed > 0 || proven.is_some() {
-        let catalog = match earlier {
-            Some(earlier) => store.catalog_after(earlier, &changes.paths().collect())?,
-            None => store.catalog()?,
-        };
-        update.resolve(store, &catalog, proven.unwrap_or_default(), job)?;
-        update.work.catalog = Some(Arc::new(catalog));
-        store.trim_retired()?;
-        store.next_generation()?;
+    let mut update = Update::default();
+    let proven = update.read(&changes, store, false, job)?;
+    let Update { mut work, mut changed_keys } = update;
+    if work.read + work.removed == 0 && work.scip.is_none() {
+        return Ok(work);
     }
-    tracing::debug!("read in {reading:.0?}, resolved in {:.0?}", started.elapsed() - reading);
+    let catalog = match earlier {
+        Some(earlier) => store.catalog_after(earlier, &changes.paths().collect())?,
+        None => store.catalog()?,
+    };
+    changed_keys.extend((!changed_keys.is_empty()).then_some(ANY_KEY));
+    let mut dependents = [store.dependents(&changed_keys)?, proven].concat();
+    let added = FxHashSet::from_iter(&work.files);
+    dependents.retain(|file| !added.contains(file));
+    dependents.iter().try_for_each(|&file| store.remove_derived(file))?;
+    work.resolved =
+        resolve([dependents, work.files.clone()].concat(), store, &catalog, recent, job)?;
+    work.catalog = Some(Arc::new(catalog));
+    store.trim_retired()?;
+    store.next_generation()?;
+    Ok(work)
+}
+
+/// Reads every file into a store that has none yet.
+pub(crate) fn read_all(files: Changes, store: &mut Store, job: &Job) -> Result<Work> {
+    let mut update = Update::default();
+    update.read(&files, store, true, job)?;
     Ok(update.work)
+}
+
+/// Resolves every file of a store that has no edges yet.
+pub(crate) fn resolve_all(store: &mut Store, work: &mut Work, job: &Job) -> Result<()> {
+    let catalog = store.catalog()?;
+    let files = catalog.files.iter().map(|file| file.id).collect();
+    work.resolved = resolve(files, store, &catalog, &mut RecentFacts::default(), job)?;
+    work.catalog = Some(Arc::new(catalog));
+    Ok(())
 }
 
 #[derive(Default)]
 struct Update {
     work: Work,
-    added: Vec<FileId>,
     changed_keys: FxHashSet<u32>,
 }
 
 impl Update {
-    fn apply(
+    /// If the store `is_fresh`, nothing can depend on what is added. Returns the files of which
+    /// the job's SCIP index has changed what is proven.
+    fn read(
         &mut self,
         Changes { dirty_files, removed }: &Changes,
         store: &mut Store,
         is_fresh: bool,
         job: &Job,
-    ) -> Result<()> {
+    ) -> Result<Vec<FileId>> {
         for (path, known) in removed {
             self.remove(store, path, known)?;
         }
         let (store, mut done) = (Mutex::new(store), 0);
+        let density = Density::for_files(dirty_files.len());
         let revive = |path: &str, hash| ParsedFile::revive(&store.lock(), path, hash);
         let prepare = |dirty: &DirtyFile| {
             let stamp = dirty.entry.stamp.if_settled();
-            (stamp, read(job.options, dirty, (!is_fresh).then_some(&revive)))
+            (stamp, read(job.options, dirty, density, (!is_fresh).then_some(&revive)))
         };
         pipeline(dirty_files, prepare, |dirty, (stamp, outcome)| {
             if let Outcome::Read(content) = &outcome
@@ -108,8 +132,12 @@ impl Update {
             done += 1;
             report(job.monitor, Phase::Parsing, done, dirty_files.len())
         })?;
-
-        Ok(())
+        let store = store.into_inner();
+        store.flush()?;
+        let imported = job.scip.map(|file| scip::import(store, &job.options.root, file));
+        let (proven, report) = imported.transpose()?.unzip();
+        self.work.scip = report;
+        Ok(proven.unwrap_or_default())
     }
 
     fn remove(&mut self, store: &Store, path: &str, known: &Known) -> Result<()> {
@@ -172,72 +200,56 @@ impl Update {
                     line: mention.line,
                     name: mention.name,
                 });
-                store.add_open_uses(id, &mentions.collect::<Vec<_>>())?;
-                self.added.push(id);
+                store.add_mentions(id, &mentions.collect::<Vec<_>>())?;
+                self.work.files.push(id);
                 self.work.read += 1;
                 self.work.reused += usize::from(content.is_reused);
             }
         }
         Ok(())
     }
+}
 
-    /// Also resolves the `others` again.
-    fn resolve(
-        &mut self,
-        store: &mut Store,
-        catalog: &Catalog,
-        others: Vec<FileId>,
-        job: &Job,
-    ) -> Result<()> {
-        let Job { options, monitor, .. } = *job;
-        self.changed_keys.extend((!self.changed_keys.is_empty()).then_some(ANY_KEY));
-        let (mut dependents, added) = (
-            [store.dependents(&self.changed_keys)?, others].concat(),
-            FxHashSet::from_iter(&self.added),
-        );
-        dependents.retain(|file| !added.contains(file));
-        for &file in &dependents {
-            store.remove_derived(file)?;
-        }
-        let proven = FxHashSet::from_iter(store.proven_files()?);
-        let mut files = [dependents, self.added.clone()].concat();
-        files.retain(|&file| catalog.get(file).is_ok_and(|file| file.language.family().is_some()));
-        files.sort_unstable();
-        files.dedup();
-        let failed = || Resolution {
-            warnings: vec!["GraphFlow failed to resolve it".to_owned()],
-            lookups: vec![ANY_KEY],
-            ..Resolution::default()
-        };
-        for some in files.chunks(RESOLVED_TOGETHER) {
-            let project = StoredProject::new(catalog, options, store, some.len() > FEW_FILES);
-            let resolve = |&file: &FileId| {
-                let uses = if proven.contains(&file) { project.proven(file) } else { Vec::new() };
+/// Returns how many of `files` are code.
+fn resolve(
+    mut files: Vec<FileId>,
+    store: &mut Store,
+    catalog: &Catalog,
+    recent: &mut RecentFacts,
+    job: &Job,
+) -> Result<usize> {
+    let (proven, mut done) = (FxHashSet::from_iter(store.proven_files()?), 0);
+    files.retain(|&file| catalog.get(file).is_ok_and(|file| file.language.family().is_some()));
+    files.sort_unstable();
+    files.dedup();
+    let failed = || Resolution {
+        warnings: vec!["GraphFlow failed to resolve it".to_owned()],
+        lookups: vec![ANY_KEY],
+        ..Resolution::default()
+    };
+    for some in files.chunks(RESOLVED_TOGETHER) {
+        let is_bulk = some.len() > FEW_FILES;
+        let project = StoredProject::new(catalog, job.options, store, recent, is_bulk);
+        let resolve = |&file: &FileId| {
+            let uses = if proven.contains(&file) { project.proven(file) } else { Vec::new() };
+            let Resolution { edges, open_uses, tally, unresolved_imports, warnings, lookups } =
                 contained(|| graphflow_resolve::resolve(&project, file, &uses))
-                    .unwrap_or_else(failed)
-            };
-            pipeline(some, resolve, |&file, found| {
-                project.check()?;
-                let (edges, open_uses, warnings, lookups) =
-                    (&found.edges, &found.open_uses, &found.warnings, &found.lookups);
-                project.store().add_derived(
-                    file,
-                    &Derived {
-                        edges,
-                        open_uses,
-                        tally: found.tally,
-                        unresolved_imports: &found.unresolved_imports,
-                        warnings,
-                        lookups,
-                    },
-                )?;
-                self.work.resolved += 1;
-                report(monitor, Phase::Resolving, self.work.resolved, files.len())
-            })?;
-            store.batch_lookups()?;
+                    .unwrap_or_else(failed);
+            let edges = EncodedEdges::of(file, &edges);
+            Derived { edges, open_uses, tally, unresolved_imports, warnings, lookups }
+        };
+        pipeline(some, resolve, |&file, derived| {
+            project.check()?;
+            project.store().add_derived(file, &derived)?;
+            done += 1;
+            report(job.monitor, Phase::Resolving, done, files.len())
+        })?;
+        if !is_bulk {
+            *recent = project.into_facts();
         }
-        Ok(())
     }
+    store.flush()?;
+    Ok(done)
 }
 
 /// Runs `work` on all cores, while this thread hands the results to `write` as they come.

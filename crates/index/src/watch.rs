@@ -187,7 +187,7 @@ impl Inbox {
 
 /// Whether the folder can change without this kernel knowing, as on NFS, FUSE or a host's share.
 #[cfg(target_os = "linux")]
-fn is_shared(folder: &Path) -> bool {
+pub(crate) fn is_shared(folder: &Path) -> bool {
     // The magic numbers of ext2 to ext4, XFS, Btrfs, ZFS, F2FS, bcachefs, tmpfs and overlayfs.
     const LOCAL: [u32; 8] = [
         0xef53,
@@ -203,7 +203,7 @@ fn is_shared(folder: &Path) -> bool {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn is_shared(_: &Path) -> bool {
+pub(crate) fn is_shared(_: &Path) -> bool {
     false
 }
 

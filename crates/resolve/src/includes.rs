@@ -3,7 +3,7 @@
 
 use std::hash::BuildHasher;
 use std::rc::Rc;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock};
 
 use graphflow_graph::{FileId, Language, RelPath};
 use graphflow_syntax::Manifest;
@@ -15,7 +15,7 @@ use crate::resolver::Resolver;
 
 /// It holds for one state of a project. The key is a header, and all else that its includes depend on.
 #[derive(Default)]
-pub struct IncludeCache(RwLock<FxHashMap<(FileId, u64), Arc<Includes>>>);
+pub struct IncludeCache(RwLock<FxHashMap<(FileId, u64), Includes>>);
 
 struct Includes {
     headers: Vec<FileId>,
@@ -32,27 +32,31 @@ impl<'p> Resolver<'p> {
         let folders = self.include_path();
         let setting = FxBuildHasher.hash_one((&folders, self.repository(self.file)));
         let (mut all, mut pending) = (FxHashSet::from_iter([file]), vec![file]);
-        while let Some(file) = pending.pop() {
-            // A file records no lookup of itself, so its own result is not for others.
-            let cache = self.include_cache().filter(|_| file != self.file);
-            let known = cache.and_then(|cache| {
+        // A file records no lookup of itself, so its own result is not for others.
+        let (cache, own) = (self.include_cache(), self.file);
+        loop {
+            // Taking the lock for each header would keep the cores waiting for one another.
+            if let Some(known) =
+                cache.map(|cache| cache.0.read().unwrap_or_else(PoisonError::into_inner))
+            {
+                let find = |file: &FileId| known.get(&(*file, setting)).filter(|_| *file != own);
+                while let Some(includes) = pending.last().and_then(find) {
+                    pending.pop();
+                    self.lookups.extend(&includes.lookups);
+                    pending.extend(includes.headers.iter().filter(|&&header| all.insert(header)));
+                }
+            }
+            let Some(file) = pending.pop() else { break };
+            let includes = self.includes_of(file, &folders);
+            self.lookups.extend(&includes.lookups);
+            pending.extend(includes.headers.iter().filter(|&&header| all.insert(header)));
+            if let Some(cache) = cache.filter(|_| file != own) {
                 cache
                     .0
-                    .read()
+                    .write()
                     .unwrap_or_else(PoisonError::into_inner)
-                    .get(&(file, setting))
-                    .cloned()
-            });
-            let own = known.unwrap_or_else(|| {
-                let own = Arc::new(self.includes_of(file, &folders));
-                if let Some(cache) = cache {
-                    let mut cache = cache.0.write().unwrap_or_else(PoisonError::into_inner);
-                    cache.insert((file, setting), own.clone());
-                }
-                own
-            });
-            self.lookups.extend(&own.lookups);
-            pending.extend(own.headers.iter().filter(|&&header| all.insert(header)));
+                    .insert((file, setting), includes);
+            }
         }
         self.included.entry(file).or_insert(Rc::new(all)).clone()
     }

@@ -42,6 +42,11 @@ pub trait Project {
     fn repository(&self, path: &str) -> &str;
     /// The files whose [`published_keys`] hold `key`, ordered by path.
     fn publishers(&self, key: Key) -> Vec<FileId>;
+
+    /// A package can have thousands of files, and mostly it only matters that it has one.
+    fn is_published(&self, key: Key) -> bool {
+        !self.publishers(key).is_empty()
+    }
     /// Only for a project that does not itself track what is read.
     fn include_cache(&self) -> Option<&IncludeCache> {
         None

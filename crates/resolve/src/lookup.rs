@@ -263,7 +263,7 @@ impl<'p> Resolver<'p> {
     }
 
     pub fn is_package(&mut self, name: &str) -> bool {
-        !self.publishers(Topic::Package, name).is_empty()
+        self.is_published(Topic::Package, name)
     }
 
     /// Every definition of `name` in `package`, whoever can see it.

@@ -168,8 +168,7 @@ impl<'p> Resolver<'p> {
         types: &[&'p str],
         Access { name, want, .. }: Access<'p>,
     ) -> Ty<'p> {
-        if !self.semantics.extends_outside_types || self.publishers(Topic::Method, name).is_empty()
-        {
+        if !self.semantics.extends_outside_types || !self.is_published(Topic::Method, name) {
             return Ty::Foreign(name);
         }
         let mut all = Vec::new();

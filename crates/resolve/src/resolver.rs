@@ -177,6 +177,15 @@ impl<'p> Resolver<'p> {
         self.publishers_of(Key::published(self.family, topic, name))
     }
 
+    pub fn is_published(&mut self, topic: Topic, name: &str) -> bool {
+        let key = Key::published(self.family, topic, name);
+        if !self.repository(self.file).is_empty() {
+            return !self.publishers_of(key).is_empty();
+        }
+        self.lookups.insert(key.short());
+        self.project.is_published(key)
+    }
+
     pub fn publishers_of(&mut self, key: Key) -> Vec<FileId> {
         self.lookups.insert(key.short());
         let mut files = self.project.publishers(key);

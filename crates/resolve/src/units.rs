@@ -102,10 +102,8 @@ impl<'p> Resolver<'p> {
     }
 
     fn has_units(&mut self) -> bool {
-        let has_any = self
-            .units
-            .has_any
-            .unwrap_or_else(|| !self.publishers(Topic::Folder, ANYWHERE).is_empty());
+        let has_any =
+            self.units.has_any.unwrap_or_else(|| self.is_published(Topic::Folder, ANYWHERE));
         *self.units.has_any.insert(has_any)
     }
 

@@ -28,6 +28,7 @@ struct Case {
 fn main() -> Result<()> {
     let file = std::path::absolute(std::env::args().nth(1).ok_or("give the index's path")?)?;
     let store = Store::open_to_read(&Location { file, is_default: false, is_in_memory: false })?;
+    store.begin_read(store.format()?)?;
     let cache = QueryCache::default();
     let snapshot = Snapshot::new(&store, &cache, &NoFiles)?;
     println!("{}", json!({ "files": FILE_SIGNALS, "symbols": SYMBOL_SIGNALS, "traits": TRAITS }));

@@ -1,5 +1,7 @@
 //! Tells generated strings from words and identifiers.
 
+use std::sync::LazyLock;
+
 /// For each letter, those that commonly follow it in identifiers. They cover 95% of such pairs,
 /// and 36% of random ones.
 #[rustfmt::skip]
@@ -9,6 +11,8 @@ const FOLLOWERS: [&str; 26] = [
     "acdefgiknostuv", "abcdgiklmnoprstuvw", "aeiloprstu", "u", "acdegiklmnorstuvy", "acehilopstuy",
     "acehilorstuy", "abcegilmnprst", "aei", "aehior", "ceipt", "ps", "e",
 ];
+static FOLLOWER_BITS: LazyLock<[u32; 26]> =
+    LazyLock::new(|| FOLLOWERS.map(|all| all.bytes().map(|letter| 1 << (letter - b'a')).sum()));
 /// Identifiers score about 0.8, and random strings 0.1 to 0.4.
 const MAX_WORD_LIKENESS: f64 = 0.5;
 const MIN_BITS_PER_BYTE: f64 = 2.9;
@@ -41,7 +45,8 @@ fn word_likeness(value: &str) -> f64 {
         let (first, second) = (pair[0].to_ascii_lowercase(), pair[1].to_ascii_lowercase());
         first.is_ascii_lowercase()
             && !(pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
-            && FOLLOWERS[usize::from(first - b'a')].as_bytes().contains(&second)
+            && second.is_ascii_lowercase()
+            && FOLLOWER_BITS[usize::from(first - b'a')] >> (second - b'a') & 1 == 1
     };
     pairs.clone().filter(is_common).count() as f64 / pairs.count().max(1) as f64
 }

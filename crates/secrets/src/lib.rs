@@ -71,12 +71,13 @@ pub fn replace(text: &str, secrets: impl IntoIterator<Item = Range<usize>>) -> C
 /// Whether `text` has the placeholder as masking leaves it. Programs that scrub their own logs
 /// write `[REDACTED]` or `REDACTED_VALUE`, which masking does not.
 pub fn has_placeholder(text: &str) -> bool {
-    text.match_indices(PLACEHOLDER).any(|(at, _)| {
-        let before = text[..at].chars().next_back().unwrap_or(' ');
-        let after = text[at + PLACEHOLDER.len()..].chars().next().unwrap_or(' ');
-        let is_wrapped = matches!((before, after), ('[', ']') | ('<', '>') | ('*', '*'));
-        !is_wrapped && before != '_' && after != '_' && !after.is_alphanumeric()
-    })
+    text.contains(PLACEHOLDER)
+        && text.match_indices(PLACEHOLDER).any(|(at, _)| {
+            let before = text[..at].chars().next_back().unwrap_or(' ');
+            let after = text[at + PLACEHOLDER.len()..].chars().next().unwrap_or(' ');
+            let is_wrapped = matches!((before, after), ('[', ']') | ('<', '>') | ('*', '*'));
+            !is_wrapped && before != '_' && after != '_' && !after.is_alphanumeric()
+        })
 }
 
 /// The part of `range` in each line, without the white space around it.

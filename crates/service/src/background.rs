@@ -18,13 +18,16 @@ const LONGEST_BURST: Duration = Duration::from_secs(5);
 /// How often `index --watch` lists a tree that it cannot watch.
 const POLL: Duration = Duration::from_secs(2);
 
+/// Reading the caches again costs a question a few milliseconds, and many servers may be waiting.
+const IDLE: Duration = Duration::from_secs(20);
+
 /// Its threads end when this is dropped.
 pub(crate) struct Background {
     pub on_change: SyncSender<()>,
     /// Whether the user asked to watch, whatever the config says.
     pub must_watch: bool,
     /// Each wakes a job that follows the index.
-    followers: [SyncSender<()>; 3],
+    followers: [SyncSender<()>; 4],
 }
 
 impl Background {
@@ -73,8 +76,13 @@ impl Workspace {
 
     /// Returns the receiver of the watcher's changes.
     fn start_background(&self, must_watch: bool) -> Receiver<()> {
-        let [(on_change, changes_seen), (embed, requests), (enrich, changes), (learn, commits)] =
-            [(); 4].map(|()| sync_channel(1));
+        let [
+            (on_change, changes_seen),
+            (embed, requests),
+            (enrich, changes),
+            (learn, commits),
+            (rest, uses),
+        ] = [(); 5].map(|()| sync_channel(1));
         self.on_each(requests, |workspace, _| workspace.vectors().embed(&Silent).map(drop));
         self.on_each(changes, |workspace, _| {
             workspace.models().enrich_after_index(&Silent).map(drop)
@@ -86,10 +94,17 @@ impl Workspace {
                 .read_history()
                 .and_then(|_| workspace.compat().update_graph_file(&Silent))
         });
+        let shared = Arc::downgrade(&self.shared);
+        std::thread::spawn(move || {
+            while uses.recv().is_ok() {
+                while uses.recv_timeout(IDLE).is_ok() {}
+                shared.upgrade().inspect(|shared| shared.release());
+            }
+        });
         self.shared.background.get_or_init(|| Background {
             on_change,
             must_watch,
-            followers: [embed, enrich, learn],
+            followers: [embed, enrich, learn, rest],
         });
         changes_seen
     }

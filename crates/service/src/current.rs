@@ -6,7 +6,7 @@ use graphflow_config::Config;
 use graphflow_error::{ErrorKind, Result};
 use graphflow_host::{Current, Host, Operation, Purpose};
 use graphflow_index::{
-    IndexedTree, Job, MAX_FILE_BYTES, Mode, Options, Updated, Watching, acquire_lock,
+    Edges, IndexedTree, Job, MAX_FILE_BYTES, Mode, Options, Updated, Watching, acquire_lock,
 };
 use graphflow_learn::{HistoryReader, Learned};
 use graphflow_llm_tasks::summaries;
@@ -18,6 +18,7 @@ use crate::Workspace;
 
 /// How often an operation starts over when a file changes under it.
 const ATTEMPTS: usize = 8;
+const NO_EDGES_YET: &str = "the first index is still resolving edges, so this answer comes from the text alone and names no callers or callees; walks, plans and `apply` wait for them";
 
 impl Workspace {
     /// A damaged index is rebuilt on the way.
@@ -28,7 +29,7 @@ impl Workspace {
         operation: Operation,
     ) -> Result<()> {
         let config = self.config()?;
-        let is_question = matches!(purpose, Purpose::Question | Purpose::Run);
+        let is_question = matches!(purpose, Purpose::Question | Purpose::Search | Purpose::Run);
         match self.is_resident() {
             _ if !is_question => {}
             true => self.team().exchange_with_repositories(),
@@ -50,14 +51,21 @@ impl Workspace {
         let mode = match purpose {
             Purpose::Index(mode, _) => mode,
             Purpose::Continuation => Mode::Keep,
-            Purpose::Question if !policy.auto_index_on_preview => Mode::Keep,
+            Purpose::Question | Purpose::Search if !policy.auto_index_on_preview => Mode::Keep,
             Purpose::Run if !policy.auto_index_on_run => Mode::Keep,
-            Purpose::Question | Purpose::Run | Purpose::Inspection => Mode::Follow,
+            Purpose::Question | Purpose::Search | Purpose::Run | Purpose::Inspection => {
+                Mode::Follow
+            }
         };
         let on_change = watcher.map(|background| &background.on_change);
         let scip = if let Purpose::Index(_, scip) = purpose { scip } else { None };
+        let edges = match (purpose, background) {
+            (Purpose::Search, Some(_)) => Edges::Deferred,
+            (Purpose::Search, None) => Edges::Optional,
+            _ => Edges::Needed,
+        };
         let mut job =
-            Job { options: &options, location: &location, mode, on_change, monitor, scip };
+            Job { options: &options, location: &location, mode, on_change, monitor, scip, edges };
 
         let mut attempt = |job: &Job| {
             let updated = self.update(job, purpose)?;
@@ -65,10 +73,15 @@ impl Workspace {
             let disk = IndexedTree { options: &options, updated: &updated, location: &location };
             let is_cancelled = || monitor.is_cancelled();
             let mut snapshot = Snapshot::new(&updated.store, &self.shared.cache, &disk)?;
-            if matches!(purpose, Purpose::Question) {
+            if matches!(purpose, Purpose::Question | Purpose::Search) {
                 snapshot.is_cancelled = &is_cancelled;
             }
-            self.compat().mirror(&snapshot, &config, &location, purpose);
+            if updated.has_edges() {
+                self.compat().mirror(&snapshot, &config, &location, purpose);
+            } else {
+                notice(NO_EDGES_YET.to_owned());
+                background.iter().for_each(|background| _ = background.on_change.try_send(()));
+            }
             let memory = is_question.then(|| storage.open_if_free()).flatten();
             let summaries = memory.as_ref().and_then(|memory| summaries(&config, &memory.memory));
             let is_first = updated.work.read >= snapshot.catalog.files.len();
@@ -121,7 +134,15 @@ impl Workspace {
         let config = self.config()?;
         let (options, storage) = (self.options(&config)?, self.storage(&config)?);
         let (options, location, mode) = (&options, &storage.location, Mode::Refresh);
-        let job = Job { options, location, mode, on_change: None, monitor, scip: None };
+        let job = Job {
+            options,
+            location,
+            mode,
+            on_change: None,
+            monitor,
+            scip: None,
+            edges: Edges::Needed,
+        };
         if !self.shared.indexer.start_from(file, &job)? {
             notice(format!(
                 "{} is from a build that indexes differently, so it was not used",

@@ -22,11 +22,15 @@ pub struct ListRequest {
 
 impl Workspace {
     pub fn routes(&self, request: &ListRequest, monitor: &dyn Monitor) -> Result<Routes> {
-        self.list(request, monitor, |snapshot, path, page| Ok(routes(snapshot, path, page)?))
+        self.list(Purpose::Question, request, monitor, |snapshot, path, page| {
+            Ok(routes(snapshot, path, page)?)
+        })
     }
 
     pub fn unused(&self, request: &ListRequest, monitor: &dyn Monitor) -> Result<Unused> {
-        self.list(request, monitor, |snapshot, path, page| Ok(unused(snapshot, path, page)?))
+        self.list(Purpose::Question, request, monitor, |snapshot, path, page| {
+            Ok(unused(snapshot, path, page)?)
+        })
     }
 
     pub fn grep(
@@ -47,11 +51,14 @@ impl Workspace {
                     .to_owned()
             )
         );
-        self.list(request, monitor, |snapshot, path, page| Ok(grep(snapshot, pattern, path, page)?))
+        self.list(Purpose::Search, request, monitor, |snapshot, path, page| {
+            Ok(grep(snapshot, pattern, path, page)?)
+        })
     }
 
     fn list<T>(
         &self,
+        purpose: Purpose,
         request: &ListRequest,
         monitor: &dyn Monitor,
         answer: impl Fn(&Snapshot, Option<&str>, Page) -> Result<T>,
@@ -59,7 +66,7 @@ impl Workspace {
         let ListRequest { max_tokens, offset, lists_all, .. } = *request;
         check_budget(max_tokens)?;
         let path = request.path.as_deref().map(|path| self.host().relative(path));
-        self.host().with_current(Purpose::Question, monitor, |current| {
+        self.host().with_current(purpose, monitor, |current| {
             answer(
                 &current.snapshot,
                 path.as_deref(),

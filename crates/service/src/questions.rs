@@ -94,7 +94,7 @@ impl Workspace {
         let question =
             anchors.is_empty().then(|| read(&request.query, &request.also)).transpose()?;
         let path = request.path.as_deref().map(|path| self.host().relative(path));
-        self.host().with_current(Purpose::Question, monitor, |current| {
+        self.host().with_current(Purpose::Search, monitor, |current| {
             let max_tokens = budget(request.max_tokens, current);
             let Some(question) = &question else {
                 return Ok(expand_with_notes(&current.snapshot, &anchors, max_tokens)?);
@@ -109,8 +109,11 @@ impl Workspace {
                 QueryModels { models: &self.models(), config: current.config, question, monitor };
             let (order, notes) =
                 (|cards: &[String]| helpers.order(cards), |all: &[_]| helpers.notes(all));
-            let flow =
-                flow(&current.snapshot, &request.query, max_tokens / 4)?.map(|flow| flow + "\n\n");
+            let flow = match current.updated.has_edges() {
+                true => flow(&current.snapshot, &request.query, max_tokens / 4)?
+                    .map(|flow| flow + "\n\n"),
+                false => None,
+            };
             let flow_tokens = flow.as_deref().map_or(0, count_tokens);
             let options = PackOptions {
                 max_tokens: max_tokens - flow_tokens,

@@ -69,7 +69,7 @@ impl Workspace {
         crate::questions::point_to_grep(query);
         let (question, path) =
             (crate::questions::read(query, also)?, path.map(|path| self.host().relative(path)));
-        self.host().with_current(Purpose::Question, monitor, |current| {
+        self.host().with_current(Purpose::Search, monitor, |current| {
             let (snapshot, similar) =
                 (&current.snapshot, &self.vectors().similar(current, &question));
             let helpers = QueryModels {

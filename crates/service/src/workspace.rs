@@ -50,6 +50,15 @@ pub(crate) struct Shared {
     pub turn: ReentrantMutex<()>,
 }
 
+impl Shared {
+    /// Drops what is quick to read again.
+    pub fn release(&self) {
+        self.indexer.release();
+        self.cache.release();
+        self.settings.release_memory.inspect(|release| release());
+    }
+}
+
 impl Workspace {
     /// `root` comes from one of the functions in [`root`].
     pub fn new(root: PathBuf, settings: Settings) -> Workspace {

@@ -55,6 +55,15 @@ impl Default for QueryCache {
 }
 
 impl QueryCache {
+    /// Keeps only what is made from the whole index, and the counts of tokens.
+    pub fn release(&self) {
+        *self.parsed.lock() = Default::default();
+        self.postings.clear();
+        self.symbols.clear();
+        self.sequences.clear();
+        self.fingerprints.clear();
+    }
+
     /// Spares the next question from reading the catalog that an update has just made.
     pub fn keep_catalog(&self, generation: Generation, catalog: Arc<Catalog>) {
         self.catalog.clear();

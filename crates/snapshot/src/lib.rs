@@ -16,7 +16,7 @@ pub use cache::QueryCache;
 pub use disk::{Access, Disk, Reader, Skipped};
 pub use snapshot::Snapshot;
 pub use summaries::{Match, Summaries};
-pub use tokens::{count_tokens, preload_tokenizer};
+pub use tokens::count_tokens;
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -6,7 +6,11 @@ use std::sync::LazyLock;
 
 use graphflow_text::content_hash;
 use quick_cache::sync::Cache;
-use regex::Regex;
+use rayon::prelude::*;
+use regex_automata::dfa::Automaton;
+use regex_automata::dfa::dense::DFA;
+use regex_automata::util::wire::AlignAs;
+use regex_automata::{Anchored, Input};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// `build.rs` writes these three: the tokens' bytes in the order of their ranks, where each starts,
@@ -15,16 +19,15 @@ static BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/bytes"));
 static STARTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/starts"));
 static SLOTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/slots"));
 
-/// The encoding's pattern for words, but for its look-ahead, which [`words`] does.
-static WORD: LazyLock<Regex> = LazyLock::new(|| {
-    let (lead, upper, lower) =
-        (r"[^\r\n\p{L}\p{N}]?", r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]");
-    let ending = "(?i:'s|'t|'re|'ve|'m|'ll|'d)?";
-    let others = r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+";
-    let pattern =
-        format!("^(?:{lead}{upper}*{lower}+{ending}|{lead}{upper}+{lower}*{ending}|{others})");
-    Regex::new(&pattern).expect("the pattern is valid")
+/// The encoding's pattern for words, as an automaton. It lacks the look-ahead, which [`words`] does.
+static WORD: LazyLock<DFA<&[u32]>> = LazyLock::new(|| {
+    static ALIGNED: &AlignAs<[u8], u32> =
+        &AlignAs { _align: [], bytes: *include_bytes!(concat!(env!("OUT_DIR"), "/word")) };
+    DFA::from_bytes(&ALIGNED.bytes).expect("build.rs wrote it").0
 });
+
+/// A longer text is counted on all cores.
+const PART_BYTES: usize = 8 << 10;
 
 /// Packs repeat their lines, and counting one costs far more than finding it again.
 static COUNTS: LazyLock<Cache<i64, usize>> = LazyLock::new(|| Cache::new(50_000));
@@ -33,20 +36,36 @@ static COUNTS: LazyLock<Cache<i64, usize>> = LazyLock::new(|| Cache::new(50_000)
 pub fn count_tokens(text: &str) -> usize {
     let key = content_hash(text.as_bytes());
     COUNTS.get(&key).unwrap_or_else(|| {
-        let count = words(text).map(|word| count_in_word(word.as_bytes())).sum();
+        let count_part =
+            |part| words(part).map(|word| count_in_word(word.as_bytes())).sum::<usize>();
+        let count = match text.len() > 2 * PART_BYTES {
+            true => Vec::from_iter(parts(text)).into_par_iter().map(count_part).sum(),
+            false => count_part(text),
+        };
         COUNTS.insert(key, count);
         count
     })
 }
 
-/// Compiles the pattern while the index is checked.
-pub fn preload_tokenizer() {
-    std::thread::spawn(|| LazyLock::force(&WORD));
+/// Cuts only where no word goes on: after a line's end, unless a `/` or another line's end follows.
+fn parts(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let from = text.floor_char_boundary(PART_BYTES);
+        let mut starts = text[from..].match_indices('\n').map(|(at, _)| from + at + 1);
+        let is_safe = |rest: &str| {
+            rest.trim_start_matches([' ', '\t'])
+                .starts_with(|c: char| c != '/' && !c.is_whitespace())
+        };
+        let part;
+        (part, text) = text.split_at(starts.find(|&at| is_safe(&text[at..])).unwrap_or(text.len()));
+        Some(part).filter(|part| !part.is_empty())
+    })
 }
 
 fn words(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let mut word = WORD.find(text)?.as_str();
+        let end = WORD.try_search_fwd(&Input::new(text).anchored(Anchored::Yes)).ok()??.offset();
+        let mut word = &text[..end];
         // The last of several blanks belongs to the word that follows.
         if word.len() < text.len() && !word.ends_with(['\r', '\n']) && word.trim_start().is_empty()
         {
@@ -103,7 +122,13 @@ fn counts_equal_those_of_tiktoken() {
     ];
     let mixed = (0..3_000)
         .map(|_| String::from_iter((0..random.u8(..16)).map(|_| random.choice(pieces).unwrap())));
-    for text in mixed.chain([include_str!("tokens.rs").to_owned(), "ab".repeat(2_000)]) {
+    let mixed = Vec::from_iter(mixed);
+    let long = [mixed.concat(), mixed.join("\n")];
+    for text in mixed
+        .into_iter()
+        .chain(long)
+        .chain([include_str!("tokens.rs").to_owned(), "ab".repeat(2_000)])
+    {
         assert_eq!(count_tokens(&text), tiktoken.encode_ordinary(&text).len(), "{text:?}");
     }
 }

@@ -7,6 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Error, Masking, Result};
 
+const NO_FILE: u32 = u32::MAX;
+
 #[derive(Debug, Clone)]
 pub struct FileRow {
     pub id: FileId,
@@ -43,7 +45,8 @@ pub struct Catalog {
     pub mean_name_terms: f64,
     /// The positions and stored roles of the files that were built from others.
     compiled: Vec<(usize, Role)>,
-    positions: FxHashMap<FileId, usize>,
+    /// By id. Ids are small numbers with few gaps.
+    positions: Vec<u32>,
     stems: OnceLock<FxHashMap<String, Vec<usize>>>,
 }
 
@@ -53,16 +56,15 @@ impl Catalog {
             (files.iter().map(|file| f64::from(count(file))).sum::<f64>() / files.len() as f64)
                 .max(1.0)
         };
+        let last_id = files.iter().map(|file| file.id.0).max().unwrap_or(0);
+        let mut positions = vec![NO_FILE; last_id as usize + 1];
+        (0..).zip(&files).for_each(|(position, file)| positions[file.id.0 as usize] = position);
         let mut catalog = Catalog {
             source_files: 0,
             compiled: Vec::new(),
             mean_body_terms: mean(|file| file.body_terms),
             mean_name_terms: mean(|file| file.name_terms),
-            positions: files
-                .iter()
-                .enumerate()
-                .map(|(position, file)| (file.id, position))
-                .collect(),
+            positions,
             stems: OnceLock::new(),
             files,
         };
@@ -118,7 +120,7 @@ impl Catalog {
     }
 
     pub fn position(&self, id: FileId) -> Option<usize> {
-        self.positions.get(&id).copied()
+        self.positions.get(id.0 as usize).filter(|&&at| at != NO_FILE).map(|&at| at as usize)
     }
 
     pub fn get(&self, id: FileId) -> Result<&FileRow> {

@@ -1,14 +1,19 @@
 //! Opening the database, and its transactions.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::config::DbConfig;
 use rusqlite::{CachedStatement, Connection, OpenFlags, Params, Row};
 
+use crate::edges::LargeFiles;
+use crate::layers::Layers;
 use crate::location::{LOG, unwritable};
+use crate::schema::{self, Part};
 use crate::seal::Writes;
+use crate::write::Unsorted;
 use crate::{Error, Location, Result, Seal, WriteLock};
 
 /// `GFix`, in the file's header.
@@ -20,11 +25,6 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long emptying a log waits for its readers, for each MiB of it.
 const WAIT_PER_MIB: Duration = Duration::from_millis(10);
 
-const INDEXES: &str = "
-    CREATE INDEX IF NOT EXISTS symbols_by_name ON symbols (name_hash);
-    CREATE INDEX IF NOT EXISTS edges_by_target ON edges (target);
-    CREATE INDEX IF NOT EXISTS open_uses_by_name ON open_uses (name);";
-
 /// A connection.
 pub struct Store {
     pub(crate) db: Connection,
@@ -32,6 +32,10 @@ pub struct Store {
     identity: Option<file_id::FileId>,
     /// Its log, as it was when the connection was last used.
     log: Option<file_id::FileId>,
+    pub(crate) layer_folder: Option<PathBuf>,
+    pub(crate) layers: RefCell<Layers>,
+    pub(crate) large_files: RefCell<LargeFiles>,
+    pub(crate) unsorted: RefCell<Unsorted>,
 }
 
 impl Store {
@@ -45,31 +49,11 @@ impl Store {
 
     /// Opens an index that exists without writing a byte, not even to SQLite's shared memory.
     pub fn open_to_read(location: &Location) -> Result<Store> {
-        let mut uri = url::Url::from_file_path(&location.file)
-            .map_err(|()| Error::NotAnIndex(location.file.clone()))?;
-        uri.set_query(Some("readonly_shm=1"));
+        let uri = uri(&location.file, "readonly_shm=1")?;
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
             | OpenFlags::SQLITE_OPEN_URI
             | OpenFlags::SQLITE_OPEN_NOFOLLOW;
-        Store::at(location, Connection::open_with_flags(uri.as_str(), flags)?, None)
-    }
-
-    /// Opens what [`Self::save`] wrote.
-    pub fn open_saved(file: &Path) -> Result<Store> {
-        let store = Store::configured(
-            Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?,
-            None,
-        )?;
-        let sql = "SELECT application_id = ? AND journal_mode != 'wal' FROM pragma_application_id, pragma_journal_mode";
-        let is_saved: bool = store.db.query_row(sql, [APPLICATION_ID], |row| row.get(0))?;
-        is_saved.then_some(store).ok_or_else(|| Error::NotAnIndex(file.to_owned()))
-    }
-
-    /// Copies the index into an empty file, which needs no log beside it.
-    pub fn save(&self, file: &Path) -> Result<()> {
-        let mut saved = Store::configured(Connection::open(file)?, None)?;
-        saved.copy(self)?;
-        Ok(saved.db.query_row("PRAGMA journal_mode = DELETE", [], |_| Ok(()))?)
+        Store::at(location, Connection::open_with_flags(uri, flags)?, None)
     }
 
     pub fn in_memory() -> Result<Store> {
@@ -77,7 +61,8 @@ impl Store {
     }
 
     fn at(location: &Location, db: Connection, identity: Option<file_id::FileId>) -> Result<Store> {
-        let store = Store::configured(db, identity)?;
+        let store =
+            Store { layer_folder: Some(location.layers()), ..Store::configured(db, identity)? };
         let sql = "SELECT application_id = ? OR schema_version = 0 FROM pragma_application_id, pragma_schema_version";
         match store.db.query_row(sql, [APPLICATION_ID], |row| row.get(0))? {
             true => Ok(store),
@@ -86,7 +71,7 @@ impl Store {
         }
     }
 
-    fn configured(db: Connection, identity: Option<file_id::FileId>) -> Result<Store> {
+    pub(crate) fn configured(db: Connection, identity: Option<file_id::FileId>) -> Result<Store> {
         db.busy_timeout(BUSY_TIMEOUT)?;
         db.set_prepared_statement_cache_capacity(64);
         // Only `tidy` moves the log into the file, so that the seal holds.
@@ -95,7 +80,15 @@ impl Store {
             "PRAGMA trusted_schema = OFF; PRAGMA synchronous = NORMAL; PRAGMA threads = 2;
              PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -{CACHE_KIB};"
         ))?;
-        Ok(Store { db, identity, log: None })
+        Ok(Store {
+            db,
+            identity,
+            log: None,
+            layer_folder: None,
+            layers: RefCell::default(),
+            large_files: RefCell::default(),
+            unsorted: RefCell::default(),
+        })
     }
 
     pub fn is_in_memory(&self) -> bool {
@@ -110,7 +103,7 @@ impl Store {
     /// Ends a read, so that the connection can be kept.
     pub fn rest(&mut self, location: &Location) -> Result<()> {
         self.log = file_id::get_file_id(location.beside(LOG)).ok();
-        Ok(self.db.execute_batch("COMMIT")?)
+        self.end_read()
     }
 
     /// Whether a connection that was kept still has the files that every other process sees.
@@ -119,7 +112,7 @@ impl Store {
     }
 
     fn pragma(&self, name: &str) -> Result<i32> {
-        Ok(self.db.pragma_query_value(None, name, |row| row.get(0))?)
+        Ok(self.db.prepare_cached(&format!("PRAGMA {name}"))?.query_row([], |row| row.get(0))?)
     }
 
     /// A random number that stands for the index's content.
@@ -130,23 +123,51 @@ impl Store {
 
     /// The generation, or `None` if the index is empty or has another format.
     pub fn generation_in(&self, format: i32) -> Result<Option<i64>> {
-        (self.pragma("user_version")? == format).then(|| self.generation()).transpose()
+        (self.format()? == format).then(|| self.generation()).transpose()
     }
 
     pub fn next_generation(&self) -> Result<()> {
-        self.run("UPDATE state SET generation = random()", [])
+        self.run("UPDATE state SET generation = random()", [])?;
+        self.layers.borrow_mut().generation = Some(self.generation()?);
+        Ok(())
     }
 
-    /// From here on, all reads see one state of the index.
-    pub fn begin_read(&self) -> Result<()> {
-        self.db.execute_batch("BEGIN")?;
-        self.pragma("schema_version").map(drop)
+    /// From here on, all reads see one state of the index. Returns [`Self::generation_in`].
+    pub fn begin_read(&self, format: i32) -> Result<Option<i64>> {
+        let mut failed = None;
+        loop {
+            self.db.execute_batch("BEGIN")?;
+            let Some(generation) = self.generation_in(format)? else {
+                self.layers.take();
+                return Ok(None);
+            };
+            // A writer may have replaced the layers since this state began, and deleted these.
+            match self.open_layers() {
+                Ok(()) => return Ok(Some(generation)),
+                Err(error) if failed == Some(self.named_layers()?) => return Err(error),
+                Err(_) => failed = Some(self.named_layers()?),
+            }
+            self.db.execute_batch("COMMIT")?;
+        }
+    }
+
+    pub fn end_read(&self) -> Result<()> {
+        Ok(self.db.execute_batch("COMMIT")?)
+    }
+
+    /// The format that the index says it has.
+    pub fn format(&self) -> Result<i32> {
+        self.pragma("user_version")
     }
 
     /// Gives a new file its log, which lets others read while it is written.
     pub fn start_log(&self, location: &Location, lock: &WriteLock) -> Result<()> {
         let sql = "PRAGMA journal_mode = WAL";
-        let switch = || self.db.query_row(sql, [], |row| row.get::<_, String>(0));
+        let switch = || {
+            // The file shrinks when its rows move to a layer.
+            self.db.execute_batch("PRAGMA auto_vacuum = FULL")?;
+            self.db.query_row(sql, [], |row| row.get::<_, String>(0))
+        };
         match location.unsealed(lock, Writes::LogAndDatabase, switch)??.as_str() {
             "wal" => Ok(()),
             _ => Err(unwritable(&location.file, "its file system cannot share SQLite's log")),
@@ -154,13 +175,14 @@ impl Store {
     }
 
     /// Nothing is visible to others, or kept, before [`Self::commit`].
-    pub fn begin_write(&self) -> Result<()> {
-        Ok(self.db.execute_batch("BEGIN IMMEDIATE")?)
+    pub fn begin_write(&self, format: i32) -> Result<()> {
+        self.db.execute_batch("BEGIN IMMEDIATE")?;
+        self.generation_in(format)?.map_or(Ok(()), |_| self.open_layers())
     }
 
     /// Empties the index within the current write, so readers keep the old one until it commits.
     pub fn reset(&self, format: i32) -> Result<()> {
-        // Virtual tables go first, and take their shadow tables along.
+        // An earlier format's virtual tables go first, and take their shadow tables along.
         let tables: Vec<String> = self.rows(
             "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rootpage, name",
             [],
@@ -172,30 +194,46 @@ impl Store {
                 table.replace('"', "\"\"")
             ))?;
         }
-        self.db.execute_batch(include_str!("schema.sql"))?;
+        self.layers.take();
+        self.large_files.take();
+        let parts = [
+            schema::STATE,
+            schema::CATALOG,
+            &Part::Content.schema(),
+            &Part::Derived.schema(),
+            schema::DERIVED_INDEXES,
+        ];
+        self.db.execute_batch(&parts.concat())?;
         Ok(self.db.execute_batch(&format!(
-            "INSERT INTO state VALUES (random());
+            "INSERT INTO state (generation) VALUES (random());
              PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {format};"
         ))?)
     }
 
     pub fn commit(&self) -> Result<()> {
-        // After a reset, sorting the rows once is quicker than keeping indexes up on the way.
-        self.db.execute_batch(INDEXES)?;
         Ok(self.db.execute_batch("COMMIT")?)
+    }
+
+    /// As [`Self::commit`], for a new layer that holds edges.
+    pub fn commit_edges(&self) -> Result<()> {
+        self.db.execute_batch(schema::DERIVED_INDEXES)?;
+        self.commit()
     }
 
     /// SQLite has done so itself after some failures.
     pub fn roll_back(&self) {
         _ = self.db.execute_batch("ROLLBACK");
+        self.layers.take();
+        self.unsorted.take();
     }
 
-    /// Replaces all of this index by `other`, in one step.
+    /// Replaces all of this index by `other`, in one step. In memory, it then reads the same layers;
+    /// on disk, [`Self::share_layers`] must have been called.
     pub fn copy(&mut self, other: &Store) -> Result<()> {
-        match Backup::new(&other.db, &mut self.db)?.step(-1)? {
-            StepResult::Done => Ok(()),
-            _ => Err(Error::Busy),
+        if self.is_in_memory() {
+            self.layer_folder.clone_from(&other.layer_folder);
         }
+        copy_database(&other.db, &mut self.db)
     }
 
     /// Moves the log into the file and empties it. If readers are too slow, the next call does it.
@@ -225,10 +263,33 @@ impl Store {
         &self,
         sql: &str,
         params: impl Params,
-        mut read: impl FnMut(&Row) -> Result<T>,
+        read: impl FnMut(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.db.prepare_cached(sql)?.query_and_then(params, |row| read(row))?.collect()
+        rows(&self.db, sql, params, read)
     }
+}
+
+pub(crate) fn rows<T>(
+    db: &Connection,
+    sql: &str,
+    params: impl Params,
+    mut read: impl FnMut(&Row) -> Result<T>,
+) -> Result<Vec<T>> {
+    db.prepare_cached(sql)?.query_and_then(params, |row| read(row))?.collect()
+}
+
+pub(crate) fn copy_database(from: &Connection, to: &mut Connection) -> Result<()> {
+    match Backup::new(from, to)?.step(-1)? {
+        StepResult::Done => Ok(()),
+        _ => Err(Error::Busy),
+    }
+}
+
+pub(crate) fn uri(file: &Path, query: &str) -> Result<String> {
+    let mut uri =
+        url::Url::from_file_path(file).map_err(|()| Error::NotAnIndex(file.to_owned()))?;
+    uri.set_query(Some(query));
+    Ok(uri.into())
 }
 
 impl Location {

@@ -4,6 +4,7 @@ use graphflow_graph::{FileId, Role, Tally};
 use rusqlite::{Params, Row};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::schema::Part;
 use crate::{Catalog, Error, FileRow, Masking, Result, Store};
 
 /// What the last update saw of a file.
@@ -27,7 +28,11 @@ fn known(row: &Row) -> Result<(String, Known)> {
 }
 
 pub(crate) fn code<T>(row: &Row, column: usize, from_repr: fn(u8) -> Option<T>) -> Result<T> {
-    from_repr(row.get(column)?).ok_or_else(|| Error::Damaged("a row has an unknown kind".into()))
+    from_repr(row.get(column)?).ok_or_else(unknown_kind)
+}
+
+pub(crate) fn unknown_kind() -> Error {
+    Error::Damaged("a row has an unknown kind".into())
 }
 
 pub(crate) fn blob<'r>(row: &'r Row, column: usize) -> Result<&'r [u8]> {
@@ -108,25 +113,32 @@ impl Store {
 
     /// The compressed facts of a file. Decoding is apart, so that it needs no connection.
     pub fn encoded_facts(&self, file: FileId) -> Result<Vec<u8>> {
-        Ok(self
-            .db
-            .prepare_cached("SELECT facts FROM facts WHERE file = ?")?
-            .query_row([file.0], |row| row.get(0))?)
+        let sql = "SELECT facts FROM facts WHERE file = ?";
+        let mut found =
+            self.rows_of((Part::Content, file), sql, [file.0], |row| Ok(row.get(0)?))?;
+        found.pop().ok_or_else(|| Error::Damaged("a file has no facts".into()))
+    }
+
+    /// The files whose resolution looked up any of `keys`.
+    pub fn dependents(&self, keys: &FxHashSet<u32>) -> Result<Vec<FileId>> {
+        let mut files = FxHashSet::default();
+        self.find_keys(Part::Derived, keys.iter().map(|&key| key.into()), |file, ()| {
+            _ = files.insert(file)
+        })?;
+        Ok(files.into_iter().collect())
     }
 
     pub fn publishers(&self, key: u64) -> Result<Vec<FileId>> {
-        self.rows("SELECT file FROM published WHERE key = ?", [key as i64], |row| {
-            Ok(FileId(row.get(0)?))
-        })
+        let sql = "SELECT file FROM published WHERE key = ?";
+        self.rows_across(Part::Content, sql, [key as i64], |file, _| Ok(file))
     }
 
     /// The file, the line and the specifier of each import that leads to no file of the project.
     pub fn unresolved_imports(&self) -> Result<Vec<(FileId, u32, String)>> {
         let sql =
             "SELECT file, unresolved_imports FROM resolutions WHERE length(unresolved_imports) > 1";
-        let files = self.rows(sql, [], |row| {
-            let (file, imports): (_, Vec<(u32, String)>) =
-                (FileId(row.get(0)?), Store::decode(blob(row, 1)?)?);
+        let files = self.rows_across(Part::Derived, sql, [], |file, row| {
+            let imports: Vec<(u32, String)> = Store::decode(blob(row, 1)?)?;
             Ok(imports.into_iter().map(move |(line, specifier)| (file, line, specifier)))
         })?;
         Ok(files.into_iter().flatten().collect())
@@ -134,8 +146,11 @@ impl Store {
 
     /// Each resolved file's tally, and its warnings as lines.
     pub fn resolutions(&self) -> Result<Vec<(FileId, Tally, String)>> {
-        self.rows("SELECT file, tally, warnings FROM resolutions", [], |row| {
-            Ok((FileId(row.get(0)?), Store::decode(blob(row, 1)?)?, row.get(2)?))
-        })
+        self.rows_across(
+            Part::Derived,
+            "SELECT file, tally, warnings FROM resolutions",
+            [],
+            |file, row| Ok((file, Store::decode(blob(row, 1)?)?, row.get(2)?)),
+        )
     }
 }

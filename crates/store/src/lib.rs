@@ -3,17 +3,24 @@
 
 mod catalog;
 mod database;
+mod edges;
 mod encoding;
 mod files;
-mod graph;
+mod inverted;
+mod layers;
 mod location;
 mod lock;
-mod lookups;
+
 mod masking;
+mod merge;
+mod new_layer;
 mod parse_cache;
 mod proven;
+mod schema;
 mod seal;
 mod search;
+mod symbols;
+mod uses;
 mod write;
 
 use std::path::PathBuf;
@@ -23,14 +30,18 @@ use rusqlite::ErrorCode;
 
 pub use catalog::{Catalog, FileRow};
 pub use database::Store;
+pub use edges::{Counts, FileLink};
+pub use encoding::Density;
 pub use files::Known;
-pub use graph::{Counts, FileLink, StoredSymbol};
+pub use layers::Layer;
 pub use location::Location;
 pub use lock::WriteLock;
 pub use masking::{Masking, Secret};
+pub use new_layer::NewLayer;
 pub use seal::Seal;
 pub use search::{Posting, TermCounts, Terms};
-pub use write::{Derived, NewFile};
+pub use symbols::{EncodedSymbols, StoredSymbol};
+pub use write::{Derived, EncodedEdges, NewFile};
 
 pub type Result<T> = std::result::Result<T, Error>;
 

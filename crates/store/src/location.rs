@@ -18,6 +18,8 @@ const WIRING: &str = "-wiring";
 const TEAM: &str = "-team";
 const JOURNAL: [&str; 3] = ["-applying", "-applied", "-apply.lock"];
 const MARKERS: &str = "-sync";
+const LAYERS: &str = "-layers";
+const LISTING: &str = "-listing";
 
 const LEARNING_EXPORTS: [&str; 3] =
     ["learning-dataset.jsonl", "learning-events.jsonl", "learning-summary.json"];
@@ -47,7 +49,7 @@ impl Location {
             memory.into_iter().chain(LEARNING_EXPORTS).map(|name| self.file.with_file_name(name));
         databases
             .chain(
-                [SEAL, MARKERS, HISTORY, EPISODES, MIRROR, TEAM, WIRING]
+                [SEAL, LAYERS, LISTING, MARKERS, HISTORY, EPISODES, MIRROR, TEAM, WIRING]
                     .map(|end| self.beside(end)),
             )
             .chain(self.journal())
@@ -68,6 +70,11 @@ impl Location {
     /// The caches of what commits, and episodes, said and changed.
     pub fn history(&self) -> PathBuf {
         self.beside(HISTORY)
+    }
+
+    /// What the last walk of the tree depended on.
+    pub fn listing(&self) -> PathBuf {
+        self.beside(LISTING)
     }
 
     /// The cache of what frameworks do.
@@ -97,6 +104,10 @@ impl Location {
     /// Where runs and lessons are kept, unless git has a place for them.
     pub fn memory(&self) -> PathBuf {
         self.file.with_file_name("memory.db")
+    }
+
+    pub(crate) fn layers(&self) -> PathBuf {
+        self.beside(LAYERS)
     }
 
     /// The folder where watchers put their markers.

@@ -22,6 +22,10 @@ impl Store {
         Ok(take.query_row(params![path, hash], |row| row.get(0)).optional()?)
     }
 
+    pub fn forget_retired(&self) -> Result<()> {
+        self.run("DELETE FROM retired", [])
+    }
+
     pub fn trim_retired(&self) -> Result<()> {
         self.run(
             "DELETE FROM retired WHERE total_bytes < (SELECT max(total_bytes) FROM retired) - ?",

@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::hash::BuildHasher;
 use std::io::{Read, Write};
+use std::path::Path;
 
 use rustc_hash::FxBuildHasher;
 
@@ -32,6 +33,13 @@ pub enum Seal {
 pub(crate) enum Writes {
     Log,
     LogAndDatabase,
+}
+
+/// Changes when the file is written. It is never 0.
+pub(crate) fn stamp(path: &Path) -> i64 {
+    // Any reader makes an empty log.
+    let file = path.symlink_metadata().ok().filter(|file| file.len() > 0);
+    (FxBuildHasher.hash_one(file.map(|file| (file.len(), file.modified().ok()))) | 1) as i64
 }
 
 impl Location {
@@ -70,12 +78,7 @@ impl Location {
     }
 
     fn stamps(&self) -> FileStamps {
-        [self.file.clone(), self.beside(LOG)].map(|path| {
-            // Any reader makes an empty log.
-            let file = path.metadata().ok().filter(|file| file.len() > 0);
-            let state = file.map(|file| (file.len(), file.modified().ok()));
-            (FxBuildHasher.hash_one(state) | 1).to_le_bytes()
-        })
+        [&self.file, &self.beside(LOG)].map(|path| stamp(path).to_le_bytes())
     }
 
     fn noted(&self) -> Option<FileStamps> {

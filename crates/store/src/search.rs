@@ -1,12 +1,15 @@
 //! The full-text index.
 
-use std::fmt::Write;
-
 use graphflow_graph::FileId;
-use graphflow_text::TermSequence;
+use graphflow_text::{TermKey, TermSequence};
 
+use crate::encoding::pack;
 use crate::files::blob;
-use crate::{Error, Result, Store};
+use crate::schema::Part;
+use crate::{Density, Result, Store};
+
+/// Questions read many sequences, and small ones shrink little.
+const MAX_PLAIN_SEQUENCE_BYTES: usize = 8 << 10;
 
 /// How often a term is in a file's text, in its symbols' names and in its path.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -25,44 +28,56 @@ pub struct Posting {
 /// One file's terms, ready to be stored.
 #[derive(Default)]
 pub struct Terms {
-    pub(crate) tokens: String,
+    /// Each term's key, and its counts as one number.
+    pub(crate) entries: Vec<(u64, u64)>,
     pub(crate) body_count: u32,
     pub(crate) name_count: u32,
 }
 
-impl FromIterator<(String, TermCounts)> for Terms {
-    fn from_iter<I: IntoIterator<Item = (String, TermCounts)>>(counted: I) -> Self {
+impl TermCounts {
+    /// No file is large enough to fill a field. The usual count comes last, so the number is small.
+    fn packed(self) -> u64 {
+        u64::from(self.path) << 48 | u64::from(self.names) << 24 | u64::from(self.body)
+    }
+
+    fn of(packed: u64) -> TermCounts {
+        let [body, names, path] = [0, 24, 48].map(|shift| (packed >> shift) as u32 % (1 << 24));
+        TermCounts { body, names, path }
+    }
+}
+
+impl FromIterator<(TermKey, TermCounts)> for Terms {
+    fn from_iter<I: IntoIterator<Item = (TermKey, TermCounts)>>(counted: I) -> Self {
         let mut terms = Terms::default();
-        for (term, TermCounts { body, names, path }) in counted {
-            _ = write!(terms.tokens, "{term}:{body}:{names}:{path} ");
-            terms.body_count += body;
-            terms.name_count += names;
+        for (key, counts) in counted {
+            terms.entries.push((key.0, counts.packed()));
+            terms.body_count += counts.body;
+            terms.name_count += counts.names;
         }
         terms
     }
 }
 
 impl Store {
-    /// The files that hold `term`. It is a bound value, so no text is ever read as FTS5 syntax.
+    /// The files that hold `term`.
     pub fn postings(&self, term: &str) -> Result<Vec<Posting>> {
-        let sql = "SELECT doc, term FROM postings WHERE term >= ?1 || ':' AND term <= ?1 || ';'";
-        self.rows(sql, [term], |row| {
-            let counts = row.get_ref(1)?.as_str().ok().and_then(|token| {
-                let mut numbers = token.split(':').skip(1).map(|number| number.parse().ok());
-                Some(TermCounts {
-                    body: numbers.next()??,
-                    names: numbers.next()??,
-                    path: numbers.next()??,
-                })
-            });
-            let counts = counts.ok_or_else(|| Error::Damaged("a posting has no counts".into()))?;
-            Ok(Posting { file: FileId(row.get(0)?), counts })
-        })
+        let mut postings = Vec::new();
+        self.find_keys(Part::Content, [TermKey::of(term).0], |file, packed| {
+            postings.push(Posting { file, counts: TermCounts::of(packed) })
+        })?;
+        Ok(postings)
+    }
+
+    pub fn encode_sequence(sequence: &TermSequence, density: Density) -> Vec<u8> {
+        let bytes = Store::encode(sequence);
+        let is_large = density == Density::Tight || bytes.len() > MAX_PLAIN_SEQUENCE_BYTES;
+        pack(bytes, is_large)
     }
 
     pub fn term_sequence(&self, file: FileId) -> Result<TermSequence> {
-        let found = self.rows("SELECT terms FROM sequences WHERE file = ?", [file.0], |row| {
-            Store::decode(blob(row, 0)?)
+        let sql = "SELECT terms FROM sequences WHERE file = ?";
+        let found = self.rows_of((Part::Content, file), sql, [file.0], |row| {
+            Store::decompress(blob(row, 0)?)
         })?;
         Ok(found.into_iter().next().unwrap_or_default())
     }

@@ -1,13 +1,19 @@
 //! Changing the index, inside a write transaction.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use graphflow_graph::{Edge, FileId, Language, NodeId, OpenUse, Role, Symbol, Tally};
-use rusqlite::params;
+use graphflow_graph::{Edge, FileId, Language, NodeId, OpenUse, Role, Tally};
+use rusqlite::{params, params_from_iter};
 
-use crate::encoding::{name_hash, without_name};
-use crate::graph::{node_range, row_range};
-use crate::{Masking, Result, Store};
+use crate::edges::Link;
+use crate::inverted::Pending;
+use crate::schema::Part;
+use crate::symbols::{name_hash, node_range};
+use crate::uses::row_range;
+use crate::{EncodedSymbols, Masking, Result, Store};
+
+/// One statement for many rows spares most of the cost of each.
+const PAIRS_PER_INSERT: usize = 128;
 
 /// Everything that comes from one file alone.
 pub struct NewFile {
@@ -17,7 +23,7 @@ pub struct NewFile {
     pub lines: u32,
     pub problem: Option<String>,
     pub masking: Masking,
-    pub symbols: Vec<Symbol>,
+    pub symbols: EncodedSymbols,
     pub encoded_facts: Vec<u8>,
     pub encoded_sequence: Vec<u8>,
     pub terms: crate::search::Terms,
@@ -25,17 +31,40 @@ pub struct NewFile {
 }
 
 /// What resolving one file gave.
-pub struct Derived<'d> {
-    pub edges: &'d [Edge],
-    pub open_uses: &'d [OpenUse],
+pub struct Derived {
+    pub edges: EncodedEdges,
+    pub open_uses: Vec<OpenUse>,
     pub tally: Tally,
-    pub unresolved_imports: &'d [(u32, String)],
-    pub warnings: &'d [String],
-    pub lookups: &'d [u32],
+    pub unresolved_imports: Vec<(u32, String)>,
+    pub warnings: Vec<String>,
+    pub lookups: Vec<u32>,
+}
+
+/// The edges that one file spells out, ready to be stored.
+pub struct EncodedEdges {
+    links: Vec<Link>,
+    foreign_sources: BTreeSet<FileId>,
+}
+
+impl EncodedEdges {
+    pub fn of(file: FileId, edges: &[Edge]) -> EncodedEdges {
+        let sources = edges.iter().map(|edge| edge.source.file()).filter(|&source| source != file);
+        EncodedEdges { links: Link::rows(file, edges), foreign_sources: sources.collect() }
+    }
+}
+
+/// Rows that are keyed by a hash. Written as they come, each would land on another page.
+#[derive(Default)]
+pub(crate) struct Unsorted {
+    names: Vec<[i64; 2]>,
+    published: Vec<[i64; 2]>,
+    terms: Pending<u64>,
+    lookups: Pending<()>,
 }
 
 impl Store {
     /// Adds a file. `id` is the one that it had before [`Self::remove_file`], if it had one.
+    /// Its names and terms can be looked up after [`Self::flush`].
     pub fn add_file(
         &self,
         id: Option<FileId>,
@@ -43,9 +72,9 @@ impl Store {
         stamp: Option<i64>,
         file: &NewFile,
     ) -> Result<FileId> {
-        let NewFile { language, role, hash, lines, problem, masking, terms, .. } = file;
+        let NewFile { language, role, hash, lines, problem, masking, terms, symbols, .. } = file;
         self.run(
-            "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 id.map(|id| id.0),
                 path,
@@ -54,6 +83,7 @@ impl Store {
                 stamp,
                 hash,
                 lines,
+                symbols.names.len(),
                 terms.body_count,
                 terms.name_count,
                 problem,
@@ -61,40 +91,45 @@ impl Store {
             ],
         )?;
         let id = FileId(self.db.last_insert_rowid() as u32);
+        for part in Part::ALL {
+            self.replace(part, id)?;
+        }
         self.run("INSERT INTO facts VALUES (?, ?)", params![id.0, file.encoded_facts])?;
         self.run("INSERT INTO sequences VALUES (?, ?)", params![id.0, file.encoded_sequence])?;
-        self.run("INSERT INTO terms (rowid, tokens) VALUES (?, ?)", params![id.0, terms.tokens])?;
-        for &key in &file.published {
-            self.run("INSERT INTO published VALUES (?, ?)", params![key as i64, id.0])?;
+
+        let mut insert = self.writing("INSERT INTO symbols VALUES (?, ?)")?;
+        for (last, row) in &symbols.rows {
+            insert.execute((NodeId::new(id, *last).0, row))?;
         }
-        let mut symbols: Vec<&Symbol> = file.symbols.iter().collect();
-        symbols.sort_by_key(|symbol| symbol.key);
-        let mut insert =
-            self.writing("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-        for Symbol { key, parent, kind, name, qualified_name, span, line, signature, doc } in
-            symbols
-        {
-            let [qualified_name, signature] =
-                [qualified_name, signature].map(|text| without_name(text, name));
-            let [length, offset] =
-                [span.end, *line].map(|line| i64::from(line) - i64::from(span.start));
-            insert.execute(params![
-                NodeId::new(id, *key).0,
-                parent.0,
-                *kind as u8,
-                name,
-                name_hash(name),
-                qualified_name.0,
-                qualified_name.1,
-                span.start,
-                length,
-                offset,
-                signature.0,
-                signature.1,
-                doc
-            ])?;
-        }
+        let Unsorted { names, published, terms: pending, .. } = &mut *self.unsorted.borrow_mut();
+        pending.add((self, Part::Content), id, terms.entries.iter().copied())?;
+        names
+            .extend(symbols.names.iter().map(|&(hash, key)| [hash.into(), NodeId::new(id, key).0]));
+        published.extend(file.published.iter().map(|&key| [key as i64, id.0.into()]));
         Ok(id)
+    }
+
+    /// Writes what was added since the last call, and is still in memory.
+    pub fn flush(&self) -> Result<()> {
+        let Unsorted { names, published, terms, lookups } = self.unsorted.take();
+        terms.write(self, Part::Content)?;
+        lookups.write(self, Part::Derived)?;
+        for (table, mut pairs) in [("names", names), ("published", published)] {
+            pairs.sort_unstable();
+            let (full, rest) = pairs.split_at(pairs.len() - pairs.len() % PAIRS_PER_INSERT);
+            for (pairs, count) in [(full, PAIRS_PER_INSERT), (rest, 1)] {
+                if pairs.is_empty() {
+                    continue;
+                }
+                let places = vec!["(?, ?)"; count].join(", ");
+                let mut insert =
+                    self.writing(&format!("INSERT OR FAIL INTO {table} VALUES {places}"))?;
+                for some in pairs.chunks(count) {
+                    insert.execute(params_from_iter(some.as_flattened()))?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Removes a file and all that was derived from it. `published` are the keys it was added with.
@@ -104,74 +139,58 @@ impl Store {
         published: impl IntoIterator<Item = u64>,
     ) -> Result<()> {
         self.run("DELETE FROM files WHERE id = ?", [file.0])?;
-        self.run("DELETE FROM facts WHERE file = ?", [file.0])?;
-        self.run("DELETE FROM sequences WHERE file = ?", [file.0])?;
-        self.run("DELETE FROM terms WHERE rowid = ?", [file.0])?;
-        self.run("DELETE FROM symbols WHERE id BETWEEN ? AND ?", node_range(file))?;
-        for key in published {
-            self.run(
-                "DELETE FROM published WHERE key = ? AND file = ?",
-                params![key as i64, file.0],
-            )?;
+        if !self.replace(Part::Content, file)? {
+            for symbol in self.symbols_in(file)? {
+                let sql = "DELETE FROM names WHERE hash = ? AND symbol = ?";
+                self.run(sql, (name_hash(&symbol.name), symbol.id().0))?;
+            }
+            for key in published {
+                self.run("DELETE FROM published WHERE key = ? AND file = ?", (key as i64, file.0))?;
+            }
+            self.run("DELETE FROM facts WHERE file = ?", [file.0])?;
+            self.run("DELETE FROM sequences WHERE file = ?", [file.0])?;
+            self.remove_keys(Part::Content, file)?;
+            self.run("DELETE FROM symbols WHERE id BETWEEN ? AND ?", node_range(file))?;
+            self.run("DELETE FROM mentions WHERE id BETWEEN ? AND ?", row_range(file))?;
         }
         self.remove_derived(file)
     }
 
     pub fn remove_derived(&self, file: FileId) -> Result<()> {
-        self.run(
-            "DELETE FROM edges WHERE source BETWEEN ? AND ? AND written_in = 0",
-            node_range(file),
-        )?;
-        self.run("DELETE FROM edges WHERE written_in = ? AND written_in != 0", [file.0])?;
-        self.remove_lookups(file)?;
+        self.large_files.take();
+        if self.replace(Part::Derived, file)? {
+            return Ok(());
+        }
+        self.remove_keys(Part::Derived, file)?;
+        self.run("DELETE FROM links WHERE id BETWEEN ? AND ?", row_range(file))?;
+        self.run("DELETE FROM foreign_sources WHERE written_in = ?", [file.0])?;
         self.run("DELETE FROM open_uses WHERE id BETWEEN ? AND ?", row_range(file))?;
-        self.run("DELETE FROM links WHERE source = ?", [file.0])?;
         self.run("DELETE FROM resolutions WHERE file = ?", [file.0])
     }
 
     pub fn add_derived(&self, file: FileId, derived: &Derived) -> Result<()> {
-        let mut links: BTreeMap<FileId, u32> = BTreeMap::new();
-        let mut insert = self.writing("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
-        for (number, edge) in (0..).zip(derived.edges) {
-            insert.execute(params![
-                edge.source.0,
-                if edge.source.file() == file { 0 } else { file.0 },
-                number,
-                edge.target.0,
-                edge.kind as u8,
-                edge.line,
-                edge.name,
-                edge.is_direct
-            ])?;
-            *links.entry(edge.target.file()).or_default() += 1;
+        let EncodedEdges { links, foreign_sources } = &derived.edges;
+        let mut insert = self.writing("INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)")?;
+        for (id, link) in (row_range(file)[0]..).zip(links) {
+            let Link { first_target, last_key, key_mask, weight, edges } = link;
+            insert.execute((id, first_target.0, last_key.0, key_mask, weight, edges))?;
         }
-        links.remove(&file);
-        for (target, weight) in links {
-            self.run("INSERT INTO links VALUES (?, ?, ?)", [file.0, target.0, weight])?;
+        for source in foreign_sources {
+            self.run("INSERT INTO foreign_sources VALUES (?, ?)", [file.0, source.0])?;
         }
-        self.add_open_uses(file, derived.open_uses)?;
-        self.add_lookups(file, derived.lookups)?;
-        let (tally, warnings) = (Store::encode(&derived.tally), derived.warnings.join("\n"));
+        self.add_uses(Part::Derived, file, &derived.open_uses)?;
+        let lookups = derived.lookups.iter().map(|&key| (key.into(), ()));
+        self.unsorted.borrow_mut().lookups.add((self, Part::Derived), file, lookups)?;
         self.run(
-            "INSERT INTO resolutions VALUES (?, ?, ?, ?)",
-            params![file.0, tally, Store::encode(&derived.unresolved_imports), warnings],
+            "INSERT INTO resolutions VALUES (?, ?, ?, ?, ?)",
+            params![
+                file.0,
+                links.iter().map(|link| link.weight).sum::<usize>(),
+                Store::encode(&derived.tally),
+                Store::encode(&derived.unresolved_imports),
+                derived.warnings.join("\n")
+            ],
         )
-    }
-
-    pub fn add_open_uses(&self, file: FileId, uses: &[OpenUse]) -> Result<()> {
-        let mut insert = self.writing("INSERT INTO open_uses VALUES (?, ?, ?, ?, ?, ?)")?;
-        for (id, used) in (row_range(file)[0]..).zip(uses) {
-            let (qualifier, name) = used.name.rsplit_once('.').unwrap_or(("", &used.name));
-            insert.execute(params![
-                id,
-                used.source.0,
-                used.kind as u8,
-                used.line,
-                name,
-                qualifier
-            ])?;
-        }
-        Ok(())
     }
 
     /// Notes that a file's metadata changed while its content did not.

@@ -9,6 +9,7 @@ use graphflow_graph::{EdgeKind, Language, SymbolKey, SymbolKind};
 use serde::{Deserialize, Serialize};
 
 use crate::Manifest;
+use crate::binding_index::BindingIndex;
 
 /// The member that gives a standard container's element type.
 pub const ITEM: &str = "__item";
@@ -72,13 +73,13 @@ pub struct Facts {
     /// The scope that importers see.
     pub exports: ScopeId,
     pub manifest: Option<Manifest>,
+    #[serde(skip)]
+    pub binding_index: BindingIndex,
 }
 
 impl Facts {
     pub fn bindings_of(&self, scope: ScopeId, name: &str) -> &[Binding] {
-        let key = |binding: &Binding| (binding.scope, &self[binding.name]);
-        let rest = &self.bindings[self.bindings.partition_point(|b| key(b) < (scope, name))..];
-        &rest[..rest.iter().take_while(|b| key(b) == (scope, name)).count()]
+        self.binding_index.find(self, scope, name)
     }
 
     pub fn bindings_in(&self, scope: ScopeId) -> &[Binding] {

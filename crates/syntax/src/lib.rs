@@ -1,5 +1,6 @@
 //! One file's text to facts. It knows no other file. Internal to GraphFlow: no stable API.
 
+mod binding_index;
 pub mod document;
 mod extract;
 pub mod facts;

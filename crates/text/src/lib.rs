@@ -10,8 +10,8 @@ mod terms;
 pub use identifier::{bare_name, has_word, is_identifier_char, without_arity, word_offsets};
 pub use prose::ProseReader;
 
-pub use sequence::{Line, TermHash, TermSequence, Token};
-pub use terms::{Part, for_each_term, is_cjk, terms, words};
+pub use sequence::{Counted, Line, TermHash, TermKey, TermSequence, Token};
+pub use terms::{Part, for_each_key, for_each_term, forget_words, is_cjk, terms, words};
 
 /// Decodes UTF-8, or UTF-16 if a BOM says so, and ends lines with `\n`. Invalid bytes become U+FFFD.
 pub fn decode(bytes: &[u8]) -> String {
@@ -21,7 +21,17 @@ pub fn decode(bytes: &[u8]) -> String {
 /// As [`decode`], and whether any bytes were invalid.
 pub fn decode_checked(bytes: &[u8]) -> (String, bool) {
     let (text, _, is_lossy) = encoding_rs::UTF_8.decode(bytes);
-    (text.replace("\r\n", "\n").replace('\r', "\n"), is_lossy)
+    match memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        true => (text.replace("\r\n", "\n").replace('\r', "\n"), is_lossy),
+        false => (text.into_owned(), is_lossy),
+    }
+}
+
+/// As [`str::lines`] for a decoded text, and several times as fast.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let last = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain(last);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
 }
 
 /// For text that is acted on, which must not change on the way in.
@@ -56,7 +66,17 @@ pub fn one_line(text: &str, limit: usize) -> String {
 
 /// Whether `word` is one of the words in `list`.
 pub fn is_among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|known| known == word)
+    let is_end = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_whitespace);
+    let (word, list) = (word.as_bytes(), list.as_bytes());
+    let Some(&first) = word.first().filter(|_| !word.iter().any(u8::is_ascii_whitespace)) else {
+        return false;
+    };
+    // Looking for its first letter is far quicker than splitting the list.
+    memchr::memchr_iter(first, list).any(|at| {
+        is_end(list[..at].last())
+            && is_end(list.get(at + word.len()))
+            && list[at..].starts_with(word)
+    })
 }
 
 /// Whether a comment at the top of a file says that a program wrote it.
@@ -110,6 +130,16 @@ mod tests {
         assert_eq!(decode(&utf16), "é\nb");
         assert_eq!(decode("\u{feff}é\r\nb".as_bytes()), "é\nb");
         assert_eq!(decode(b"caf\xe9\rb"), "caf\u{fffd}\nb");
+    }
+
+    #[test]
+    fn the_quick_forms_equal_the_plain_ones() {
+        for text in ["", "\n", "a", "a\n", "a\n\né", "ab b\n a ba"] {
+            assert!(lines(text).eq(text.lines()), "{text:?}");
+            for word in ["", "a", "b", "ab", "ba", "b\n a", "é", "bab"] {
+                assert_eq!(is_among(word, text), text.split_whitespace().any(|own| own == word));
+            }
+        }
     }
 
     #[test]

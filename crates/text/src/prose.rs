@@ -7,7 +7,10 @@ pub struct ProseReader {
 impl ProseReader {
     pub fn is_prose(&mut self, line: &str) -> bool {
         let line = line.trim();
-        let quotes = line.matches("\"\"\"").count() + line.matches("'''").count();
+        let quotes = match line.as_bytes().windows(2).any(|pair| matches!(pair, b"\"\"" | b"''")) {
+            true => line.matches("\"\"\"").count() + line.matches("'''").count(),
+            false => 0,
+        };
         let is_comment =
             line == "*" || ["# ", "//", "/*", "* ", "*/"].iter().any(|mark| line.starts_with(mark));
         let is_prose = self.in_docstring || quotes > 0 || is_comment;

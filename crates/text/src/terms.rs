@@ -1,15 +1,20 @@
 //! Splits code and prose into the terms that both the index and questions are made of.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::TermKey;
+
 /// Longer words are hashes or encoded data, which nobody searches for.
 const MAX_WORD_BYTES: usize = 80;
 const MAX_CACHED_WORDS: usize = 100_000;
+/// The last letters of all that the stemmer takes off or changes.
+const SUFFIX_ENDS: [char; 12] = ['s', 'e', 'd', 't', 'r', 'n', 'g', 'l', 'y', 'i', 'c', 'm'];
 
 /// How a term relates to the word that it came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,11 +25,79 @@ pub enum Part {
     Whole,
 }
 
-type Split = Box<[(Box<str>, Part)]>;
+/// A term, as one word gives it.
+pub(crate) struct Piece {
+    pub term: Rc<str>,
+    pub key: TermKey,
+    pub part: Part,
+}
+
+/// Code repeats its words, and their words still more. Stemming is most of the cost of splitting.
+#[derive(Default)]
+pub(crate) struct Splitter {
+    words: FxHashMap<Box<str>, Box<[Piece]>>,
+    stems: Stems,
+}
+
+/// By the word in lower case.
+type Stems = FxHashMap<Box<str>, Rc<str>>;
 
 thread_local! {
-    // Code repeats its words, and stemming is most of the cost of splitting.
-    static SPLITS: RefCell<FxHashMap<Box<str>, Split>> = RefCell::default();
+    pub(crate) static SPLITTER: RefCell<Splitter> = RefCell::default();
+}
+
+impl Splitter {
+    pub fn for_each_piece(&mut self, text: &str, mut emit: impl FnMut(&Piece)) {
+        if self.words.len() > MAX_CACHED_WORDS {
+            *self = Splitter::default();
+        }
+        for word in Words(text).filter(|word| word.len() > 1) {
+            match self.words.get(word) {
+                Some(pieces) => pieces.iter().for_each(&mut emit),
+                None => {
+                    let pieces = split_word(word, &mut self.stems);
+                    pieces.iter().for_each(&mut emit);
+                    self.words.insert(word.into(), pieces);
+                }
+            }
+        }
+    }
+}
+
+/// The runs of letters, digits and `_` in a text.
+struct Words<'t>(&'t str);
+
+impl<'t> Iterator for Words<'t> {
+    type Item = &'t str;
+
+    fn next(&mut self) -> Option<&'t str> {
+        let rest = &self.0[run_length(self.0, false)..];
+        let word;
+        (word, self.0) = rest.split_at(run_length(rest, true));
+        Some(word).filter(|word| !word.is_empty())
+    }
+}
+
+/// How many bytes at the start of `text` are those of a word, or of none. ASCII needs no decoding.
+fn run_length(text: &str, of_word: bool) -> usize {
+    static IS_WORD: [Option<bool>; 256] = {
+        let (mut table, mut byte) = ([None; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = Some(byte.is_ascii_alphanumeric() || byte == b'_');
+            byte += 1;
+        }
+        table
+    };
+    let class = |byte: u8| IS_WORD[usize::from(byte)];
+    let Some(end) = text.bytes().position(|byte| class(byte) != Some(of_word)) else {
+        return text.len();
+    };
+    match class(text.as_bytes()[end]) {
+        Some(_) => end,
+        None => {
+            text[end..].find(|c| is_word_char(c) != of_word).map_or(text.len(), |more| end + more)
+        }
+    }
 }
 
 /// The terms of `text`, in order.
@@ -37,18 +110,19 @@ pub fn terms(text: &str) -> Vec<String> {
 /// Calls `emit` with each term of `text`, in order: lower case, stemmed and without accents.
 /// Terms hold only letters and digits. `emit` must not split text itself.
 pub fn for_each_term(text: &str, mut emit: impl FnMut(&str, Part)) {
-    SPLITS.with_borrow_mut(|splits| {
-        if splits.len() > MAX_CACHED_WORDS {
-            splits.clear();
-        }
-        for word in text.split(|c: char| !is_word_char(c)).filter(|word| word.len() > 1) {
-            let mut emit_all = |split: &Split| split.iter().for_each(|(t, part)| emit(t, *part));
-            match splits.get(word) {
-                Some(split) => emit_all(split),
-                None => emit_all(splits.entry(word.into()).or_insert(split_word(word))),
-            }
-        }
+    SPLITTER.with_borrow_mut(|splitter| {
+        splitter.for_each_piece(text, |piece| emit(&piece.term, piece.part))
     });
+}
+
+/// As [`for_each_term`], with their keys.
+pub fn for_each_key(text: &str, mut emit: impl FnMut(TermKey)) {
+    SPLITTER.with_borrow_mut(|splitter| splitter.for_each_piece(text, |piece| emit(piece.key)));
+}
+
+/// Empties this thread's cache.
+pub fn forget_words() {
+    SPLITTER.take();
 }
 
 /// The words of `text` in lower case, with identifiers split but nothing stemmed.
@@ -72,7 +146,7 @@ pub fn is_cjk(c: char) -> bool {
         || matches!(c, '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3134f}')
 }
 
-fn split_word(word: &str) -> Split {
+fn split_word(word: &str, stems: &mut Stems) -> Box<[Piece]> {
     let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
     let letters: Vec<char> = if word.is_ascii() {
         word.chars().collect()
@@ -80,26 +154,41 @@ fn split_word(word: &str) -> Split {
         word.nfkd().filter(|c| !is_accent(c)).nfc().filter(|&c| is_word_char(c)).collect()
     };
     let mut split = Vec::new();
+    let mut push = |term: Rc<str>, part| split.push(Piece { key: TermKey::of(&term), term, part });
     for run in letters.chunk_by(|&a, &b| is_cjk(a) == is_cjk(b)) {
         if is_cjk(run[0]) {
             let pairs = run.windows(run.len().min(2));
-            split.extend(pairs.map(|pair| (String::from_iter(pair).into(), Part::Word)));
+            pairs.for_each(|pair| push(String::from_iter(pair).into(), Part::Word));
         } else if run.len() <= MAX_WORD_BYTES {
-            split_identifier(run, &mut split);
+            split_identifier(run, stems, &mut push);
         }
     }
     split.into()
 }
 
-fn split_identifier(letters: &[char], split: &mut Vec<(Box<str>, Part)>) {
-    let stemmer = Stemmer::create(Algorithm::English);
+fn split_identifier(letters: &[char], stems: &mut Stems, mut emit: impl FnMut(Rc<str>, Part)) {
+    let (stemmer, mut lower) =
+        (Stemmer::create(Algorithm::English), String::with_capacity(letters.len()));
     let mut push = |letters: &[char], part| {
-        let lower: String = letters.iter().flat_map(|c| c.to_lowercase()).collect();
-        let lower = lower.replace('_', "");
-        let is_data = lower.len() > 5 && lower.bytes().all(|byte| byte.is_ascii_digit());
-        if lower.len() > 1 && !is_data {
-            split.push((stemmer.stem(&lower).into(), part));
+        lower.clear();
+        for &c in letters.iter().filter(|&&c| c != '_') {
+            if c.is_ascii() {
+                lower.push(c.to_ascii_lowercase())
+            } else {
+                lower.extend(c.to_lowercase())
+            }
         }
+        if lower.len() < 2 || (lower.len() > 5 && lower.bytes().all(|byte| byte.is_ascii_digit())) {
+            return;
+        }
+        let stem = || Rc::from(stemmer.stem(&lower));
+        let term = match stems.get(&*lower) {
+            Some(known) => known.clone(),
+            None if !lower.ends_with(SUFFIX_ENDS) => Rc::from(&*lower),
+            None if part == Part::Whole => stem(),
+            None => stems.entry((*lower).into()).or_insert_with(stem).clone(),
+        };
+        emit(term, part);
     };
     let mut word_count = 0;
     for_each_word(letters, |word| {
@@ -156,6 +245,17 @@ mod tests {
     #[test]
     fn accents_fold_in_both_normal_forms() {
         check("résumé re\u{301}sume\u{301} resume", "resum resum resum");
+    }
+
+    #[test]
+    fn a_word_with_no_suffix_s_last_letter_is_its_own_stem() {
+        let (stemmer, letters) = (Stemmer::create(Algorithm::English), || 'a'..='z');
+        for last in letters().chain(['1', 'é']).filter(|last| !SUFFIX_ENDS.contains(last)) {
+            for (a, b) in letters().flat_map(|a| letters().map(move |b| (a, b))) {
+                let word = format!("relay{a}{b}{last}");
+                assert_eq!(stemmer.stem(&word), word);
+            }
+        }
     }
 
     #[test]

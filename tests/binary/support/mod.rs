@@ -346,3 +346,13 @@ pub fn check_calls(fixture: &str) -> Project {
     );
     project
 }
+
+impl Project {
+    /// The files of the index's layers.
+    pub fn layers(&self) -> Vec<std::path::PathBuf> {
+        let entries = self.root.join(".graphflow/index.db-layers").read_dir().unwrap();
+        let mut paths = Vec::from_iter(entries.map(|entry| entry.unwrap().path()));
+        paths.sort();
+        paths
+    }
+}

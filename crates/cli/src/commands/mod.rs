@@ -22,7 +22,6 @@ use graphflow_index::Mode;
 use graphflow_navigate::{Pattern, Relation};
 use graphflow_search::MAX_QUESTION_BYTES;
 use graphflow_service::{ListRequest, NavigateRequest, PreviewRequest, Workspace, root};
-use graphflow_snapshot::preload_tokenizer;
 use serde::Serialize;
 use serde_json::json;
 
@@ -86,7 +85,6 @@ pub fn run(Args { global, command, .. }: Args) -> Result<()> {
             exclude,
             anchors,
         }) => {
-            preload_tokenizer();
             let query = read_query(query.unwrap_or_default())?;
             invocation.preview(&PreviewRequest {
                 query,
@@ -99,7 +97,6 @@ pub fn run(Args { global, command, .. }: Args) -> Result<()> {
             })
         }
         Command::Context(Context::Map { path, max_tokens }) => {
-            preload_tokenizer();
             let map = invocation.workspace()?.map(path.as_deref(), max_tokens, &invocation.bar)?;
             invocation.answer(&map, &map.text)
         }
@@ -154,7 +151,6 @@ pub fn run(Args { global, command, .. }: Args) -> Result<()> {
 }
 
 fn list_request(List { path, max_tokens, offset }: List) -> ListRequest {
-    preload_tokenizer();
     ListRequest { path, max_tokens, offset, lists_all: max_tokens.is_none() }
 }
 
@@ -175,6 +171,7 @@ fn read_text(input: impl Read) -> std::io::Result<String> {
 impl Invocation {
     fn settings(&self) -> Settings {
         Settings {
+            release_memory: Some(crate::release_memory),
             store: self.global.store.clone(),
             config: self.global.config.clone(),
             is_compat: self.global.compat,
@@ -265,7 +262,6 @@ impl Invocation {
         };
         let address = crate::ui::serve(port, workspace, self.settings())?;
         self.answer(&address, &address.url)?;
-        preload_tokenizer();
         if opens && open::that_detached(&address.url).is_err() {
             tracing::warn!("no browser could be opened; open that link yourself");
         }
@@ -350,7 +346,6 @@ impl Invocation {
                 return Ok(std::io::stdout().lock().write_all(&exported)?);
             }
         };
-        preload_tokenizer();
         let Walk { targets, path, max_tokens, offset } = walk;
         let answer = self.workspace()?.navigate(
             &NavigateRequest { relation, targets, diff, path, max_tokens, offset },

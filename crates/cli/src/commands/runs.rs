@@ -8,7 +8,6 @@ use graphflow_host::Requester;
 use graphflow_plan::{Draft, schema as descriptor_schema};
 use graphflow_runner::{Executor, Report, RunRequest, RunStatus, Verdict, WorkflowRequest};
 use graphflow_search::MAX_QUESTION_BYTES;
-use graphflow_snapshot::preload_tokenizer;
 use graphflow_text::counted;
 use serde_json::json;
 
@@ -58,7 +57,6 @@ impl Invocation {
         if schema {
             return self.print(descriptor_schema());
         }
-        preload_tokenizer();
         if let Some(path) = save {
             return self.save_plan(task, &path);
         }
@@ -181,7 +179,6 @@ impl Invocation {
                 return self.answer(&json!({ "deleted": runs, "dryRun": dry_run }), text);
             }
             Runs::Claim { run, agent, lease_seconds } => {
-                preload_tokenizer();
                 return workspace
                     .runs()
                     .claim(&run, &agent, lease_seconds, bar)

@@ -23,7 +23,6 @@ use std::sync::Arc;
 use graphflow_error::Result;
 use graphflow_host::Settings;
 use graphflow_service::Workspace;
-use graphflow_snapshot::preload_tokenizer;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode,
     GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
@@ -261,9 +260,8 @@ impl Server {
             return;
         }
         tokio::spawn(async move {
-            match projects.find(Some(&client), Place::default()).await {
-                Ok(_) => preload_tokenizer(),
-                Err(error) => tracing::warn!("{error:#}"),
+            if let Err(error) = projects.find(Some(&client), Place::default()).await {
+                tracing::warn!("{error:#}");
             }
         });
     }

@@ -20,13 +20,20 @@ pub(super) struct Folder {
     pub place: PathBuf,
     /// Empty for the root, otherwise ending in `/`.
     pub prefix: String,
+    pub has_gitignore: bool,
     rules: Rules,
     is_forced: bool,
 }
 
 impl Folder {
     pub fn root(place: &Path, rules: Rules) -> Folder {
-        Folder { place: place.to_owned(), prefix: String::new(), rules, is_forced: false }
+        Folder {
+            place: place.to_owned(),
+            prefix: String::new(),
+            rules,
+            is_forced: false,
+            has_gitignore: false,
+        }
     }
 }
 
@@ -123,6 +130,7 @@ impl PathFilter {
                 folder.rules.inside_ignored = true;
             }
         }
+        folder.has_gitignore = has_gitignore;
         if has_gitignore {
             folder.rules.add_gitignore(place, &mut notes.warnings);
         }
@@ -153,6 +161,7 @@ impl PathFilter {
                     prefix: path,
                     rules: Rules::default(),
                     is_forced: false,
+                    has_gitignore: false,
                 })
             });
         };
@@ -180,7 +189,13 @@ impl PathFilter {
             Reason::Ignored
         } else if is_folder {
             let rules = folder.rules.clone().inside(is_ignored);
-            return Some(Verdict::Folder(Folder { place, prefix: path, rules, is_forced }));
+            return Some(Verdict::Folder(Folder {
+                place,
+                prefix: path,
+                rules,
+                is_forced,
+                has_gitignore: false,
+            }));
         } else {
             let admitted = self.admit(&path, kind, is_forced);
             match admitted.and_then(|()| {

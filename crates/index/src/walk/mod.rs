@@ -1,6 +1,7 @@
 //! Lists a tree as git would, and keeps the reason for everything that it passes over.
 
 mod filter;
+mod record;
 mod rules;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::stamp::Stamp;
 use crate::{Options, Reason, Result, report};
 use filter::{Folder, PathFilter, TELLING_NAMES, Verdict};
+pub(crate) use record::recall;
 use rules::{Notes, Rules};
 
 /// Folders of version control, and GraphFlow's own.
@@ -34,6 +36,8 @@ pub(crate) struct Listing {
     pub skips: Arc<BTreeMap<String, Reason>>,
     /// The folders that were read, with `None` for those that were then passed over.
     folders: FxHashMap<PathBuf, Option<Folder>>,
+    /// The paths of the `.gitignore` files.
+    rule_files: Vec<String>,
     filter: PathFilter,
     notes: Notes,
 }
@@ -64,6 +68,8 @@ pub(crate) fn walk(
         let read = std::mem::take(&mut level).into_par_iter().map(|one| list(&all.filter, one));
         for Contents { folder, verdicts, notes } in read.collect::<Vec<_>>() {
             all.notes.extend(notes);
+            all.rule_files
+                .extend(folder.has_gitignore.then(|| format!("{}.gitignore", folder.prefix)));
             if let Err(reason) = verdicts {
                 skips.insert(folder.prefix.clone(), reason);
             }

@@ -16,7 +16,7 @@ pub(super) struct Notes {
     /// Rules that cannot be read, without which no file may be indexed.
     pub failures: Vec<String>,
     /// What the rules depend on outside the listed folders, as it was before it was read.
-    inputs: Vec<(PathBuf, Option<i64>)>,
+    pub inputs: Vec<(PathBuf, Option<i64>)>,
 }
 
 impl Notes {

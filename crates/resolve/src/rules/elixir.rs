@@ -32,7 +32,7 @@ impl Rules for Elixir {
         let uses_own = used.any(|module| {
             matches!(r.evaluate(from, module.target, Namespace::Type), Ty::Named(..))
         });
-        if uses_own && !r.publishers(Topic::Method, without_arity(name)).is_empty() {
+        if uses_own && r.is_published(Topic::Method, without_arity(name)) {
             Ty::Unknown
         } else {
             Ty::Missing

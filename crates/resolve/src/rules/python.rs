@@ -115,7 +115,7 @@ fn module_at<'p>(r: &mut Resolver<'p>, from: FileId, place: &str) -> Ty<'p> {
         .find_map(|ending| r.file_at(format!("{place}{ending}").trim_start_matches('/')))
     {
         Some(file) => r.exports(file),
-        None if r.publishers(Topic::Parent, place).is_empty() => Ty::Missing,
+        None if !r.is_published(Topic::Parent, place) => Ty::Missing,
         None => Ty::Package(place.into(), from),
     }
 }

@@ -39,7 +39,7 @@ impl Rules for Shell {
         name: &'p str,
         want: Namespace,
     ) -> Ty<'p> {
-        if r.publishers(Topic::Export, name).is_empty() {
+        if !r.is_published(Topic::Export, name) {
             return Ty::Missing;
         }
         let (mut scripts, mut next) = (vec![from], 0);

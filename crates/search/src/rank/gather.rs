@@ -8,6 +8,7 @@ use graphflow_snapshot::learned::{LearnedBoost, MIN_BOOST};
 use graphflow_snapshot::{Result, Snapshot};
 use rustc_hash::FxHashMap;
 
+use super::leaders::Leaders;
 use super::lexical::TextScores;
 use super::signals::FileSignals;
 use super::{Scope, best, graph, roles};
@@ -76,34 +77,46 @@ impl CandidatePool {
             scope.path.map_or(Ok(0..files.len()), |path| positions_under(snapshot, path))?;
         let usual = if question.is_name { CANDIDATE_FILES_FOR_NAME } else { CANDIDATE_FILES };
         let count = usual.max(scope.limit.min(MAX_CANDIDATE_FILES));
-        let factors =
-            Vec::from_iter(files.iter().map(|file| roles::factor(file, file.role, question)));
-        let factor = |at: usize| factors[at];
-        let by_text: [fn(&TextScores) -> f64; 7] = [
-            |text| text.body,
-            |text| text.title,
-            |text| text.names,
-            |text| text.path,
-            |text| text.verbatim,
-            |text| text.synonyms,
-            |text| text.synonym_names,
-        ];
-        for score in by_text {
-            let leaders = best(allowed.clone(), 2 * count, |at| factor(at) * score(&self.text[at]));
-            leaders.into_iter().for_each(|(at, _)| _ = self.add(at));
-        }
-        let of_tests =
-            |at: usize| if files[at].role == Role::Test { self.text[at].prose } else { 0.0 };
-        let tests = best(allowed.clone(), SEED_FILES, of_tests);
-        let source = best(allowed.clone(), SEED_FILES, {
-            let scaled = self.scaled(factor);
-            move |at| {
-                scaled
-                    .get(&at)
-                    .filter(|_| files[at].role == Role::Source)
-                    .map_or(0.0, FileSignals::score)
+        let factor = |at: usize| roles::factor(&files[at], files[at].role, question);
+        let (mut by_text, mut tests) =
+            ([(); 7].map(|()| Leaders::new(2 * count)), Leaders::new(SEED_FILES));
+        for at in allowed.clone() {
+            let TextScores {
+                body,
+                title,
+                names,
+                path,
+                verbatim,
+                synonyms,
+                synonym_names,
+                prose,
+                ..
+            } = self.text[at];
+            // No factor is over 1, so most files need none.
+            for (leaders, score) in by_text.iter_mut().zip([
+                body,
+                title,
+                names,
+                path,
+                verbatim,
+                synonyms,
+                synonym_names,
+            ]) {
+                if leaders.admits(score) {
+                    leaders.offer(at, factor(at) * score);
+                }
             }
-        });
+            if tests.admits(prose) && files[at].role == Role::Test {
+                tests.offer(at, prose);
+            }
+        }
+        by_text.into_iter().flat_map(Leaders::finish).for_each(|(at, _)| _ = self.add(at));
+        let (tests, scaled) = (tests.finish(), self.scaled(factor));
+        let source = scaled
+            .keys()
+            .copied()
+            .filter(|at| allowed.contains(at) && files[*at].role == Role::Source);
+        let source = best(source, SEED_FILES, |at| scaled[&at].score());
         let steep = |seeds: Vec<(usize, f64)>| {
             seeds.into_iter().map(|(at, score)| (at, score.powi(3))).collect()
         };

@@ -6,6 +6,7 @@
 mod files;
 mod gather;
 mod graph;
+mod leaders;
 mod lexical;
 mod matches;
 mod members;
@@ -30,6 +31,7 @@ use crate::meaning::Topic;
 use crate::{Question, summary};
 use files::Candidate;
 use gather::{CandidatePool, FUSION_K};
+use leaders::Leaders;
 use members::Members;
 use mentions::Mentions;
 use signals::FileSignals;
@@ -247,13 +249,7 @@ fn best(
     count: usize,
     score: impl Fn(usize) -> f64,
 ) -> Vec<(usize, f64)> {
-    let mut scored: Vec<_> =
-        items.map(|item| (item, score(item))).filter(|(_, score)| *score > 0.0).collect();
-    let order = |a: &(usize, f64), b: &(usize, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-    if scored.len() > count {
-        scored.select_nth_unstable_by(count, order);
-        scored.truncate(count);
-    }
-    scored.sort_by(order);
-    scored
+    let mut leaders = Leaders::new(count);
+    items.for_each(|item| leaders.offer(item, score(item)));
+    leaders.finish()
 }

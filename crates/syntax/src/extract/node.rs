@@ -1,9 +1,33 @@
-use tree_sitter::{Node, Range};
+use std::cell::RefCell;
+use std::num::NonZeroU16;
+
+use rustc_hash::FxHashMap;
+use tree_sitter::{Language, Node, Range};
+
+/// By the address and the length of the name.
+type FieldIds = FxHashMap<(usize, usize), Option<NonZeroU16>>;
+
+thread_local! {
+    /// Those of the last grammar. Tree-sitter compares a name with each of its fields in turn.
+    static FIELD_IDS: RefCell<(Option<Language>, FieldIds)> = RefCell::default();
+}
+
+fn field_id(node: Node, name: &'static str) -> Option<NonZeroU16> {
+    let language = node.language();
+    FIELD_IDS.with_borrow_mut(|(last, ids)| {
+        if last.as_ref() != Some(&*language) {
+            *last = Some(language.clone());
+            ids.clear();
+        }
+        *ids.entry((name.as_ptr().addr(), name.len()))
+            .or_insert_with(|| language.field_id_for_name(name))
+    })
+}
 
 /// Short ways to reach the parts of a node.
 pub(crate) trait NodeExt<'t>: Sized {
-    fn field(self, name: &str) -> Option<Node<'t>>;
-    fn fields(self, name: &str) -> Vec<Node<'t>>;
+    fn field(self, name: &'static str) -> Option<Node<'t>>;
+    fn fields(self, name: &'static str) -> Vec<Node<'t>>;
     /// The named children, without comments.
     fn parts(self) -> Vec<Node<'t>>;
     /// The first child of this kind, which may be a keyword.
@@ -32,18 +56,27 @@ pub(crate) trait NodeExt<'t>: Sized {
 }
 
 impl<'t, N: Into<Option<Node<'t>>>> NodeExt<'t> for N {
-    fn field(self, name: &str) -> Option<Node<'t>> {
-        self.into()?.child_by_field_name(name)
+    fn field(self, name: &'static str) -> Option<Node<'t>> {
+        let node = self.into()?;
+        node.child_by_field_id(field_id(node, name)?.get())
     }
 
-    fn fields(self, name: &str) -> Vec<Node<'t>> {
+    fn fields(self, name: &'static str) -> Vec<Node<'t>> {
         let Some(node) = self.into() else { return Vec::new() };
-        node.children_by_field_name(name, &mut node.walk()).filter(Node::is_named).collect()
+        let Some(id) = field_id(node, name) else { return Vec::new() };
+        node.children_by_field_id(id, &mut node.walk()).filter(Node::is_named).collect()
     }
 
     fn parts(self) -> Vec<Node<'t>> {
         let Some(node) = self.into() else { return Vec::new() };
-        node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+        // A cursor is allocated, which costs more than finding a few children anew.
+        match node.named_child_count() as u32 {
+            count @ ..4 => (0..count)
+                .filter_map(|at| node.named_child(at))
+                .filter(|child| !child.is_extra())
+                .collect(),
+            _ => node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect(),
+        }
     }
 
     fn first(self) -> Option<Node<'t>> {

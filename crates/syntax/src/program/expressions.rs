@@ -48,7 +48,7 @@ impl<'t> Lowering<'t> {
     }
 
     fn statement(&mut self, node: Node) -> Option<Term> {
-        let field = |names: &[&str]| names.iter().find_map(|name| node.field(name));
+        let field = |names: &[&'static str]| names.iter().find_map(|name| node.field(name));
         Some(match node.kind() {
             "identifier" | "type_identifier" | "package_identifier" | "constant" | "name"
             | "variable_name" | "instance_variable" | "this" | "self" | "true" | "false"
@@ -238,7 +238,7 @@ impl<'t> Lowering<'t> {
 
     /// Adds the outermost steps of `node`, last first, and returns what they are taken on.
     fn step<'n>(&mut self, node: Node<'n>, steps: &mut Vec<Step>) -> Option<Node<'n>> {
-        let field = |names: &[&str]| names.iter().find_map(|name| node.field(name));
+        let field = |names: &[&'static str]| names.iter().find_map(|name| node.field(name));
         let is_php = self.family == Family::Php;
         match node.kind() {
             "attribute" if self.family != Family::Python => {

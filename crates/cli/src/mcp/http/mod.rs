@@ -13,7 +13,6 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use graphflow_error::{Context, ErrorKind, Result, UsageError, ensure};
-use graphflow_snapshot::preload_tokenizer;
 use http_body_util::BodyExt;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
@@ -87,7 +86,6 @@ pub(super) fn serve(
             .with_context(|| format!("cannot listen on {socket}"))?;
         site.server.projects.find(None, Place::default()).await?;
         announce(&format!("http://{}/mcp", listener.local_addr()?))?;
-        preload_tokenizer();
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
         Ok(axum::serve(listener, Router::new().fallback(respond).with_state(site)).await?)
     })
