@@ -128,7 +128,7 @@ class Bench:
         started = self.graphflow("index from a saved one", "index", "--from", saved)
         check(started["parsedFiles"] == 0, "the saved index was not used")
 
-    def index_worktree(self) -> None:
+    def index_worktree(self, runs: int) -> None:
         """It makes the copy a repository, so it comes last."""
         second = self.root.parent / "second"
         git = ["git", "-c", "user.name=speed", "-c", "user.email=speed@example.com"]
@@ -139,7 +139,9 @@ class Bench:
         subprocess.run(add, cwd=self.root, capture_output=True, check=True)
         os.sync()
         bench = Bench(self.binary, second, self.figures)
-        check(bench.graphflow("new worktree", "index")["parsedFiles"] < EDITS, "it parsed anew")
+        for _ in range(runs):
+            shutil.rmtree(second / ".graphflow", ignore_errors=True)
+            check(bench.graphflow("new worktree", "index")["parsedFiles"] < EDITS, "it parsed anew")
         bench.note_size("new worktree's store", ".graphflow")
 
     def note_idle_servers(self, count: int) -> None:
@@ -223,12 +225,16 @@ def measure(bench: Bench, args: argparse.Namespace, reports: list[str]) -> None:
         bench.index_otherwise()
         for count in (1, 10):
             bench.note_idle_servers(count)
-    for name in [function["name"] for function in functions[:EDITS]]:
+    names = [function["name"] for function in functions[:EDITS]]
+    for name in names:
         pack = bench.graphflow("CLI question", "context", "preview", name)
         check(f"#{name}" in pack["text"], name)
-        if args.peer:
-            found = bench.run("codegraph explore", [args.peer, "explore", name])
-            check(re.split(r"\W", name)[-1] in found, f"codegraph on {name}")
+    for name in names if args.peer else []:
+        found = bench.run("codegraph explore", [args.peer, "explore", name])
+        check(re.split(r"\W", name)[-1] in found, f"codegraph on {name}")
+    for name in names:
+        os.utime(bench.root)
+        bench.graphflow("CLI question after a change", "context", "preview", name)
     with Server(bench.binary, bench.root) as server:
         server.call("preview_context", {"query": "a first question, which loads the tokenizer"})
         ask_warm(bench, server, functions, reports)
@@ -239,7 +245,7 @@ def measure(bench: Bench, args: argparse.Namespace, reports: list[str]) -> None:
                 bench.run("codegraph sync", [args.peer, "sync"])
         bench.figures["server, MB"].append(server.stop() / 1e6)
     if not args.brief:
-        bench.index_worktree()
+        bench.index_worktree(args.runs)
 
 
 def report(folder: Path, args: argparse.Namespace, reports: list[str]) -> dict[str, float]:

@@ -1,51 +1,73 @@
 import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
 
-import type { Answer, Op, Operations, View } from "./api";
+import { type Answer, type Job, type Op, type Operations, STOPPED } from "./api";
 import { ask } from "./host";
 
 export interface Shared {
   root: string;
   /** Changes when the index does. */
   generation: string;
-  /** Changes every second. */
+  /** Changes when anything does that an answer can depend on: the index, lessons, the commit or the config. */
+  version: string;
+  /** Changes every second, while the server answers. */
   tick: number;
+  job?: Job | null;
   isDark: boolean;
-  show(view: View, input?: string): void;
 }
 
-export const SharedContext = createContext<Shared>({ root: "", generation: "", tick: 0, isDark: false, show: () => undefined });
+export const SharedContext = createContext<Shared>({ root: "", generation: "", version: "", tick: 0, isDark: false });
 export const useShared = (): Shared => useContext(SharedContext);
 
-export type Asked<O extends Op> = Partial<Answer<O>> & { error?: string; isBusy?: boolean };
+export type Asked<O extends Op = Op> = Partial<Answer<O>> & {
+  error?: string;
+  /** Whether the user waits for an answer. Any data is then that of an earlier question. */
+  isBusy?: boolean;
+};
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** Asks again when the arguments, the index or `also` change. The last answer stays meanwhile. */
-export function useAnswer<O extends Op>(op: O, args: Operations[O][0] | null, also?: unknown): Asked<O> {
-  const [asked, setAsked] = useState<Asked<O>>({});
-  const { generation } = useShared();
-  useEffect(() => {
-    if (!args) return setAsked({});
-    let isLatest = true;
-    setAsked((last) => ({ ...last, isBusy: true }));
-    void ask(op, args)
-      .catch((error: unknown) => ({ error: messageOf(error) }))
-      .then((answer) => isLatest && setAsked(answer));
-    return () => (isLatest = false);
-  }, [op, JSON.stringify(args), generation, also]);
-  return asked;
+interface Options {
+  /** It is asked again when this changes. */
+  also?: unknown;
+  /** Whether the last answer stays even if other arguments fail, or there are none. */
+  keeps?: boolean;
 }
 
-/** For what is done only when the user says so. `count` rises when one is done. */
-export function useAction<O extends Op = Op>(): Asked<O> & { count: number; run(op: O, args: Operations[O][0]): Promise<Asked<O>> } {
+/** Asks again when the arguments or the project change, and after a request was lost. */
+export function useAnswer<O extends Op>(op: O, args: Operations[O][0] | null, { also, keeps }: Options = {}): Asked<O> & { again(): void } {
+  const { version, tick } = useShared();
+  const [round, setRound] = useState(0);
+  const [last, setLast] = useState<Asked<O> & { question?: string; round?: number }>({});
+  const question = JSON.stringify([op, args]);
+  const lostAt = useRef(0);
+  if (last.error === STOPPED) lostAt.current = tick;
+  useEffect(() => {
+    if (!args) return keeps ? undefined : setLast({});
+    let isLatest = true;
+    void ask(op, args, () => isLatest).then(
+      (answer) => isLatest && setLast({ ...answer, question, round }),
+      (error: unknown) => isLatest && setLast((old) => ({ ...(keeps || old.question === question ? old : {}), error: messageOf(error), question, round })),
+    );
+    return () => (isLatest = false);
+  }, [question, version, also, round, lostAt.current]);
+  const isBusy = args !== null && (last.question !== question || last.round !== round);
+  return { ...(args || keeps ? last : {}), ...(isBusy && { error: undefined }), isBusy, again: () => setRound((before) => before + 1) };
+}
+
+/** For what is done only when the user says so, one at a time. `count` rises when one is done. */
+export function useAction<O extends Op = Op>(): Asked<O> & { count: number; run<P extends O>(op: P, args: Operations[P][0]): Promise<Asked<P>> } {
   const [asked, setAsked] = useState<Asked<O>>({});
   const [count, setCount] = useState(0);
-  const run = async (op: O, args: Operations[O][0]): Promise<Asked<O>> => {
+  const isRunning = useRef(false);
+  async function run<P extends O>(op: P, args: Operations[P][0]): Promise<Asked<P>> {
+    if (isRunning.current) return { error: "the last request is still under way" };
+    isRunning.current = true;
     setAsked({ isBusy: true });
     const answer = await ask(op, args).catch((error: unknown) => ({ error: messageOf(error) }));
+    isRunning.current = false;
     setAsked(answer);
     setCount((before) => before + 1);
     return answer;
-  };
+  }
   return { ...asked, count, run };
 }

@@ -17,15 +17,6 @@ use graphflow_error::ErrorKind;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Each thread has memory of its own.
-fn release_memory() {
-    rayon::broadcast(|_| {
-        graphflow_text::forget_words();
-        mimalloc::collect(true);
-    });
-    mimalloc::collect(true);
-}
-
 fn main() -> ExitCode {
     let args = match std::env::args_os().any(|word| word == "--compat") {
         false => args::Args::parse(),

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use graphflow_error::{Context, Result, ensure, error};
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::file::{self, SYNTAX, without_value};
 use crate::keys::Config;
-use crate::{PROJECT_FILE, USER_FILE, excludes_of, load, load_own};
+use crate::{LOCAL_FILE, PROJECT_FILE, USER_FILE, excludes_of, load, load_own, variable};
 
 /// They are saved with the project, if there is one.
 const PROJECT_KEYS: [&str; 5] = [
@@ -33,20 +33,53 @@ const USER_KEYS: [&str; 8] = [
 
 const EXCLUDE_KEY: &str = "graphPolicy.exclude";
 
-/// Each key's value in effect. The layers' `exclude` lists add up, so only the edited file's is given.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Setting {
+    /// The one in effect. The layers' `exclude` lists add up, so only the edited file's is given.
+    value: Value,
+    /// What decides it in place of the file that it is saved in.
+    pub overridden_by: Option<String>,
+}
+
+fn at<'v>(layer: &'v Value, key: &str) -> &'v Value {
+    key.split('.').fold(layer, |section, name| &section[name])
+}
+
+fn layer(file: &Path) -> Result<Value> {
+    if file.exists() { file::read(file) } else { Ok(Value::Null) }
+}
+
 pub fn editable(
     root: Option<&Path>,
     explicit: Option<&Path>,
-) -> Result<BTreeMap<&'static str, Value>> {
-    let config = serde_json::to_value(
-        root.map_or_else(|| load_own(explicit), |root| load(root, explicit, None))?,
-    )?;
-    let value = |key: &str| key.split('.').fold(&config, |section, name| &section[name]).clone();
-    let mut all =
-        BTreeMap::from_iter(PROJECT_KEYS.into_iter().chain(USER_KEYS).map(|key| (key, value(key))));
-    let edited = Some(file_of(root, explicit, EXCLUDE_KEY)?).filter(|file| file.exists());
-    let layer = edited.as_deref().map(file::read).transpose()?.unwrap_or_default();
-    all.insert(EXCLUDE_KEY, excludes_of(&layer).into());
+) -> Result<BTreeMap<&'static str, Setting>> {
+    let config = root.map_or_else(|| load_own(explicit), |root| load(root, explicit, None))?;
+    let (builds, config) = (config.graph_policy.enable_auto_build, serde_json::to_value(config)?);
+    let mut layers = Vec::new();
+    if let Some(root) = root.filter(|_| explicit.is_none()) {
+        for name in [LOCAL_FILE, PROJECT_FILE] {
+            layers.push((name, layer(&root.join(name))?));
+        }
+    }
+    let mut all = BTreeMap::new();
+    for key in PROJECT_KEYS.into_iter().chain(USER_KEYS) {
+        let (edited, value) = (layer(&file_of(root, explicit, key)?)?, at(&config, key).clone());
+        let mut above = layers.iter().take(if PROJECT_KEYS.contains(&key) { 1 } else { 2 });
+        let setter = above.find(|(_, layer)| !value.is_null() && *at(layer, key) == value);
+        let saved = at(&edited, key);
+        let overridden_by = match setter {
+            _ if key == EXCLUDE_KEY => None,
+            _ if key == "graphPolicy.autoIndexOnSave" && !builds => {
+                Some("graphPolicy.enableAutoBuild")
+            }
+            Some((name, _)) => Some(*name),
+            None if saved.is_null() || *saved == value || variable(saved).is_some() => None,
+            None => Some("another config file"),
+        };
+        let value = if key == EXCLUDE_KEY { excludes_of(&edited).into() } else { value };
+        all.insert(key, Setting { value, overridden_by: overridden_by.map(str::to_owned) });
+    }
     Ok(all)
 }
 

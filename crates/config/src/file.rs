@@ -74,7 +74,15 @@ fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
 
 /// Serde repeats a string that is in the wrong place, and that may be a key.
 pub(crate) fn without_value(error: &impl Display) -> String {
-    let message = error.to_string();
+    let plain = [
+        ("a nonzero usize", "a whole number above 0"),
+        ("usize", "a whole number"),
+        ("u64", "a whole number"),
+        ("u32", "a whole number"),
+    ];
+    let message = plain.iter().fold(error.to_string(), |message, (name, words)| {
+        message.replace(&format!("expected {name}"), &format!("expected {words}"))
+    });
     match (message.split_once(['"', '`']), message.rsplit_once(", expected ")) {
         (Some((start, _)), Some((before, expected))) if before.len() > start.len() => {
             format!("{}, expected {expected}", start.trim_end())

@@ -1,6 +1,7 @@
 //! Works out a mechanical change as edits of text, checks the result, and writes it whole or not at
 //! all. It knows neither tasks nor runs. Internal to GraphFlow: no stable API.
 
+mod accepted;
 mod bytes;
 mod check;
 mod imports;
@@ -12,6 +13,7 @@ mod remove;
 mod rename;
 mod report;
 mod signature;
+mod text_edits;
 
 use graphflow_error::ErrorKind;
 use graphflow_graph::{FileId, NodeId};
@@ -22,6 +24,7 @@ pub use journal::{FileChange, Journal};
 pub use rename::parameter_seeds;
 pub use report::{Place, Prepared, describe};
 pub use signature::{NewParameter, Position, SignatureChange};
+pub use text_edits::{FileEdits, TextEdit};
 
 use patch::Patch;
 
@@ -88,13 +91,18 @@ struct Outcome {
     unread: Vec<Unread>,
 }
 
-/// Each is worked out against the project as it is now, so none may build on another.
-pub fn prepare<'s>(snapshot: &'s Snapshot<'s>, refactorings: &[Refactoring]) -> Result<Prepared> {
+/// Each is worked out against the project as it is now, so none may build on another. A rename also
+/// takes in its leftovers on the `accepted` lines, on the user's word.
+pub fn prepare<'s>(
+    snapshot: &'s Snapshot<'s>,
+    refactorings: &[Refactoring],
+    accepted: &[Place],
+) -> Result<Prepared> {
     let (mut codebase, mut all) = (Codebase::new(snapshot), Outcome::default());
-    let mut names = Vec::new();
+    let (mut names, mut optional) = (Vec::new(), Vec::new());
     for refactoring in refactorings {
         let codebase = &mut codebase;
-        let one = match refactoring {
+        let mut one = match refactoring {
             Refactoring::Rename { name, seeds, to } => {
                 names.extend([name, to]);
                 rename::rename(codebase, name, seeds, to)
@@ -109,6 +117,9 @@ pub fn prepare<'s>(snapshot: &'s Snapshot<'s>, refactorings: &[Refactoring]) -> 
             Refactoring::RemoveDefinitions(symbols) => remove::definitions(codebase, symbols),
             Refactoring::RemoveFiles(files) => remove::files(codebase, files),
         }?;
+        if let Refactoring::Rename { name, to, .. } = refactoring {
+            optional.extend(accepted::take_in(codebase, &mut one, (name, to), accepted));
+        }
         // Renames of different names cannot affect one another, even in one file.
         let are_renames =
             refactorings.iter().all(|other| matches!(other, Refactoring::Rename { .. }));
@@ -125,5 +136,5 @@ pub fn prepare<'s>(snapshot: &'s Snapshot<'s>, refactorings: &[Refactoring]) -> 
         all.leftovers.extend(one.leftovers);
         all.unread = one.unread;
     }
-    Prepared::of(&codebase, all)
+    Ok(Prepared { optional, ..Prepared::of(&codebase, all)? })
 }

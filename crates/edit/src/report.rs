@@ -4,12 +4,12 @@ use graphflow_occurrences::{Codebase, Leftover, Unread, rank_by_line};
 use graphflow_secrets::replace;
 use graphflow_snapshot::Error::Stale;
 use graphflow_text::{content_hash, decode, decode_checked};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
 use crate::bytes::Layout;
 use crate::journal::{FileChange, State, spliced};
-use crate::{Outcome, Result, refuse};
+use crate::{FileEdits, Outcome, Result, TextEdit, refuse};
 
 #[derive(Debug, Default)]
 pub struct Prepared {
@@ -20,9 +20,13 @@ pub struct Prepared {
     pub unread: Vec<Unread>,
     /// With secrets masked.
     pub diff: String,
+    /// The same changes. Code that moves is in them as it is, secrets and all.
+    pub text_edits: Vec<FileEdits>,
+    /// For each leftover that can be accepted, its path and what that would do.
+    pub optional: Vec<(String, TextEdit)>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     pub path: String,
     pub line: u32,
@@ -77,7 +81,12 @@ impl Prepared {
     ) -> Result<Prepared> {
         let (snapshot, mut prepared) = (
             codebase.snapshot,
-            Prepared { leftovers: rank_by_line(leftovers), unread, ..Prepared::default() },
+            Prepared {
+                leftovers: rank_by_line(leftovers),
+                unread,
+                text_edits: patch.for_editors(codebase),
+                ..Prepared::default()
+            },
         );
         let sources =
             Vec::from_iter(patch.files.values().filter_map(|own| Some(codebase.source(own.file?))));

@@ -123,7 +123,7 @@ pub struct Settings {
     pub is_remote: bool,
     /// Whether no file of the project may be written.
     pub is_read_only: bool,
-    /// Hands freed memory back to the system. Only the binary knows its allocator.
+    /// Hands the thread's freed memory back to the system. Only the binary knows its allocator.
     pub release_memory: Option<fn()>,
 }
 

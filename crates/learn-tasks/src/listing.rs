@@ -77,10 +77,11 @@ impl LessonList {
 }
 
 impl Learning {
-    /// Newest first.
+    /// Newest first. Each of `words` must be in a lesson, or in the path or name of what it is about.
     pub fn lessons(
         &self,
         about: Option<&str>,
+        words: &str,
         limit: usize,
         monitor: &dyn Monitor,
     ) -> Result<LessonList> {
@@ -115,8 +116,19 @@ impl Learning {
             let is_wanted = |lesson: &&Lesson| {
                 about.is_none() || group(lesson, &merged).flat_map(|one| &one.about).any(is_about)
             };
-            let wanted: Vec<&Lesson> =
-                all.iter().filter(|lesson| lesson.is_listed()).filter(is_wanted).collect();
+            let words = words.to_lowercase();
+            let has_words = |lesson: &&Lesson| {
+                let places =
+                    String::from_iter(lesson.about.iter().map(|subject| subject.anchor() + " "));
+                let text = (places + &lesson.text).to_lowercase();
+                words.split_whitespace().all(|word| text.contains(word))
+            };
+            let wanted: Vec<&Lesson> = all
+                .iter()
+                .filter(|lesson| lesson.is_listed())
+                .filter(has_words)
+                .filter(is_wanted)
+                .collect();
             LessonList::of(snapshot, &wanted[..limit.min(wanted.len())], &merged, wanted.len())
         })
     }

@@ -4,6 +4,7 @@
 mod accounting;
 mod answer;
 mod chain;
+mod completions;
 mod edges;
 mod export;
 mod flow;
@@ -14,6 +15,7 @@ mod node;
 mod outside;
 mod reach;
 mod relations;
+mod route_flow;
 mod routes;
 mod scip;
 mod target;
@@ -27,6 +29,7 @@ use graphflow_store::FileRow;
 
 pub use answer::{Answer, Page};
 use answer::{Group, Item};
+pub use completions::{Completions, Names, complete, definition_at};
 pub use export::{Format, export};
 pub use flow::flow;
 pub use grep::{Matches, Pattern, grep};
@@ -34,10 +37,11 @@ pub use impact::{Change, tests_reaching};
 pub use node::Node;
 pub use outside::locate;
 pub use relations::entrances;
+pub use route_flow::{RouteFlow, route_flow};
 pub use routes::{Routes, routes};
 pub use target::{Found, find, line_target, meanings};
 pub use unused::{Unused, unused};
-pub use viewer_graph::ViewerGraph;
+pub use viewer_graph::{Opened, ViewerGraph};
 
 /// With more namesakes than this, an answer lists only them.
 const MAX_GROUPS: usize = 6;

@@ -75,11 +75,17 @@ pub enum Mode {
 }
 
 /// What must be answered before a goal can be planned.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct OpenQuestion {
     pub question: String,
     /// Anchors or names that the task could use instead.
     pub candidates: Vec<String>,
+    /// The words of the task that a candidate would take the place of, if that is known.
+    #[serde(skip)]
+    pub subject: String,
+    /// The candidates that are too many to print.
+    #[serde(skip)]
+    pub further: Vec<String>,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

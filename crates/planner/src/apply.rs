@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use graphflow_edit::{Error, Journal, Place, Prepared};
+use graphflow_edit::{Error, FileEdits, Journal, Place, Prepared, TextEdit};
 use graphflow_error::{Result, UsageError, ensure};
 use graphflow_host::Purpose;
 use graphflow_monitor::Monitor;
@@ -30,8 +30,26 @@ pub struct Applied {
     /// If there are any, nothing was changed.
     pub questions: Vec<OpenQuestion>,
     pub diff: String,
+    /// As in [`Prepared`].
+    #[serde(skip)]
+    pub text_edits: Vec<FileEdits>,
+    #[serde(skip)]
+    pub optional: Vec<(String, TextEdit)>,
     #[serde(skip)]
     is_undo: bool,
+}
+
+/// What a user made of a change that was shown.
+#[derive(Default)]
+pub struct Review<'r> {
+    /// The lines whose leftovers are to be renamed too.
+    pub accepted: &'r [Place],
+    /// The [`digest`] of the diff that was shown. No other is written.
+    pub seen: Option<&'r str>,
+}
+
+pub fn digest(diff: &str) -> String {
+    graphflow_text::content_hash(diff.as_bytes()).to_string()
 }
 
 pub fn journal<'j>(root: &'j Path, location: &Location) -> Journal<'j> {
@@ -41,36 +59,51 @@ pub fn journal<'j>(root: &'j Path, location: &Location) -> Journal<'j> {
 
 impl Planner {
     pub fn apply(&self, task: &str, is_dry: bool, monitor: &dyn Monitor) -> Result<Applied> {
+        self.apply_reviewed(task, &Review::default(), is_dry, monitor)
+    }
+
+    pub fn apply_reviewed(
+        &self,
+        task: &str,
+        review: &Review,
+        is_dry: bool,
+        monitor: &dyn Monitor,
+    ) -> Result<Applied> {
         self.check_may_write()?;
         let prepared = self.with_project(Purpose::Inspection, monitor, |project| {
             let refactorings = match graphflow_plan::refactorings(project, task)? {
                 Ok(refactorings) => refactorings,
                 Err(question) => return Ok(Err((question, Vec::new()))),
             };
-            match graphflow_edit::prepare(project.snapshot, &refactorings) {
+            match graphflow_edit::prepare(project.snapshot, &refactorings, review.accepted) {
                 Err(Error::Refused(question, leftovers)) => Ok(Err((
                     OpenQuestion {
                         question: format!("Refused: {question}."),
-                        candidates: Vec::new(),
+                        ..OpenQuestion::default()
                     },
                     leftovers,
                 ))),
                 prepared => Ok(Ok(prepared?)),
             }
         })?;
-        let Prepared { changes, edits, leftovers, unread, diff } = match prepared {
-            Ok(prepared) => prepared,
-            Err((question, leftovers)) => {
-                return Ok(Applied {
-                    questions: vec![question],
-                    leftovers: rank_by_line(leftovers),
-                    ..Applied::default()
-                });
-            }
-        };
+        let Prepared { changes, edits, leftovers, unread, diff, text_edits, optional } =
+            match prepared {
+                Ok(prepared) => prepared,
+                Err((question, leftovers)) => {
+                    return Ok(Applied {
+                        questions: vec![question],
+                        leftovers: rank_by_line(leftovers),
+                        ..Applied::default()
+                    });
+                }
+            };
         let files = Vec::from_iter(changes.iter().flat_map(|change| change.paths()).cloned());
         self.confine_paths(files.iter())?;
         if !is_dry {
+            ensure!(
+                review.seen.is_none_or(|seen| seen == digest(&diff)),
+                "the code has changed since this diff was shown; nothing was written"
+            );
             ensure!(!monitor.is_cancelled(), "cancelled; nothing was changed");
             self.journal()?.write(&changes)?;
         }
@@ -81,6 +114,8 @@ impl Planner {
             leftovers,
             unread,
             diff,
+            text_edits,
+            optional,
             ..Applied::default()
         })
     }
@@ -102,7 +137,7 @@ impl Planner {
             Err(error) => Applied {
                 questions: vec![OpenQuestion {
                     question: format!("Refused: {error:#}."),
-                    candidates: Vec::new(),
+                    ..OpenQuestion::default()
                 }],
                 ..Applied::default()
             },

@@ -13,7 +13,8 @@ use graphflow_llm_tasks::Models;
 use graphflow_monitor::Monitor;
 use graphflow_plan::{Descriptor, Draft, Plan, Project, Request, Step};
 
-pub use apply::{Applied, journal};
+pub use apply::{Applied, Review, digest, journal};
+pub use graphflow_edit::Place;
 pub use proposal::PlannerChoice;
 
 #[derive(Clone)]

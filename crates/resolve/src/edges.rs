@@ -145,7 +145,9 @@ impl<'p> Collector<'p> {
             match target {
                 Ty::Scope(module, ..) => files.push(*module),
                 Ty::Package(name, _) if self.r.semantics.imports_whole_packages => {
-                    files.extend(self.r.publishers(Topic::Package, name));
+                    let package = self.r.publishers(Topic::Package, name).into_iter();
+                    // Go compiles these only for the package's own tests.
+                    files.extend(package.filter(|&file| !self.r.path(file).ends_with("_test.go")));
                 }
                 Ty::Named(def, _) => {
                     if let Some(target) = self.node(*def) {

@@ -113,7 +113,13 @@ impl Workspace {
     fn on_each(&self, wakes: Receiver<()>, job: fn(&Workspace, &Receiver<()>) -> Result<()>) {
         let shared = Arc::downgrade(&self.shared);
         std::thread::spawn(move || {
-            for shared in wakes.iter().map_while(|()| shared.upgrade()) {
+            let next = || {
+                wakes.recv_timeout(IDLE).ok().or_else(|| {
+                    shared.upgrade()?.release_thread();
+                    wakes.recv().ok()
+                })
+            };
+            for shared in std::iter::from_fn(next).map_while(|()| shared.upgrade()) {
                 job(&Workspace { shared }, &wakes)
                     .unwrap_or_else(|error| notice(format!("{error:#}")));
             }

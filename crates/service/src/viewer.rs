@@ -1,16 +1,17 @@
 //! What a viewer draws.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use graphflow_error::Result;
+use graphflow_git::Repository;
 use graphflow_graph::{NodeId, Span};
 use graphflow_host::{Current, Purpose};
 use graphflow_monitor::Monitor;
-use graphflow_navigate::ViewerGraph;
+use graphflow_navigate::{Completions, Names, Opened, RouteFlow, ViewerGraph};
 use graphflow_snapshot::anchor::{self, Anchored};
 use graphflow_snapshot::fidelity::{encoding_note, masking_note};
 use graphflow_store::FileLink;
+use graphflow_text::content_hash;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
@@ -18,8 +19,22 @@ use crate::Workspace;
 
 const MAX_SOURCE_LINES: usize = 2_000;
 
-/// The edges between files, for one generation of the index.
-pub(crate) type FileLinks = Mutex<Option<(i64, Arc<[FileLink]>)>>;
+/// What is made from the whole index for a viewer, each for one generation.
+#[derive(Default)]
+pub(crate) struct ViewerCache {
+    file_links: Kept<Vec<FileLink>>,
+    names: Kept<Names>,
+}
+
+type Kept<T> = Mutex<Option<(i64, Arc<T>)>>;
+
+fn kept<T>(slot: &Kept<T>, current: &Current, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
+    let (generation, mut kept) = (current.snapshot.store.generation()?, slot.lock());
+    match kept.as_ref().filter(|(own, _)| *own == generation) {
+        Some((_, value)) => Ok(value.clone()),
+        None => Ok(kept.insert((generation, Arc::new(make()?))).1.clone()),
+    }
+}
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -48,13 +63,29 @@ pub struct IndexStatus {
     files: usize,
     /// Changes when the index does. It is text, since JavaScript would round it.
     generation: String,
+    /// So does each of these, when that changes.
+    lessons: String,
+    commit: String,
+    config: String,
 }
 
 impl Workspace {
     pub fn index_status(&self, monitor: &dyn Monitor) -> Result<IndexStatus> {
         // A viewer asks all the time, which must not keep the background busy.
-        self.host().with_index(Purpose::Inspection, monitor, |Current { snapshot, .. }| {
+        let host = self.host();
+        host.with_index(Purpose::Inspection, monitor, |Current { snapshot, config, .. }| {
+            let roots = [host.repository_roots(), vec![self.root()]].concat();
+            let heads = roots
+                .iter()
+                .filter_map(|root| Some(root.ancestors().find_map(Repository::at)?.head_stamp()));
+            let memory = host.storage(config)?.open_if_free();
+            let lessons = memory.as_ref().map(|cached| cached.memory.lessons_version());
+            memory.into_iter().for_each(|memory| self.shared.connections.keep(memory));
+            let stamp = |state: String| content_hash(state.as_bytes()).to_string();
             Ok(IndexStatus {
+                lessons: stamp(format!("{:?}", lessons.transpose()?)),
+                commit: stamp(format!("{:?}", Vec::from_iter(heads))),
+                config: stamp(serde_json::to_string(config)?),
                 root: self.root().display().to_string(),
                 files: snapshot.catalog.files.len(),
                 generation: snapshot.store.generation()?.to_string(),
@@ -64,7 +95,7 @@ impl Workspace {
 
     pub fn viewer_graph(
         &self,
-        open: &BTreeSet<String>,
+        opened: Opened,
         layer: ViewerLayer,
         monitor: &dyn Monitor,
     ) -> Result<ViewerGraph> {
@@ -73,10 +104,13 @@ impl Workspace {
             Purpose::Question,
             monitor,
             |current @ Current { snapshot, .. }| {
-                let mut viewer_graph = ViewerGraph::of(snapshot, &name, open)?;
+                let mut viewer_graph = ViewerGraph::of(snapshot, &name, opened)?;
                 match layer {
                     ViewerLayer::Code => {
-                        viewer_graph.link_code(snapshot, &self.file_links(current)?)?
+                        let links = kept(&self.shared.viewer.file_links, current, || {
+                            Ok(snapshot.store.links_by_kind()?)
+                        })?;
+                        viewer_graph.link_code(snapshot, &links)?
                     }
                     ViewerLayer::Learning => self.add_learned(current, &mut viewer_graph)?,
                 }
@@ -85,12 +119,44 @@ impl Workspace {
         )
     }
 
-    fn file_links(&self, Current { snapshot, .. }: &Current) -> Result<Arc<[FileLink]>> {
-        let (generation, mut kept) = (snapshot.store.generation()?, self.shared.file_links.lock());
-        match kept.as_ref().filter(|(own, _)| *own == generation) {
-            Some((_, links)) => Ok(links.clone()),
-            None => Ok(kept.insert((generation, snapshot.store.links_by_kind()?.into())).1.clone()),
-        }
+    pub fn complete(
+        &self,
+        typed: &str,
+        limit: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Completions> {
+        self.host().with_current(
+            Purpose::Question,
+            monitor,
+            |current @ Current { snapshot, .. }| {
+                let names = kept(&self.shared.viewer.names, current, || Ok(Names::of(snapshot)?))?;
+                Ok(graphflow_navigate::complete(snapshot, &names, typed, limit)?)
+            },
+        )
+    }
+
+    pub fn definition_at(
+        &self,
+        path: &str,
+        line: u32,
+        name: &str,
+        monitor: &dyn Monitor,
+    ) -> Result<Option<String>> {
+        self.host().with_current(Purpose::Question, monitor, |Current { snapshot, .. }| {
+            Ok(graphflow_navigate::definition_at(snapshot, path, line, name)?)
+        })
+    }
+
+    /// `None` if there is no such route.
+    pub fn route_flow(
+        &self,
+        label: &str,
+        declared_at: &str,
+        monitor: &dyn Monitor,
+    ) -> Result<Option<RouteFlow>> {
+        self.host().with_current(Purpose::Question, monitor, |Current { snapshot, .. }| {
+            Ok(graphflow_navigate::route_flow(snapshot, label, declared_at)?)
+        })
     }
 
     fn add_learned(

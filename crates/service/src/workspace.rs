@@ -21,7 +21,7 @@ use crate::background::Background;
 use crate::multi_repo::MultiRepo;
 use crate::reports::{IndexReport, Inspection, UnresolvedImport};
 use crate::root;
-use crate::viewer::FileLinks;
+use crate::viewer::ViewerCache;
 
 /// It holds no cached config, so each operation sees the disk as it is.
 #[derive(Clone)]
@@ -43,7 +43,7 @@ pub(crate) struct Shared {
     pub team: Arc<TeamCache>,
     pub background: OnceLock<Background>,
     pub connections: Connections,
-    pub file_links: FileLinks,
+    pub viewer: ViewerCache,
 
     pub multi_repo: Arc<MultiRepo>,
     /// An index in memory has one connection, so operations take turns.
@@ -55,6 +55,12 @@ impl Shared {
     pub fn release(&self) {
         self.indexer.release();
         self.cache.release();
+        rayon::broadcast(|_| self.release_thread());
+        self.release_thread();
+    }
+
+    pub fn release_thread(&self) {
+        graphflow_text::forget_words();
         self.settings.release_memory.inspect(|release| release());
     }
 }

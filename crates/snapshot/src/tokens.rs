@@ -30,7 +30,7 @@ static WORD: LazyLock<DFA<&[u32]>> = LazyLock::new(|| {
 const PART_BYTES: usize = 8 << 10;
 
 /// Packs repeat their lines, and counting one costs far more than finding it again.
-static COUNTS: LazyLock<Cache<i64, usize>> = LazyLock::new(|| Cache::new(50_000));
+static COUNTS: LazyLock<Cache<i64, usize>> = LazyLock::new(|| Cache::new(20_000));
 
 /// For other vendors' models it is an estimate.
 pub fn count_tokens(text: &str) -> usize {

@@ -187,6 +187,15 @@ impl Memory {
         self.lessons_where("AND run = ?2 AND text != '' ORDER BY number", [self.scope(), run])
     }
 
+    /// Changes when a lesson is added, edited or deleted.
+    pub fn lessons_version(&self) -> Result<(i64, f64)> {
+        Ok(self.db.query_row(
+            "SELECT count(*), total(updated % 1000000007) FROM lessons",
+            [],
+            |row| row.try_into(),
+        )?)
+    }
+
     pub fn has_tied_lessons(&self) -> Result<bool> {
         Ok(self.db.query_row("SELECT EXISTS (SELECT * FROM lesson_keys)", [], |row| row.get(0))?)
     }

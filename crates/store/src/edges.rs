@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use graphflow_graph::{Edge, EdgeKind, FileId, NodeId, SymbolKey};
+use graphflow_text::content_hash;
 use rusqlite::Row;
 use rustc_hash::FxHashMap;
 
@@ -28,6 +29,8 @@ pub struct FileLink {
     pub to: FileId,
     pub kind: EdgeKind,
     pub count: u32,
+    /// Whether they are imports of several files at once, which count once, for the first of those.
+    pub is_of_package: bool,
 }
 
 #[derive(Debug, Default)]
@@ -228,23 +231,31 @@ impl Store {
     }
 
     pub fn links_by_kind(&self) -> Result<Vec<FileLink>> {
-        let mut counts: FxHashMap<_, u32> = FxHashMap::default();
+        let (mut counts, mut imports) = (FxHashMap::<_, u32>::default(), FxHashMap::default());
         self.rows_across(Part::Derived, LINKS, [], |_, row| {
-            for_each_edge(row, |RawEdge { source, target, kind, .. }| {
-                if source.file() != target.file() {
-                    *counts.entry((source.file(), target.file(), kind)).or_default() += 1;
+            for_each_edge(row, |RawEdge { source, target, kind, line, name, .. }| {
+                let (from, to) = (source.file(), target.file());
+                if kind == EdgeKind::Imports && target.is_file() {
+                    let statement = imports.entry((from, line, content_hash(name)));
+                    statement
+                        .and_modify(|(_, is_of_package)| *is_of_package = true)
+                        .or_insert((to, false));
+                } else if kind != EdgeKind::Imports && from != to {
+                    *counts.entry((from, to, kind, false)).or_default() += 1;
                 }
             })
         })?;
-        let mut links =
-            Vec::from_iter(counts.into_iter().map(|((from, to, kind), count)| FileLink {
-                from,
-                to,
-                kind,
-                count,
-            }));
-        links.sort_unstable_by_key(|link| (link.from, link.to, link.kind));
-        Ok(links)
+        for ((from, ..), (to, is_of_package)) in imports {
+            *counts.entry((from, to, EdgeKind::Imports, is_of_package)).or_default() += 1;
+        }
+        let link = |((from, to, kind, is_of_package), count)| FileLink {
+            from,
+            to,
+            kind,
+            count,
+            is_of_package,
+        };
+        Ok(counts.into_iter().map(link).collect())
     }
 
     pub fn counts(&self) -> Result<Counts> {

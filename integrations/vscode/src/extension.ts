@@ -1,10 +1,11 @@
 import * as vscode from "vscode";
 
-import type { View } from "../../../viewer/src/api";
+import type { Address, View } from "../../../viewer/src/api";
 import { participant } from "./chat";
 import { installMcp } from "./install";
 import { Panel } from "./panel";
 import { MissingProgram } from "./program";
+import { renameTask, review } from "./review";
 import { Server } from "./server";
 import { Status } from "./status";
 
@@ -45,26 +46,35 @@ export function activate(context: vscode.ExtensionContext): void {
     refresh();
   };
 
-  const show = async ({ server, panel }: Project, view: View, input?: string): Promise<void> => {
+  const show = async ({ server, panel }: Project, view: View, params: Address["params"] = {}): Promise<void> => {
     if (!server.folder && view !== "settings") throw new Error("Open a folder first: GraphFlow works on a project.");
     // A program that cannot start gets a message, not an empty tab.
     await server.ask("settings", {}).catch((error: Error) => (error instanceof MissingProgram ? Promise.reject(error) : undefined));
-    panel.show(view, input);
+    panel.show({ view, params });
     void status.refresh(server);
   };
-  const showWith = (view: View, prompt: string) => async (project: Project, given: unknown): Promise<void> => {
+  const showWith = (view: View, key: string, prompt: string) => async (project: Project, given: unknown): Promise<void> => {
     const input = await inputOf(given, prompt);
-    if (input !== undefined) await show(project, view, input);
+    if (input !== undefined) await show(project, view, { [key]: input });
+  };
+  const apply = async (project: Project, task?: string): Promise<void> => {
+    if (task && !(await review(project.server, task))) await show(project, "plan", { task });
   };
   const commands: Record<string, (project: Project, given: unknown) => Promise<void>> = {
     showSettings: (project) => show(project, "settings"),
     showGraph: (project) => show(project, "graph"),
     skillInsights: (project) => show(project, "learned"),
-    previewContext: showWith("context", "A name, a few words or a bug report"),
-    plan: showWith("plan", "What is to change? Put names in backticks"),
+    previewContext: showWith("context", "query", "A name, a few words or a bug report"),
+    plan: showWith("plan", "task", "What is to change? Put names in backticks"),
+    showRoutes: (project) => show(project, "routes"),
+    showUnused: (project) => show(project, "unused"),
+    showImpact: (project) => show(project, "impact"),
+    grep: showWith("grep", "pattern", "The text to find"),
+    rename: async (project) => apply(project, await renameTask(project.server)),
+    applyChange: async (project, given) => apply(project, await inputOf(given, "A rename, a move, a removal or a change of parameters")),
     runTask: async (project, given) => {
       const task = await inputOf(given, "The task to run");
-      if (task) await show(project, "runs", (await project.server.ask("run", { task })).data.runId);
+      if (task) await show(project, "runs", { run: (await project.server.ask("run", { task })).data.runId });
     },
     enrichGraph: async ({ server }) => {
       const title = "GraphFlow is writing summaries with your Economy model";

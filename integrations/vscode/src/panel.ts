@@ -1,7 +1,8 @@
 // The viewer in an editor's tab. Its questions pass through here, so it never sees the token.
 import * as vscode from "vscode";
 
-import type { FromPanel, ToPanel, View } from "../../../viewer/src/api";
+import type { Address, FromPanel, ToPanel } from "../../../viewer/src/api";
+import { review } from "./review";
 import type { Server } from "./server";
 
 export class Panel implements vscode.Disposable {
@@ -10,8 +11,8 @@ export class Panel implements vscode.Disposable {
 
   constructor(private readonly assets: vscode.Uri, private readonly server: Server) {}
 
-  show(view: View, input?: string): void {
-    this.wish = { view, input };
+  show(address: Address): void {
+    this.wish = address;
     if (!this.tab) return this.create();
     this.tab.reveal();
     void this.tab.webview.postMessage(this.wish);
@@ -41,7 +42,9 @@ export class Panel implements vscode.Disposable {
       const { id, op, args } = message;
       return this.server.ask(op, args).then((answer) => ({ id, answer }), (error: Error) => ({ id, error: error.message }));
     }
-    if (this.server.folder) {
+    if ("review" in message) {
+      await review(this.server, message.review, message.accepted).catch((error: Error) => vscode.window.showErrorMessage(error.message));
+    } else if (this.server.folder) {
       const selection = new vscode.Range(message.line - 1, 0, message.line - 1, 0);
       await vscode.window.showTextDocument(vscode.Uri.joinPath(this.server.folder, message.open), { selection, viewColumn: vscode.ViewColumn.Beside });
     }

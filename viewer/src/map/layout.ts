@@ -1,7 +1,7 @@
-// Packs each node's children inside its circle, in the unit square. Opening a node moves no other.
+// Packs each node's children inside its circle, in the unit square. Opening or editing a node moves no other.
 import { packEnclose, packSiblings } from "d3-hierarchy";
 
-import type { Link, Scene, SceneNode } from "../api";
+import type { Scene, SceneNode } from "../api";
 
 /** A circle is no smaller than this share of its largest sibling, so that it can hold a label. */
 const MIN_SHARE = 0.2;
@@ -11,7 +11,6 @@ const MIN_SHARE_OF_OTHERS = 0.12;
 const OPEN_FILL = 0.95;
 const CLOSED_FILL = 0.66;
 const CHILDREN_FILL = 0.92;
-const GOLDEN_ANGLE = 137.5;
 const FIRST_NODES = 60;
 const FEW_NODES = 10;
 const MIN_OPENED_ROOM = 0.16;
@@ -28,7 +27,16 @@ export interface Bubble extends SceneNode {
   children: Bubble[];
 }
 
+/** Each node's weight when it was first seen, and the number of that layout. */
+const firstSeen = new Map<string, { weight: number; round: number }>();
+let round = 0;
+
+/** It comes from the folder's path alone, so that no other folder can change it. */
+const hueOf = (id: string): number => ([...id].reduce((hash, letter) => Math.imul(hash ^ (letter.codePointAt(0) ?? 0), 0x01000193), 0x811c9dc5) >>> 0) % 360;
+
 export function layOut({ nodes }: Scene): Bubble[] {
+  round++;
+  nodes.filter(({ id }) => !firstSeen.has(id)).forEach(({ id, weight }) => firstSeen.set(id, { weight, round }));
   const bubbles: Bubble[] = nodes.map((node) => ({ ...node, x: 0.5, y: 0.5, room: 0.5, radius: 0.5, hue: 130, depth: 0, children: [] }));
   for (const bubble of bubbles) {
     bubble.owner = bubbles[bubble.parent ?? -1];
@@ -42,25 +50,31 @@ export function layOut({ nodes }: Scene): Bubble[] {
 }
 
 function placeChildren(owner: Bubble): void {
-  const children = owner.children.toSorted((a, b) => b.weight - a.weight);
-  const largest = children[0]?.weight ?? 1;
-  const isMain = ({ kind, role }: Bubble): boolean => kind === "folder" && role === "source";
+  const seen = (child: Bubble): { weight: number; round: number } => firstSeen.get(child.id) ?? { weight: child.weight, round };
+  const { children } = owner;
+  const largest = Math.max(...children.map((child) => seen(child).weight));
+  const isMain = ({ kind, role }: Bubble): boolean => holdsFiles(kind) && role === "source";
   const hasMain = !owner.owner && children.some(isMain);
   const shareOf = (child: Bubble): number => {
-    const share = (child.weight / largest) ** 0.38;
+    const share = (seen(child).weight / largest) ** 0.38;
     return hasMain && !isMain(child) ? Math.max(MIN_SHARE_OF_OTHERS, 0.6 * share) : Math.max(MIN_SHARE, share);
   };
-  const circles = packSiblings(children.map((child) => ({ child, r: shareOf(child) })).sort((a, b) => b.r - a.r));
+  // A new node is packed last, so that the others keep their places.
+  const sized = children.map((child) => ({ child, r: shareOf(child) }));
+  const circles = packSiblings(sized.sort((a, b) => seen(a.child).round - seen(b.child).round || b.r - a.r || a.child.id.localeCompare(b.child.id)));
   if (circles.length === 0) return;
   const whole = packEnclose(circles);
   const scale = (owner.radius * (circles.length === 1 ? 0.75 : CHILDREN_FILL)) / whole.r;
-  // By name, so that an edit changes no colour.
-  const folders = children.filter((child) => child.kind === "folder").map((child) => child.id).sort();
   for (const { child, x, y, r } of circles) {
     Object.assign(child, { x: owner.x + (x - whole.x) * scale, y: owner.y + (y - whole.y) * scale - owner.radius * 0.02, room: r * scale, depth: owner.depth + 1 });
-    child.hue = (owner.hue + GOLDEN_ANGLE * (folders.indexOf(child.id) + 1)) % 360;
+    child.hue = child.kind === "folder" ? hueOf(child.id) : owner.hue;
   }
 }
+
+export const holdsFiles = (kind: string): boolean => kind === "folder" || kind === "files";
+
+/** A path that a person can read, also for a group of loose files. */
+export const labelOf = ({ id, kind, name }: SceneNode): string => (kind === "files" ? id.slice(0, id.indexOf("\t")) + name : id);
 
 /** What to open next for a first picture that is neither bare nor crowded. */
 export function nextToOpen(scene: Scene, tried: Set<string>): string | undefined {
@@ -72,27 +86,4 @@ export function nextToOpen(scene: Scene, tried: Set<string>): string | undefined
 
 export function isWithin(bubble: Bubble | undefined, outer: Bubble): boolean {
   return bubble !== undefined && (bubble === outer || isWithin(bubble.owner, outer));
-}
-
-const MAX_FOCUSED_LINKS = 36;
-const MAX_RESTING_LINKS = 70;
-
-/** One line for a pair, and only the strongest: around `focus`, or else one from each node. */
-export function chooseLinks(bubbles: Bubble[], links: Link[], focus?: Bubble): Link[] {
-  const [chosen, pairs, sources] = [[] as Link[], new Set<string>(), new Set<number>()];
-  const isClosed = focus !== undefined && focus.children.length === 0;
-  // Inheritance is rare beside calls, and says more.
-  const strength = (link: Link): number => link.weight * (link.relation === "inherits" ? 3 : 1);
-  for (const link of links.toSorted((a, b) => strength(b) - strength(a))) {
-    const [from, to] = [bubbles[link.from], bubbles[link.to]];
-    if (!from || !to || isWithin(from, to) || isWithin(to, from)) continue;
-    const pair = isClosed ? `${link.from} ${link.to}` : [link.from, link.to].sort().join();
-    const isWanted = isClosed ? from === focus || to === focus : !sources.has(link.from) && (!focus || (isWithin(from, focus) && isWithin(to, focus)));
-    if (isWanted && !pairs.has(pair) && chosen.length < (isClosed ? MAX_FOCUSED_LINKS : MAX_RESTING_LINKS)) {
-      pairs.add(pair);
-      sources.add(link.from);
-      chosen.push(link);
-    }
-  }
-  return chosen;
 }

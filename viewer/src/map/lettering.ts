@@ -1,5 +1,5 @@
 // The rings of open nodes, and labels that never overlap.
-import type { Bubble } from "./layout";
+import { type Bubble, holdsFiles } from "./layout";
 import { ink, ring } from "./palette";
 
 const FONT = "system-ui, sans-serif";
@@ -48,7 +48,7 @@ export function drawLabels(pen: CanvasRenderingContext2D, shown: Shown[], isDark
     const size = isOpen ? 14 : Math.max(11, Math.min(17, radius / 3));
     const name = bubble.name.length > MAX_LABEL_CHARS ? `${bubble.name.slice(0, MAX_LABEL_CHARS)}…` : bubble.name;
     const text = bubble.hidden ? `${name} (+${bubble.hidden} more)` : name;
-    pen.font = `${bubble.kind === "folder" || isOpen ? 600 : 400} ${size}px ${FONT}`;
+    pen.font = `${holdsFiles(bubble.kind) || isOpen ? 600 : 400} ${size}px ${FONT}`;
     const half = pen.measureText(text).width / 2 + 2;
     const isInside = !isOpen && half < radius;
     const heights = isOpen ? [y - radius] : isInside ? [y] : [y + radius + size * 0.7, y - radius - size * 0.7, y];

@@ -2,17 +2,17 @@
 import { MultiDirectedGraph } from "graphology";
 import Sigma from "sigma";
 
-import type { Link } from "../api";
-import { type Bubble, chooseLinks, isWithin } from "./layout";
+import { type Bubble, isWithin, labelOf } from "./layout";
 import { type Shown, drawLabels, drawRings } from "./lettering";
 import { type LineAttributes, Lines } from "./lines";
 import { RELATIONS, fill } from "./palette";
+import { type Pair, chooseLines } from "./reliance";
 
 const MOVE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 1 : 350;
 
 export interface Picture {
   bubbles: Bubble[];
-  links: Link[];
+  pairs: Pair[];
   selected?: Bubble;
   isDark: boolean;
 }
@@ -21,7 +21,7 @@ export class Stage {
   private readonly graph = new MultiDirectedGraph();
   private readonly sigma: Sigma;
   private readonly pens: CanvasRenderingContext2D[];
-  private picture: Picture = { bubbles: [], links: [], isDark: false };
+  private picture: Picture = { bubbles: [], pairs: [], isDark: false };
   private hovered?: Bubble;
   private faded = new Set<Bubble>();
 
@@ -48,7 +48,7 @@ export class Stage {
     mouse.on("click", (event) => {
       if (event.original.detail < 2) onSelect((clicked = this.at(event)));
     });
-    // The system times a double click better than sigma does, and the first click may have moved things.
+    // The system times a double click better than sigma does.
     mouse.on("doubleClick", (event) => event.preventSigmaDefault());
     element.addEventListener("dblclick", () => clicked && onToggle(clicked));
     mouse.on("mousemove", (event) => this.hover(this.at(event)));
@@ -90,17 +90,17 @@ export class Stage {
     const closed = bubble?.children.length ? undefined : bubble;
     if (closed === this.hovered) return;
     this.hovered = closed;
-    this.element.title = closed?.id ?? "";
+    this.element.title = closed ? labelOf(closed) : "";
     this.element.style.cursor = closed ? "pointer" : "";
     this.rebuild();
   }
 
   private rebuild(): void {
-    const { bubbles, links, selected, isDark } = this.picture;
+    const { bubbles, pairs, selected, isDark } = this.picture;
     const focus = this.hovered ?? selected;
-    const chosen = chooseLinks(bubbles, links, focus);
+    const chosen = chooseLines(pairs, focus).lines;
     const isClosed = focus !== undefined && !focus.children.length;
-    const linked = new Set(chosen.flatMap(({ from, to }) => [bubbles[from], bubbles[to]]));
+    const linked = new Set(chosen.flatMap(({ from, to }) => [from, to]));
     this.faded = new Set(bubbles.filter((bubble) => focus && !isWithin(bubble, focus) && !linked.has(bubble)));
     this.graph.clear();
     for (const bubble of bubbles) {
@@ -108,9 +108,9 @@ export class Stage {
       this.graph.addNode(bubble.id, { x: bubble.x, y: bubble.y, size, color: fill(bubble, isDark, this.faded.has(bubble)) });
     }
     const strongest = Math.max(2, ...chosen.map((link) => link.weight));
-    for (const { from, to, relation, weight } of chosen) {
-      const [source, target, style] = [bubbles[from], bubbles[to], RELATIONS[relation]];
-      if (!source || !target || !style) continue;
+    for (const { from: source, to: target, relation, weight } of chosen) {
+      const style = RELATIONS[relation];
+      if (!style) continue;
       const color = (isDark ? style.dark : style.light) + (isClosed ? "e0" : "90");
       const line: LineAttributes = { color, width: style.width * (1 + 1.6 * Math.sqrt(weight / strongest)), dash: style.dash, radii: [source.radius, target.radius] };
       this.graph.addEdge(source.id, target.id, line);

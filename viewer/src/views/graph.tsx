@@ -1,134 +1,107 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 
-import type { Layer } from "../api";
-import { ask } from "../host";
-import type { Wish } from "../main";
-import { ARROWS, neighbour, ownersOf } from "../map/keys";
-import { type Bubble, layOut, nextToOpen } from "../map/layout";
+import { change } from "../address";
+import type { Address, Layer } from "../api";
+import { useKeys } from "../map/keys";
+import { type Bubble, layOut } from "../map/layout";
 import { RELATIONS } from "../map/palette";
+import { chooseLines, pairsOf } from "../map/reliance";
+import { useScene } from "../map/scene";
 import { Stage } from "../map/stage";
-import { Status } from "../parts";
-import { useAnswer, useShared } from "../state";
+import { Status } from "../parts/status";
+import { useShared } from "../state";
 import { Details } from "./details";
-import { Search } from "./search";
+import { Overview } from "./overview";
+import { Panel } from "./panel";
 
-const MAX_FIRST_NODES = 110;
-const LEGENDS: Record<Layer, string[]> = { code: ["calls", "imports", "inherits", "references"], learning: ["changes with", "skill"] };
+const LEGENDS: Record<Layer, string[]> = { code: ["calls", "imports", "inherits", "references", "in tests"], learning: ["changes with", "skill"] };
 
-async function firstOpen(): Promise<string[]> {
-  const [open, tried] = [[] as string[], new Set<string>()];
-  let scene = (await ask("scene", { open, layer: "code" })).data;
-  for (let next = nextToOpen(scene, tried); next; next = nextToOpen(scene, tried)) {
-    tried.add(next);
-    const wider = (await ask("scene", { open: [...open, next], layer: "code" })).data;
-    if (wider.nodes.length > MAX_FIRST_NODES) continue;
-    open.push(next);
-    scene = wider;
-  }
-  return open;
-}
-
-export function GraphView({ wish, isShown }: { wish?: Wish; isShown: boolean }): JSX.Element {
+function Legend({ layer, muted, onChange }: { layer: Layer; muted: string[]; onChange(muted: string[]): void }): JSX.Element {
   const { isDark } = useShared();
-  const [open, setOpen] = useState<string[] | null>(null);
-  const [layer, setLayer] = useState<Layer>("code");
-  const [muted, setMuted] = useState<string[]>([]);
-  const [selectedId, select] = useState<string>();
-  const [problem, setProblem] = useState<string>();
-  const [element, stage, toFrame] = [useRef<HTMLDivElement>(null), useRef<Stage>(), useRef<string | undefined>("./")];
-  const scene = useAnswer("scene", open && { open, layer }, layer === "learning" && isShown);
-  const bubbles = useMemo(() => (scene.data ? layOut(scene.data) : []), [scene.data]);
-  const selected = bubbles.find((bubble) => bubble.id === selectedId);
-
-  const toggle = (bubble: Bubble): void => {
-    select(bubble.id);
-    if (!bubble.canOpen) return;
-    toFrame.current = bubble.id;
-    setOpen((all) => (bubble.children.length ? (all ?? []).filter((id) => id !== bubble.id) : [...(all ?? []), bubble.id]));
-  };
-  const reveal = (anchor: string): void => {
-    const id = anchor.replace(/#L\d+-\d+$/, "");
-    select((toFrame.current = id));
-    setOpen((all) => [...new Set([...(all ?? []), ...ownersOf(id)])]);
-    stage.current?.frame(bubbles.find((bubble) => bubble.id === id) ?? selected);
-    element.current?.focus();
-  };
-
-  useEffect(() => {
-    try {
-      if (element.current) stage.current = new Stage(element.current, (bubble) => select(bubble?.id), toggle);
-    } catch {
-      setProblem("This browser has no WebGL, so the graph cannot be drawn. Search and the other views work.");
-    }
-    void firstOpen().catch(() => []).then((first) => setOpen((all) => [...first, ...(all ?? [])]));
-  }, []);
-  useEffect(() => (wish?.input ? reveal(wish.input) : undefined), [wish]);
-  useEffect(() => {
-    stage.current?.show({ bubbles, links: scene.data?.links.filter((link) => !muted.includes(link.relation)) ?? [], selected, isDark });
-  }, [bubbles, selected, muted, isDark]);
-  useEffect(() => {
-    const target = bubbles.find((bubble) => bubble.id === toFrame.current);
-    if (!target) return;
-    stage.current?.frame(target);
-    toFrame.current = undefined;
-  }, [bubbles]);
-
-  const onKeyDown = (event: KeyboardEvent): void => {
-    const [arrow, view, here] = [ARROWS[event.key], stage.current, selected ?? bubbles[0]];
-    const goTo = (bubble?: Bubble): void => bubble && (select(bubble.id), view?.keepInView(bubble));
-    const actions: Record<string, () => void> = {
-      "+": () => view?.move(1.5),
-      "=": () => view?.move(1.5),
-      "-": () => view?.move(1 / 1.5),
-      "0": () => view?.frame(bubbles[0]),
-      Enter: () => here && (here.children.length ? goTo(neighbour(here, [0, 0], true)) : toggle(here)),
-      Backspace: () => (selected?.children.length ? toggle(selected) : selected?.owner?.owner && toggle(selected.owner)),
-      Escape: () => select(selected?.owner?.owner ? selected.owner.id : undefined),
-    };
-    const action = arrow ? () => (event.shiftKey ? view?.move(1, arrow[0] / 4, arrow[1] / 4) : here && goTo(neighbour(here, arrow, !selected))) : actions[event.key];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    action();
-  };
-
-  const legend = (relation: string): JSX.Element => {
-    const style = RELATIONS[relation];
-    const isOn = !muted.includes(relation);
+  const entry = (relation: string): JSX.Element => {
+    const [style, isOn] = [RELATIONS[relation], !muted.includes(relation)];
     return (
-      <button aria-pressed={isOn} onClick={() => setMuted(isOn ? [...muted, relation] : muted.filter((one) => one !== relation))}>
-        <svg width="24" height="8" aria-hidden="true"><path d="M0 4H24" stroke={isDark ? style?.dark : style?.light} stroke-width={1.6 * (style?.width ?? 1)} stroke-dasharray={style?.dash.join(" ")} /></svg>
+      <button aria-pressed={isOn} onClick={() => onChange(isOn ? [...muted, relation] : muted.filter((one) => one !== relation))}>
+        <svg width="20" height="8" aria-hidden="true"><path d="M0 4H20" stroke={isDark ? style?.dark : style?.light} stroke-width={1.6 * (style?.width ?? 1)} stroke-dasharray={style?.dash.join(" ")} /></svg>
         {relation}
       </button>
     );
   };
+  return <div class="legend" role="group" aria-label="Relations">{LEGENDS[layer].map(entry)}{layer === "learning" && <span><span class="badge">1</span> lessons</span>}</div>;
+}
 
+export function GraphView({ params, isShown }: Pick<Address, "params"> & { isShown: boolean }): JSX.Element {
+  const { isDark } = useShared();
+  const [node, layer]: [string | undefined, Layer] = [params.node, params.layer === "learning" ? "learning" : "code"];
+  const [muted, setMuted] = useState(["in tests"]);
+  const [problem, setProblem] = useState<string>();
+  const [element, stage] = [useRef<HTMLDivElement>(null), useRef<Stage>()];
+  const { scene, isGone, setOpen } = useScene(node, layer, isShown);
+  const bubbles = useMemo(() => (scene.data ? layOut(scene.data) : []), [scene.data]);
+  const pairs = useMemo(() => pairsOf(bubbles, scene.data?.links.filter((link) => !muted.includes(link.relation)) ?? []), [bubbles, muted]);
+  const selected = bubbles.find((bubble) => bubble.id === node && bubble.owner);
+
+  // The camera goes to a node that was chosen from outside the picture, or opened, and nowhere else.
+  const [pointedAt, toFrame] = [useRef<{ id?: string }>(), useRef<{ id?: string; isOpen?: boolean }>()];
+  const select = (bubble?: Bubble, replaces = false): void => {
+    pointedAt.current = { id: bubble?.id };
+    change({ node: bubble?.id }, replaces);
+  };
+  const toggle = (bubble: Bubble): void => {
+    select(bubble);
+    if (!bubble.canOpen) return;
+    toFrame.current = { id: bubble.id, isOpen: !bubble.children.length };
+    setOpen(bubble.id, !bubble.children.length);
+  };
+  const handlers = useRef({ select, toggle });
+  handlers.current = { select, toggle };
+  useEffect(() => {
+    try {
+      if (element.current) stage.current = new Stage(element.current, (bubble) => handlers.current.select(bubble), (bubble) => handlers.current.toggle(bubble));
+    } catch {
+      setProblem("This browser has no WebGL, so the graph cannot be drawn. The panel, search and the other views work.");
+    }
+  }, []);
+  useEffect(() => {
+    if (!pointedAt.current || pointedAt.current.id !== node) toFrame.current = { id: node };
+    pointedAt.current = undefined;
+  }, [node]);
+  useEffect(() => stage.current?.show({ bubbles, pairs, selected, isDark }), [bubbles, pairs, selected, isDark]);
+  useEffect(() => {
+    if (!toFrame.current || scene.isBusy || !isShown) return;
+    const { id, isOpen } = toFrame.current;
+    const target = id ? bubbles.find((bubble) => bubble.id === id) : bubbles[0];
+    if (target && (isOpen === undefined || isOpen === target.children.length > 0)) stage.current?.frame(target);
+    if (target || isGone) toFrame.current = undefined;
+  });
+  useKeys(isShown, { stage: stage.current, root: bubbles[0], selected, select, toggle });
+
+  const undrawn = chooseLines(pairs, selected).left + (scene.data?.hiddenLinks ?? 0);
+  const layerButton = (name: Layer, label: string): JSX.Element => <button aria-pressed={layer === name} onClick={() => change({ layer: name === "code" ? undefined : name })}>{label}</button>;
   return (
     <div class="graph">
       <div class="canvas">
-        <div ref={element} class="stage" tabIndex={0} role="application" aria-label="Code graph" onKeyDown={onKeyDown} onPointerDown={() => element.current?.focus()} />
-        <div class="float top left"><Search isShown={isShown} onChoose={reveal} /><Status of={{ error: problem ?? scene.error }} /></div>
-        <div class="float top right">
-          <div class="group" role="group" aria-label="Layer">
-            <button aria-pressed={layer === "code"} onClick={() => setLayer("code")}>Code</button>
-            <button aria-pressed={layer === "learning"} onClick={() => setLayer("learning")}>Learning</button>
-          </div>
-        </div>
-        <div class="float bottom left legend" role="group" aria-label="Relations">
-          {LEGENDS[layer].map(legend)}
-          {layer === "learning" && <span><span class="badge">1</span> lessons</span>}
-        </div>
-        <div class="float bottom right">
-          <p class="quiet keys">Double-click or <kbd>Enter</kbd> opens<br /><kbd>←</kbd> <kbd>→</kbd> move, <kbd>⌫</kbd> closes</p>
+        <div class="toolbar">
+          <div class="group" role="group" aria-label="Layer">{layerButton("code", "Code")}{layerButton("learning", "Learning")}</div>
+          <Legend layer={layer} muted={muted} onChange={setMuted} />
           <div class="group">
             <button aria-label="Zoom in" onClick={() => stage.current?.move(1.5)}>+</button>
             <button aria-label="Zoom out" onClick={() => stage.current?.move(1 / 1.5)}>−</button>
             <button onClick={() => stage.current?.frame(bubbles[0])}>Fit</button>
           </div>
         </div>
-        {bubbles.length === 1 && <p class="empty">No files are indexed. Build the graph under Settings to see why.</p>}
+        <div class="picture">
+          <div ref={element} class="stage" tabIndex={0} role="application" aria-label="Code graph" onPointerDown={() => element.current?.focus()} />
+          <div class="messages"><Status of={problem ? { error: problem } : scene} /></div>
+          {undrawn > 0 && <p class="undrawn quiet">{undrawn.toLocaleString()} weaker lines are not drawn</p>}
+          {bubbles.length === 1 && <p class="empty">No files are indexed. Build the graph under Settings to see why.</p>}
+        </div>
       </div>
-      {selected?.owner && <Details key={selected.id} bubble={selected} bubbles={bubbles} links={scene.data?.links ?? []} onToggle={() => toggle(selected)} onClose={() => select(undefined)} />}
+      <Panel key={selected?.id}>
+        {isGone && <p class="warning" role="alert">{node} is no longer in the project. <button onClick={() => select(undefined)}>Dismiss</button></p>}
+        {selected ? <Details bubble={selected} pairs={pairs} layer={layer} onToggle={() => toggle(selected)} onClose={() => select(undefined)} /> : bubbles[0] && <Overview root={bubbles[0]} pairs={pairs} layer={layer} />}
+      </Panel>
     </div>
   );
 }

@@ -1,34 +1,46 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 
-import { Ask, Items, Place, Status } from "../parts";
+import { go } from "../address";
+import type { Address } from "../api";
+import { Ask } from "../parts/forms";
+import { Go, NodeLink } from "../parts/links";
+import { Items, Rows, Section } from "../parts/lists";
+import { Result, counted } from "../parts/status";
 import { useAnswer } from "../state";
 
-export function Impact(): JSX.Element {
-  const [diff, setDiff] = useState("HEAD");
-  const impact = useAnswer("walk", { relation: "impact", diff });
+const FIRST = 12;
+
+export function Impact({ params: { ref = "HEAD", target } }: Pick<Address, "params">): JSX.Element {
+  const impact = useAnswer("walk", { relation: "impact", isWhole: true, ...(target ? { target } : { diff: ref }) });
   const found = impact.data?.definitions[0];
-  const away = (steps?: number): JSX.Element => (
-    <Items title={steps ? `${steps} step${steps === 1 ? "" : "s"} away` : "Only the name matches"} items={found?.results.filter((item) => item.depth === steps) ?? []} />
-  );
+  const { results = [], tests = [], routes = [], coChanges = [] } = found ?? {};
+  const away = (steps?: number): JSX.Element => <Items title={steps ? `${counted(steps, "step")} away` : "Only the name matches"} first={FIRST} items={results.filter((item) => (item.depth || undefined) === steps)} />;
+  const compare = (text: string): void => void (go({ view: "impact", params: { ref: text.trim() === "HEAD" ? undefined : text.trim() } }) || impact.again());
   return (
     <>
-      <Ask label="A git ref to compare with; HEAD for uncommitted changes" action="Compare" initial="HEAD" onAsk={(ref) => setDiff(ref.trim() || "HEAD")} />
-      <Status of={impact} />
-      {found && (
-        <>
-          <h2>{impact.text?.split("\n")[0]?.replace(/^## i/, "I")}</h2>
-          {found.total > found.results.length && <p class="quiet">The nearest {found.results.length} are listed.</p>}
-          <div class="columns">
-            <div>{[1, 2, 3, undefined].map(away)}</div>
-            <div>
-              <Items title="Tests to run" items={found.tests ?? []} />
-              {found.coChanges && <h3>Often changed with it</h3>}
-              <ul class="rows">{found.coChanges?.map(({ path, together, commits }) => <li class="spread"><Place id={path} /><span class="quiet">{together} of {commits} commits</span></li>)}</ul>
+      <Ask label="A git ref to compare with; HEAD for uncommitted changes" action="Compare" initial={target ? "" : ref} onAsk={compare} />
+      <Result of={impact}>
+        <h2>{impact.text?.split("\n")[0]?.replace(/^## i/, "I")}</h2>
+        {found && (
+          <>
+            {found.isCut && <p class="warning">Too much depends on it to follow further, so these lists are incomplete.</p>}
+            {found.total > results.length && <p class="warning">The nearest {results.length.toLocaleString()} of {found.total.toLocaleString()} fit in one answer.</p>}
+            <div class="columns">
+              <div>{[1, 2, 3, undefined].map(away)}</div>
+              <div>
+                <Items title="Tests to run" first={FIRST} items={tests} />
+                {tests.length === 0 && results.length > 0 && <p class="quiet">No test reaches it through known edges.</p>}
+                {routes.length > 0 && <Section title="Routes" count={routes.length}><Rows items={routes} first={FIRST}>{(route) => <li><Go class="link" to={{ view: "routes", params: { route } }}>{route}</Go></li>}</Rows></Section>}
+                {coChanges.length > 0 && (
+                  <Section title="Most often changed with it">
+                    <Rows items={coChanges}>{({ path, together, commits }) => <li class="spread"><NodeLink id={path} /><span class="quiet nowrap">{together} of {commits} commits</span></li>}</Rows>
+                  </Section>
+                )}
+              </div>
             </div>
-          </div>
-        </>
-      )}
+          </>
+        )}
+      </Result>
     </>
   );
 }

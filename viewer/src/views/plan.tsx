@@ -1,41 +1,80 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
-import type { Wish } from "../main";
-import { Ask, Status } from "../parts";
-import { useAction, useShared } from "../state";
+import { go } from "../address";
+import type { Address, Question } from "../api";
+import { ask } from "../host";
+import { Ask, Check } from "../parts/forms";
+import { Go } from "../parts/links";
+import { Rows } from "../parts/lists";
+import { Result, Status } from "../parts/status";
+import { type Asked, messageOf, useAction, useShared } from "../state";
+import { Mechanical, applied } from "./change";
 import { Dag } from "./dag";
 
-// A plan may cost a model's tokens, so it is never made again unasked.
-export function Plan({ wish }: { wish?: Wish }): JSX.Element {
-  const { show } = useShared();
-  const [task, setTask] = useState("");
+/** A plan may cost a model's tokens, so it is kept, and an address alone asks no model. */
+const plans = new Map<string, Asked<"plan"> & { generation: string }>();
+
+function withCandidate(task: string, subject: string, candidate: string): string {
+  const word = subject.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+  const found = subject ? [new RegExp(`\`${word}\``), new RegExp(`(?<!\\w)${word}(?!\\w)`)].find((pattern) => pattern.test(task)) : undefined;
+  return found ? task.replace(found, () => `\`${candidate}\``) : `${task} in \`${candidate}\``;
+}
+
+function OpenQuestion({ task, asked: { question, subject, candidates } }: { task: string; asked: Question }): JSX.Element {
+  return (
+    <article class="card">
+      <p class="lines">{question}</p>
+      <Rows items={candidates} first={12} label="Candidates">{(one) => <li><Go class="link" to={{ view: "plan", params: { task: withCandidate(task, subject, one) } }}>{one}</Go></li>}</Rows>
+    </article>
+  );
+}
+
+export function Plan({ params: { task = "", step } }: Pick<Address, "params">): JSX.Element {
+  const { generation } = useShared();
   const [brainstorm, setBrainstorm] = useState(false);
-  const [plan, start] = [useAction<"plan">(), useAction<"run">()];
-  const make = (text: string): void => {
-    setTask(text);
-    void plan.run("plan", { task: text, brainstorm });
+  const [, redraw] = useState(0);
+  const start = useAction<"run">();
+  const make = async (text: string, isOffline: boolean): Promise<void> => {
+    const pending = { ...plans.get(text), error: undefined, isBusy: true, generation };
+    plans.set(text, pending);
+    redraw((count) => count + 1);
+    const made = await ask("plan", { task: text, brainstorm, isOffline }).catch((error: unknown) => ({ error: messageOf(error) }));
+    if (plans.get(text) === pending) plans.set(text, { ...made, generation });
+    redraw((count) => count + 1);
   };
-  useEffect(() => (wish?.input ? make(wish.input) : undefined), [wish]);
-  const begin = (): void => void start.run("run", { task }).then(({ data }) => data && show("runs", data.runId));
+  useEffect(() => void (task && generation && !plans.has(task) && make(task, true)), [task, generation]);
+  const onAsk = (text: string): void => {
+    if (text.trim()) void make(text, false);
+    go({ view: "plan", params: { task: text.trim() && text } });
+  };
+  const begin = (): void => void start.run("run", { task }).then(({ data }) => data && go({ view: "runs", params: { run: data.runId } }));
+  const plan = plans.get(task);
+  const [found, isApplied] = [plan?.data, applied.has(task)];
   return (
     <>
-      <Ask label="What is to change? Put names in backticks" action="Plan" initial={wish?.input} onAsk={make}>
-        <label title="Sends the task and its code to your Smart model"><input type="checkbox" checked={brainstorm} onChange={() => setBrainstorm(!brainstorm)} /> Brainstorm</label>
+      <Ask label="What is to change? Put names in backticks" action="Plan" initial={task} onAsk={onAsk}>
+        <Check title="Sends the task and its code to your Smart model" isOn={brainstorm} onChange={setBrainstorm}>Brainstorm</Check>
       </Ask>
-      <Status of={plan} />
-      <Status of={start} />
-      {!task && <p class="empty">Get ordered steps, each with the files that it must change.</p>}
-      {plan.data && (
-        <>
-          <div class="spread">
-            <div>{plan.data.reasons.map((reason) => <p class="quiet">{reason}</p>)}</div>
-            {plan.data.steps.length > 0 && plan.data.questions.length === 0 && <button onClick={begin}>Start a run</button>}
-          </div>
-          {plan.data.questions.map(({ question, candidates }) => <p class="card lines">{[question, ...candidates].join("\n")}</p>)}
-          {plan.data.ideas.map((idea) => <p title="A model's idea, which nothing has checked">≈ {idea}</p>)}
-          <Dag steps={plan.data.steps} />
-        </>
+      {!task && <p class="empty">See a rename, a move or a removal as a diff, and any other change as ordered steps.</p>}
+      {task && <Mechanical key={task} task={task} isWanted={found?.questions.length === 0} onChange={() => (applied.has(task) ? redraw((count) => count + 1) : void make(task, true))} />}
+      {plan && !isApplied && (
+        <Result of={{ ...plan, again: () => onAsk(task) }}>
+          {found && plan.generation !== generation && <p class="warning">The code has changed since this plan was made. <button onClick={() => onAsk(task)}>Plan again</button></p>}
+          {found?.questions.map((asked) => <OpenQuestion task={task} asked={asked} />)}
+          {found && found.steps.length > 0 && (
+            <>
+              <h3>Steps for agents</h3>
+              <div class="spread">
+                <div>{found.reasons.map((reason) => <p class="quiet">{reason}</p>)}</div>
+                {found.questions.length === 0 && <button disabled={start.isBusy} onClick={begin}>Start a run</button>}
+              </div>
+              <Status of={start} />
+              {found.ideas.map((idea) => <p title="A model's idea, which nothing has checked">≈ {idea}</p>)}
+              <Dag steps={found.steps} chosenId={step} />
+            </>
+          )}
+        </Result>
       )}
     </>
   );

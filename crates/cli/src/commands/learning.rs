@@ -14,7 +14,7 @@ impl Invocation {
         let list = match command {
             Lessons::List { about, limit } => {
                 let usual = if self.global.json { usize::MAX } else { LISTED_LESSONS };
-                workspace.learning().lessons(about.as_deref(), limit.unwrap_or(usual), bar)?
+                workspace.learning().lessons(about.as_deref(), "", limit.unwrap_or(usual), bar)?
             }
             Lessons::Add { text, about } => {
                 workspace.learning().add_lessons(&[read_query(text)?], &about, bar)?

@@ -171,7 +171,7 @@ fn read_text(input: impl Read) -> std::io::Result<String> {
 impl Invocation {
     fn settings(&self) -> Settings {
         Settings {
-            release_memory: Some(crate::release_memory),
+            release_memory: Some(|| mimalloc::collect(true)),
             store: self.global.store.clone(),
             config: self.global.config.clone(),
             is_compat: self.global.compat,

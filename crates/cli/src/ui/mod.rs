@@ -1,6 +1,8 @@
 //! Serves the viewer on loopback. The page is public; all else takes the token, from this origin.
 
 mod api;
+mod job;
+mod operation;
 
 use std::net::TcpListener;
 use std::sync::Arc;
@@ -13,11 +15,14 @@ use axum::response::IntoResponse;
 use axum::serve::ListenerExt;
 use graphflow_error::{Result, error};
 use graphflow_host::Settings;
+use graphflow_monitor::with_notices;
 use graphflow_search::MAX_QUESTION_BYTES;
 use graphflow_service::Workspace;
 use serde_json::json;
 
 use crate::access::AccessGuard;
+use job::JobSlot;
+use operation::Operation;
 
 const MAX_BODY_BYTES: usize = 2 * MAX_QUESTION_BYTES;
 const WORKERS: usize = 8;
@@ -42,6 +47,7 @@ struct Viewer {
     /// Without a project, only settings can be shown.
     workspace: Result<Workspace>,
     settings: Settings,
+    job: JobSlot,
 }
 
 #[derive(serde::Serialize)]
@@ -67,6 +73,7 @@ pub fn serve(port: u16, workspace: Result<Workspace>, settings: Settings) -> Res
         gate: AccessGuard::on_loopback(token.clone()),
         workspace: workspace.map(Workspace::stay_resident),
         settings,
+        job: JobSlot::default(),
     };
     let runtime = tokio::runtime::Builder::new_current_thread()
         .max_blocking_threads(WORKERS)
@@ -112,10 +119,18 @@ async fn answer(
     let Some(body) = body else {
         return refuse(StatusCode::PAYLOAD_TOO_LARGE, "the request is over 2 MB");
     };
-    let operation: api::Operation = serde_json::from_slice(&body).map_err(|error| {
+    let operation: Operation = serde_json::from_slice(&body).map_err(|error| {
         (StatusCode::BAD_REQUEST, graphflow_text::shorten(&error.to_string(), 300))
     })?;
-    let done = tokio::task::spawn_blocking(move || operation.run(&viewer)).await;
+    let is_instant = matches!(operation, Operation::Progress);
+    let run = move || {
+        let (answer, notices) = with_notices(|| operation.run(&viewer));
+        answer.map(|mut answer| {
+            answer["notices"] = notices.into();
+            answer
+        })
+    };
+    let done = if is_instant { Ok(run()) } else { tokio::task::spawn_blocking(run).await };
     match done.unwrap_or_else(|_| Err(error!("an internal error; try building the graph again"))) {
         Ok(answer) => Ok(("application/json", answer.to_string())),
         Err(error) => refuse(StatusCode::UNPROCESSABLE_ENTITY, &format!("{error:#}")),

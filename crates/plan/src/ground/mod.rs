@@ -73,8 +73,25 @@ impl<E: Into<crate::Error>> From<E> for GroundingError {
 
 type Grounding<T> = std::result::Result<T, GroundingError>;
 
+const MAX_CANDIDATES: usize = 12;
+
 fn ask<T>(question: String, candidates: Vec<String>) -> Grounding<T> {
-    Err(GroundingError::Ask(OpenQuestion { question, candidates }))
+    ask_about("", question, candidates)
+}
+
+/// `subject` is what the task says in place of one of `candidates`.
+fn ask_about<T>(subject: &str, mut question: String, mut candidates: Vec<String>) -> Grounding<T> {
+    let further = candidates.split_off(candidates.len().min(MAX_CANDIDATES));
+    if !further.is_empty() {
+        question +=
+            &format!(" The first {MAX_CANDIDATES} of {} follow.", MAX_CANDIDATES + further.len());
+    }
+    Err(GroundingError::Ask(OpenQuestion {
+        question,
+        candidates,
+        subject: subject.to_owned(),
+        further,
+    }))
 }
 
 /// `earlier` has the footprints of the goals before this one.

@@ -7,7 +7,7 @@ use graphflow_store::{FileRow, StoredSymbol};
 
 use super::change::Change;
 use super::targets::{Finder, safe_path};
-use super::{Grounding, Layer, ask};
+use super::{Grounding, Layer, ask_about};
 use crate::task::{Goal, Kind};
 use crate::{Result, spells};
 
@@ -26,9 +26,12 @@ pub(super) fn place_for(finder: &Finder, symbol: &StoredSymbol, goal: &Goal) -> 
             Ok(snapshot.file(file)?.path.clone())
         }
         Node::Folder(folder) => {
-            let files =
-                snapshot.catalog.under(&folder).iter().take(12).map(|file| file.path.clone());
-            ask(format!("Which file in {folder}/ should `{}` go to?", symbol.name), files.collect())
+            let files = snapshot.catalog.under(&folder).iter().map(|file| file.path.clone());
+            ask_about(
+                destination,
+                format!("Which file in {folder}/ should `{}` go to?", symbol.name),
+                files.collect(),
+            )
         }
     }
 }

@@ -10,10 +10,9 @@ use graphflow_snapshot::{Snapshot, anchor};
 use graphflow_store::StoredSymbol;
 use graphflow_text::shorten;
 
-use super::{AffectedFiles, Grounding, ask};
+use super::{AffectedFiles, Grounding, MAX_CANDIDATES, ask_about};
 use crate::Result;
 
-const MAX_CANDIDATES: usize = 12;
 const RANKED_CANDIDATES: usize = 5;
 
 pub(super) struct Finder<'f> {
@@ -116,7 +115,7 @@ impl Finder<'_> {
             graphflow_occurrences::edges_to(snapshot, symbol.id()).map_or(0, |edges| edges.len())
         };
         nodes.sort_by_cached_key(|node| std::cmp::Reverse(node.symbol().map(uses)));
-        ask(question, self.anchors(&nodes)?)
+        ask_about(name, question, self.anchors(&nodes)?)
     }
 
     /// Whether they are one family by more than the index's edges, as a field and its redeclaration are.
@@ -145,7 +144,11 @@ impl Finder<'_> {
             candidates = self.ranked(name)?;
         }
         let place = within.iter().map(|place| format!(" in {place}")).collect::<String>();
-        ask(format!("Nothing{place} is named `{}`. What is meant?", shorten(name, 80)), candidates)
+        ask_about(
+            name,
+            format!("Nothing{place} is named `{}`. What is meant?", shorten(name, 80)),
+            candidates,
+        )
     }
 
     /// The anchors of the symbols that best match `text`.
@@ -156,7 +159,7 @@ impl Finder<'_> {
     }
 
     pub fn anchors(&self, nodes: &[Node]) -> Result<Vec<String>> {
-        nodes.iter().take(MAX_CANDIDATES).map(|node| Ok(node.anchor(self.snapshot)?)).collect()
+        nodes.iter().map(|node| Ok(node.anchor(self.snapshot)?)).collect()
     }
 }
 
