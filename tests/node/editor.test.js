@@ -73,6 +73,12 @@ test("every command works, a node opens at its line, and a save is indexed", EDI
   await shows("Start a run");
   await command("GraphFlow: Run Task", "rename `tax_for` to `levy`");
   await shows("Cancel the run");
+  await command("GraphFlow: Show Routes");
+  await shows("No known framework");
+  await command("GraphFlow: Grep", "no rate is known");
+  await shows("1 line in 1 file");
+  await panel.getByLabel("Back").click();
+  await shows("No known framework");
   await command("GraphFlow: Skill Insights");
   await shows("Learn from past runs");
   await command("GraphFlow: Show Settings");
@@ -91,6 +97,34 @@ test("every command works, a node opens at its line, and a save is indexed", EDI
   await page.keyboard.press("Control+s");
   await panel.getByText("shop/tax.py:5").waitFor();
   await page.getByText("GraphFlow: 11 files").waitFor();
+});
+
+test("a rename at the cursor, and a move from the plan, go through the editor's own preview", EDITOR, async (t) => {
+  const root = shop('//- shop/hooks.py\nLABEL = "税 🎉"; NAME = "tax_for"\n');
+  const { page, command, panel } = await editor(t, root, { "files.refactoring.autoSave": true });
+  const read = (path) => (existsSync(join(root, path)) ? readFileSync(join(root, path), "utf8") : "");
+  const preview = page.locator(".bulk-edit-panel");
+  const apply = async (path, pattern) => {
+    assert.doesNotMatch(read(path), pattern);
+    await preview.getByRole("button", { name: "Apply" }).click();
+    for (let tries = 100; !pattern.test(read(path)); tries--) await page.waitForTimeout(100).then(() => assert.ok(tries, read(path)));
+  };
+  await command("GraphFlow: Grep", "tax_for(net");
+  await panel.getByText(/^shop\/cart.py:\d+/).click();
+  await page.getByText(/^Ln \d+, Col 1/).waitFor();
+  for (const key of ["Control+f", ..."tax_for(net", "Escape", "ArrowLeft"]) await page.keyboard.press(key);
+  await command("GraphFlow: Rename Symbol", "levy");
+  await preview.locator(".monaco-list-row", { hasText: "hooks.py" }).getByRole("checkbox").check();
+  await apply("shop/tax.py", /def levy\(/);
+  await page.waitForTimeout(500);
+  assert.match(read("shop/cart.py"), /levy\(net/);
+  assert.equal(read("shop/hooks.py"), 'LABEL = "税 🎉"; NAME = "levy"\n');
+
+  await command("GraphFlow: Plan & Brainstorm", "move shop/tax.py to shop/levies.py");
+  await panel.getByText("Review in the editor").click();
+  await apply("shop/levies.py", /def levy\(/);
+  await page.waitForTimeout(500);
+  assert.match(read("shop/cart.py"), /levies import/);
 });
 
 test("the chat participant answers each of its commands", EDITOR, async (t) => {

@@ -40,8 +40,8 @@ export function commitAll(root) {
 /** Starts a server that lasts for the test, and returns the JSON that it prints first. */
 export async function serve(t, root, args, more = {}) {
   const child = spawn(join(binaries, "graphflow"), ["--json", ...args], { cwd: root, env: { ...env, ...more }, stdio: ["ignore", "pipe", "inherit"] });
-  t.after(() => child.kill());
-  return JSON.parse(await once(child.stdout, "data"));
+  t.after(() => child.kill("SIGKILL"));
+  return { ...JSON.parse(await once(child.stdout, "data")), child };
 }
 
 export const allOnPath = (name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)).filter(existsSync);
@@ -54,5 +54,5 @@ export const needs = (path, name) => ({ skip: !path && !process.env.CI && `needs
 export async function openPage(t, options) {
   const browser = await chromium.launch({ executablePath: browserPath, args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"] });
   t.after(() => browser.close());
-  return browser.newPage({ viewport: { width: 1400, height: 850 }, ...options });
+  return (await browser.newContext({ viewport: { width: 1400, height: 850 }, ...options })).newPage();
 }

@@ -1,4 +1,4 @@
-// The viewer that is in the binary, in Chromium.
+// The viewer's views, and who may use it.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
@@ -6,28 +6,8 @@ import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { browserPath, commitAll, env, graphflow, needs, openPage, scratch, serve, shop } from "./support.js";
-
-const BROWSER = needs(browserPath, "Chromium");
-
-async function view(t, root, options) {
-  const { url, port } = await serve(t, root, ["ui", "--no-open"]);
-  const [page, faults] = [await openPage(t, options), []];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("request", (sent) => sent.url().startsWith(`http://127.0.0.1:${port}/`) || faults.push(sent.url()));
-  t.after(() => assert.deepEqual(faults, []));
-  await page.goto(url);
-  return page;
-}
-
-const drawn = (page, name) => page.waitForFunction((wanted) => document.querySelector(".stage")?.getAttribute("aria-description")?.split(", ").includes(wanted), name);
-const go = (page, name) => page.getByRole("navigation").getByText(name).click();
-const shows = (place, text) => place.getByText(text).locator("visible=true").first().waitFor();
-
-async function type(page, label, text) {
-  await page.getByLabel(label).fill(text);
-  await page.keyboard.press("Enter");
-}
+import { BROWSER, drawn, go, press, shows, type, view } from "./page.js";
+import { commitAll, env, graphflow, openPage, scratch, serve, shop } from "./support.js";
 
 test("the keyboard finds a symbol, with its source, callers and callees, and edits show up", BROWSER, async (t) => {
   const root = shop();
@@ -87,6 +67,7 @@ test("context, impact, a plan and its live run", BROWSER, async (t) => {
   graphflow(root, "runs", "claim", graphflow(root, "runs", "list").runs[0].runId, "--agent", "helper");
   await shows(page, "claimed by helper");
   await page.getByText("Cancel the run").click();
+  await press(page, "Yes, cancel it");
   await shows(page, "cancelled");
 });
 
@@ -109,7 +90,7 @@ test("source, names and lessons stay text", BROWSER, async (t) => {
   await go(page, "Learned");
   await page.getByLabel("About", { exact: true }).fill("marked");
   await type(page, "Something worth knowing", `Mind ${markup}`);
-  await page.getByRole("button", { name: `shop/${markup}.py#marked` }).click();
+  await page.getByRole("link", { name: `shop/${markup}.py#marked` }).click();
   await page.getByRole("button", { name: "Learning" }).click();
   for (const text of [`return "${markup}"`, `Mind ${markup}`]) await shows(page.getByLabel("Details"), text);
   assert.equal(await page.locator("img").count(), 0);

@@ -15,7 +15,7 @@ use crate::relations::site;
 use crate::routes::place_of;
 use crate::{edges, impact};
 
-const CALLER_STEPS: usize = 3;
+const CALLER_STEPS: usize = 4;
 const CALL_STEPS: usize = 4;
 /// In each direction.
 const MAX_REACHED: usize = 150;

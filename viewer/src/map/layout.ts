@@ -54,7 +54,7 @@ function placeChildren(owner: Bubble): void {
   const { children } = owner;
   const largest = Math.max(...children.map((child) => seen(child).weight));
   const isMain = ({ kind, role }: Bubble): boolean => holdsFiles(kind) && role === "source";
-  const hasMain = !owner.owner && children.some(isMain);
+  const hasMain = children.some(isMain);
   const shareOf = (child: Bubble): number => {
     const share = (seen(child).weight / largest) ** 0.38;
     return hasMain && !isMain(child) ? Math.max(MIN_SHARE_OF_OTHERS, 0.6 * share) : Math.max(MIN_SHARE, share);
@@ -80,7 +80,7 @@ export const labelOf = ({ id, kind, name }: SceneNode): string => (kind === "fil
 export function nextToOpen(scene: Scene, tried: Set<string>): string | undefined {
   const bubbles = layOut(scene);
   const closed = bubbles.filter((bubble) => bubble.canOpen && !bubble.children.length && !tried.has(bubble.id));
-  const isWorthIt = (bubble: Bubble): boolean => bubble.role === "source" && (bubble.kind === "folder" ? bubble.room > MIN_OPENED_ROOM : bubbles.length < FEW_NODES);
+  const isWorthIt = (bubble: Bubble): boolean => bubble.role === "source" && bubble.kind !== "files" && (bubble.kind === "folder" ? bubble.room > MIN_OPENED_ROOM : bubbles.length < FEW_NODES);
   return bubbles.length < FIRST_NODES ? closed.filter(isWorthIt).toSorted((a, b) => b.room - a.room)[0]?.id : undefined;
 }
 

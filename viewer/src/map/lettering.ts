@@ -4,6 +4,8 @@ import { ink, ring } from "./palette";
 
 const FONT = "system-ui, sans-serif";
 const MIN_LABELLED_RADIUS = 5;
+/** The label of smaller tests, docs or data is left out rather than laid over another circle. */
+const MIN_CROWDING_RADIUS = 14;
 const MAX_LABEL_CHARS = 28;
 
 export interface Shown {
@@ -54,7 +56,10 @@ export function drawLabels(pen: CanvasRenderingContext2D, shown: Shown[], isDark
     const heights = isOpen ? [y - radius] : isInside ? [y] : [y + radius + size * 0.7, y - radius - size * 0.7, y];
     const boxAt = (middle: number): Box => [x - half, middle - size * 0.6, x + half, middle + size * 0.6];
     const isFree = ([left, top, right, bottom]: Box): boolean => taken.every((box) => right < box[0] || left > box[2] || bottom < box[1] || top > box[3]);
-    const middle = heights.find((height) => isFree(boxAt(height)));
+    const free = heights.filter((height) => isFree(boxAt(height)));
+    const covers = ([left, top, right, bottom]: Box, other: Shown): boolean =>
+      other.bubble !== bubble && !other.bubble.children.length && Math.hypot(Math.max(left - other.x, 0, other.x - right), Math.max(top - other.y, 0, other.y - bottom)) < other.radius;
+    const middle = free.find((height) => !shown.some((other) => covers(boxAt(height), other))) ?? (isOpen || bubble === selected || bubble.role === "source" || radius > MIN_CROWDING_RADIUS ? free[0] : undefined);
     if (bubble.lessons) drawBadge(pen, x + radius * 0.72, y - radius * 0.72, bubble.lessons, colors.lesson);
     if (middle === undefined) continue;
     taken.push(boxAt(middle));

@@ -8,6 +8,7 @@ export const RELATIONS: Record<string, { light: string; dark: string; dash: [num
   imports: { light: "#11806a", dark: "#5fd4b8", dash: [9, 5], width: 1 },
   inherits: { light: "#b4530a", dark: "#ffb066", dash: [1, 0], width: 1.7 },
   references: { light: "#7a4fc0", dark: "#c5a6ff", dash: [2, 4], width: 1.1 },
+  requests: { light: "#c02f6b", dark: "#ff8ab8", dash: [1, 0], width: 1.5 },
   "in tests": { light: "#6b7280", dark: "#9aa3b2", dash: [4, 4], width: 1 },
   "changes with": { light: "#c02f6b", dark: "#ff8ab8", dash: [9, 5], width: 1.1 },
   skill: { light: "#177a33", dark: "#7be08f", dash: [1, 0], width: 1.7 },

@@ -46,7 +46,7 @@ export function chooseLines(pairs: Pair[], focus?: Bubble): { lines: Pair[]; lef
   const isClosed = focus?.children.length === 0;
   const sources = new Set<Bubble>();
   // Tests rely on everything, so their lines would hide the source's.
-  const isInView = ({ from, relation }: Pair): boolean => (focus ? isWithin(from, focus) : from.role === "source" || relation === "changes with" || relation === "skill");
+  const isInView = ({ from, relation }: Pair): boolean => (focus ? isWithin(from, focus) : from.role === "source" || (relation === "requests" && from.role !== "test") || relation === "changes with" || relation === "skill");
   const wanted = pairs.filter((pair) => (isClosed ? pair.from === focus || pair.to === focus : isInView(pair) && !sources.has(pair.from) && sources.add(pair.from)));
   const lines = wanted.slice(0, isClosed ? MAX_FOCUSED : MAX_RESTING);
   return { lines, left: wanted.length - lines.length };

@@ -48,7 +48,7 @@ export function ItemRow({ item, indent = 0 }: { item: Item; indent?: number }): 
   const note = item.reason ?? item.note;
   return (
     <li style={{ paddingLeft: `${16 * indent}px` }}>
-      <div class="spread">
+      <div class="spread wraps">
         <span>
           <NodeLink id={item.id}>{item.name}</NodeLink> {item.grade === "possible" && <span class="tag" title="It is not proven, so check it">possible</span>} {note && <span class="quiet">{note}</span>}
         </span>
@@ -68,6 +68,7 @@ export function Note({ lesson, children }: { lesson: Lesson; children?: Componen
   return (
     <li class="note">
       <div class="spread"><q>{lesson.text}</q>{children}</div>
+      {lesson.about.length === 0 && <div class="quiet">It is about no code, so it is in no pack or plan.</div>}
       {lesson.about.map(({ id, state }) => <div>{state === "gone" ? id : <NodeLink id={id} />} {state !== "current" && <span class="tag">{state}</span>}</div>)}
     </li>
   );

@@ -18,7 +18,7 @@ function Explained({ passages, hitOf }: { passages: Passage[]; hitOf?(anchor: An
     <>
       {layer("L1").map(([anchor, passage]) => (
         <article class="card">
-          <div class="spread"><h2><NodeLink id={anchor.id}>{anchor.name}</NodeLink></h2><EditorLink path={anchor.path} line={anchor.startLine} /></div>
+          <div class="spread wraps"><h2><NodeLink id={anchor.id}>{anchor.name}</NodeLink></h2><EditorLink path={anchor.path} line={anchor.startLine} /></div>
           {hitOf && <Why hit={hitOf(anchor)} />}
           <pre>{passage.slice(passage.indexOf("\n") + 1)}</pre>
         </article>

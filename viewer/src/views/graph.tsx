@@ -15,7 +15,7 @@ import { Details } from "./details";
 import { Overview } from "./overview";
 import { Panel } from "./panel";
 
-const LEGENDS: Record<Layer, string[]> = { code: ["calls", "imports", "inherits", "references", "in tests"], learning: ["changes with", "skill"] };
+const LEGENDS: Record<Layer, string[]> = { code: ["calls", "imports", "inherits", "references", "requests", "in tests"], learning: ["changes with", "skill"] };
 
 function Legend({ layer, muted, onChange }: { layer: Layer; muted: string[]; onChange(muted: string[]): void }): JSX.Element {
   const { isDark } = useShared();

@@ -33,7 +33,7 @@ export function Grep({ params }: Pick<Address, "params">): JSX.Element {
             <Rows key={question} items={found.matches} first={100} total={found.total} onMore={isWhole ? undefined : () => setWholeOf(question)}>
               {({ path, line, code, symbol }) => (
                 <li>
-                  <div class="spread"><NodeLink id={symbol ? `${path}#${symbol}` : path}>{symbol ?? path}</NodeLink><EditorLink path={path} line={line} /></div>
+                  <div class="spread wraps"><NodeLink id={symbol ? `${path}#${symbol}` : path}>{symbol ?? path}</NodeLink><EditorLink path={path} line={line} /></div>
                   <code>{code}</code>
                 </li>
               )}

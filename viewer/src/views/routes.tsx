@@ -36,7 +36,7 @@ function Flow({ label, declaredAt }: { label: string; declaredAt: string }): JSX
         {flow && (
           <>
             <div class="stages">
-              <Stage title="Called from" items={flow.callers} none="No code of the project is known to call it." />
+              <Stage title="Called from, within four steps" items={flow.callers} none="No code of the project is known to call it." />
               <Stage title="Middleware" items={flow.middleware.map(asItem)} />
               <Stage title="Handler" items={flow.handler ? [asItem(flow.handler)] : []} none="It is not in the project." />
               <Stage title="Calls" items={flow.calls} isTree />
@@ -83,7 +83,7 @@ export function Routes({ params: { route, at = "", filter = "" } }: Pick<Address
         <div class="columns routes">
           <div>
             <div class="ask"><input type="search" class="wide" aria-label="Filter routes" placeholder="Filter by method, path or handler" value={filter} onInput={(event) => change({ filter: event.currentTarget.value }, true)} /></div>
-            <Section title={kept.length < routes.length ? `Endpoints: ${kept.length} of` : "Endpoints"} count={routes.length}><Rows items={kept} first={FIRST_ROUTES}>{row}</Rows></Section>
+            <Section title={filter ? "Endpoints that match" : "Endpoints"} count={kept.length}><Rows items={kept} first={FIRST_ROUTES}>{row}</Rows></Section>
           </div>
           {route ? <Flow key={route + at} label={route} declaredAt={at} /> : <p class="empty">Choose an endpoint to follow it from its callers to its tables.</p>}
         </div>

@@ -6,7 +6,7 @@ use graphflow_graph::Role;
 use graphflow_store::FileRow;
 
 /// Beside a folder, this many files of a sort make a group.
-const MIN_GROUPED: usize = 5;
+const MIN_GROUPED: usize = 3;
 
 pub(super) struct Child<'c> {
     pub id: String,

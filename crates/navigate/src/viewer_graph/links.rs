@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use graphflow_graph::{EdgeKind, FileId, NodeId, Role};
+use graphflow_frameworks::wiring;
+use graphflow_graph::{EdgeKind, FileId, Language, NodeId, Role};
 use graphflow_snapshot::{Result, Snapshot};
 use graphflow_store::FileLink;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::ViewerGraph;
@@ -44,18 +46,20 @@ impl ViewerGraph {
                 (edge.source, edge.target.file(), self.position(edge.target), edge.kind, 1)
             }));
         }
+        let is_go =
+            |file: FileId| snapshot.file(file).is_ok_and(|file| file.language == Language::Go);
         let is_test = |file: FileId| snapshot.file(file).is_ok_and(|file| file.role == Role::Test);
+        // What a folder's tests and mocks use is not what the folder relies on.
+        let is_of_tests =
+            |source: NodeId, at: usize| is_test(source.file()) && self.nodes[at].role != Role::Test;
         let links = edges.into_iter().filter_map(
             |(source, target_file, to, kind, count): (NodeId, _, _, _, _)| {
                 let from = self.position(source)?;
                 let relation = match kind {
-                    // What a folder's tests and mocks use is not what the folder relies on.
-                    _ if is_test(source.file()) && self.nodes[from].role != Role::Test => {
-                        "in tests"
-                    }
-                    // In Go, source can fit an interface that only a test declares.
+                    _ if is_of_tests(source, from) => "in tests",
+                    // A Go type fits an interface without knowing of it, even one that only a test declares.
                     EdgeKind::Implements | EdgeKind::Overrides
-                        if is_test(target_file) && !is_test(source.file()) =>
+                        if is_go(source.file()) && source.file() != target_file =>
                     {
                         return None;
                     }
@@ -67,7 +71,18 @@ impl ViewerGraph {
                 Some((from, to?, relation, count))
             },
         );
-        self.sum_up(links.collect());
+        let wiring = wiring(snapshot)?;
+        let requests = FxHashSet::from_iter(wiring.callers.iter().flatten());
+        let wired = wiring.links.iter().filter(|link| !link.is_possible).filter_map(|link| {
+            let from = self.position(link.source)?;
+            let relation = match requests.contains(link) {
+                _ if is_of_tests(link.source, from) => "in tests",
+                true => "requests",
+                false => "references",
+            };
+            Some((from, self.position(link.target)?, relation, 1))
+        });
+        self.sum_up(links.chain(wired).collect());
         Ok(())
     }
 
