@@ -1,12 +1,13 @@
-//! Runs workflows on Temporal: the same scheduler inside a Temporal workflow, with each node's work
-//! as an activity. Internal to GraphFlow: no stable API.
+//! Runs workflows on Temporal: the same scheduler inside a Temporal workflow, which keeps the run's
+//! log, with each node's work as an activity. Internal to GraphFlow: no stable API.
 
 mod client;
 mod driver;
+mod journal;
+mod masking;
 mod payload;
-mod request;
+mod schedules;
 mod worker;
 mod workflow;
 
 pub use client::Engine;
-pub use request::Request;

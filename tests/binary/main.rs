@@ -9,6 +9,7 @@ mod completion;
 mod config;
 mod diffs;
 mod durability;
+mod embedded_engine;
 #[cfg(feature = "chat-models")]
 mod enrichment;
 #[cfg(feature = "chat-models")]

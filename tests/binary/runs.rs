@@ -146,41 +146,6 @@ fn of_eight_agents_one_wins_and_a_lease_that_ran_out_is_refused() {
 }
 
 #[test]
-fn every_acknowledged_write_survives_others_and_kills() {
-    let project = Project::shop();
-    let run = &Run::start(&project, &["Fix tax_for"]);
-    let acknowledged: Vec<String> = std::thread::scope(|scope| {
-        let add_twenty = |process: u64| {
-            let mut random = fastrand::Rng::with_seed(process);
-            let paths = (0..20).map(|number| format!("new/{process}_{number}.py"));
-            let added = paths.filter(|path| {
-                let mut command =
-                    run.project.command(&["runs", "add", &run.id, "Add a file", "--writes", path]);
-                let mut child = command.stdout(Stdio::null()).spawn().unwrap();
-                if process == 0 {
-                    std::thread::sleep(std::time::Duration::from_millis(random.u64(..300)));
-                    child.kill().unwrap();
-                }
-                child.wait().unwrap().success()
-            });
-            added.collect::<Vec<_>>()
-        };
-        let all: Vec<_> = (0..8).map(|process| scope.spawn(move || add_twenty(process))).collect();
-        all.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
-    });
-    let status = run.command("status", &[]);
-    let ids: std::collections::BTreeSet<String> =
-        list(&status["steps"]).iter().map(|step| string(&step["id"])).collect();
-    assert!(acknowledged.len() >= 140 && ids.len() == list(&status["steps"]).len());
-    for path in acknowledged {
-        assert!(
-            list(&status["steps"]).iter().any(|step| step["writes"] == json!([path])),
-            "{path}"
-        );
-    }
-}
-
-#[test]
 fn a_cycle_by_edit_is_refused_and_replanning_keeps_work_and_ids() {
     let project = Project::shop();
     let run =
@@ -254,17 +219,6 @@ fn runs_outlive_the_index_and_belong_to_their_worktree() {
     );
     assert_eq!(project.json(&["plan", "Refactor refund"])["steps"][0]["lessons"], json!([]));
     project.run(&["runs", "status", "../x"]).fails(1, "there is no run");
-}
-
-#[test]
-fn with_a_chosen_store_a_run_writes_nothing_in_the_root() {
-    let project = Project::shop();
-    project.commit_all();
-    project.text(&["--store", "../data/index.db", "run", "Fix tax_for"]);
-    assert!(
-        project.outside("data/memory.db").exists() && !project.root.join(".git/graphflow").exists()
-    );
-    assert_eq!(project.git(&["status", "--porcelain", "--ignored"]), "");
 }
 
 #[test]

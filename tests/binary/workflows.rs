@@ -106,7 +106,7 @@ nodes:
   - {id: c, kind: tool, shell: "echo c >> log", dependsOn: [b]}
 "#;
 
-fn start_held(project: &Project) -> std::process::Child {
+pub fn start_held(project: &Project) -> std::process::Child {
     project.write("w.yaml", HELD);
     let runner = project
         .command(&["run", "--workflow", "w.yaml"])
@@ -120,7 +120,7 @@ fn start_held(project: &Project) -> std::process::Child {
     runner
 }
 
-fn is_gone(project: &Project) -> bool {
+pub fn is_gone(project: &Project) -> bool {
     let state = project
         .program("ps")
         .args(["-o", "stat=", "-p", project.read("pid").trim()])
@@ -128,18 +128,6 @@ fn is_gone(project: &Project) -> bool {
         .unwrap()
         .stdout;
     !state.iter().any(|letter| b"RSD".contains(letter))
-}
-
-#[test]
-fn a_killed_run_goes_on_where_it_stopped() {
-    let project = Project::new("");
-    let mut runner = start_held(&project);
-    project.run(&["runs", "resume", &latest(&project)]).fails(1, "another process");
-    runner.kill().and_then(|()| runner.wait()).unwrap();
-    eventually(|| is_gone(&project));
-    project.write("go", "");
-    assert_eq!(project.json(&["runs", "resume", &latest(&project)])["state"], "completed");
-    assert_eq!(project.read("log"), "a\nb\nb\nc\n");
 }
 
 #[test]
@@ -251,11 +239,6 @@ fn a_tool_call_alone_starts_no_command() {
         &call("runs", json!({ "action": "edit", "runId": run, "edits": reset })).unwrap_err(),
         "only skip or stop",
     );
-    project.text(&["runs", "edit", &string(&run), "--edits", &reset.to_string()]);
-    assert_eq!(
-        steps_of(&call("runs", json!({ "action": "resume", "runId": run })).unwrap()),
-        "ask:done work:done note:ready"
-    );
 }
 
 #[test]
@@ -298,19 +281,11 @@ fn odd_values_harm_neither_the_log_nor_their_json() {
 }
 
 #[test]
-fn no_secret_is_logged_and_a_schedule_repeats() {
+fn no_secret_is_logged() {
     let project = Project::new("//- keys.txt\npassword: hunter2-marker-value");
-    let run = project.flow("\n        schedule: after:50ms\n        nodes: [{id: a, kind: tool, command: [cat, keys.txt]}]", &[]);
+    let run = project.flow("\n        nodes: [{id: a, kind: tool, command: [cat, keys.txt]}]", &[]);
     assert_has(&string(&run["output"]), "password");
     assert_lacks(&project.text(&["runs", "events", &string(&run["runId"])]), "hunter2");
-    let mut scheduler = project
-        .command(&["workflow", "schedule", "flow.yaml"])
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    eventually(|| list(&project.json(&["runs", "list"])["runs"]).len() > 2);
-    scheduler.kill().and_then(|()| scheduler.wait()).unwrap();
 }
 
 #[test]

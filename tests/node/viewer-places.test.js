@@ -50,7 +50,7 @@ test("Back, a reload and a new tab keep the node, the question, the ref and the 
 });
 
 test("the first screen names the project and groups loose files, and a double click opens a folder at the edge", BROWSER, async (t) => {
-  const root = scratch(many(40, (at) => `//- loose${at}.py\ndef f${at}(): pass\n`) + many(60, (at) => `//- part${at % 6}/file${at}.py\nfrom loose0 import f0\ndef g${at}(): f0()\n`));
+  const root = scratch(many(40, (at) => `//- loose${at}.py\ndef f${at}(): pass\n`) + many(60, (at) => `//- part${at % 12}/file${at}.py\nfrom loose0 import f0\ndef g${at}(): f0()\n`));
   const page = await view(t, root);
   await drawn(page, "*.py");
   await shows(page.getByRole("heading", { level: 1 }), basename(root));
@@ -64,7 +64,7 @@ test("the first screen names the project and groups loose files, and a double cl
   await drawn(page, "loose7.py");
   await press(page, "Close");
   await press(page, "Fit");
-  const closed = await page.locator("aside li", { hasText: /^part\d\/\d+ files/ }).getByRole("link").allTextContents();
+  const closed = await page.locator("aside li", { hasText: /^part\d+\/\d+ files/ }).getByRole("link").allTextContents();
   const places = [];
   for (const name of closed) places.push([name, await circle(page, name)]);
   const [name, [x, y]] = places.sort((a, b) => b[1][0] - a[1][0])[0];

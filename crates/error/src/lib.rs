@@ -14,6 +14,8 @@ pub enum ErrorKind {
     Refused,
     /// A program cannot be started, so another try would fail too.
     CannotStart,
+    /// The engine that keeps a run does not answer, but may later.
+    Unreachable,
     /// A file changed while it was read.
     Stale,
     DamagedIndex,

@@ -3,6 +3,7 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use graphflow_config::Config;
 use graphflow_error::{Context, Result};
@@ -10,7 +11,7 @@ use graphflow_index::{Mode, Updated};
 use graphflow_learn::Learned;
 use graphflow_monitor::Monitor;
 use graphflow_snapshot::Snapshot;
-use graphflow_state::{Memory, Storage};
+use graphflow_state::{Memory, RemoteLog, Storage};
 use graphflow_store::Location;
 
 /// Runs on an up-to-date index. It starts over if a file changes under it.
@@ -123,6 +124,12 @@ pub struct Settings {
     pub is_remote: bool,
     /// Whether no file of the project may be written.
     pub is_read_only: bool,
+    /// Keeps the logs of runs on Temporal.
+    pub remote_log: Option<Arc<dyn RemoteLog>>,
+    /// Whether new runs go there.
+    pub starts_remotely: bool,
+    /// Whether the checkout is a worker's own clone, which may be reset.
+    pub is_disposable: bool,
     /// Hands the thread's freed memory back to the system. Only the binary knows its allocator.
     pub release_memory: Option<fn()>,
 }

@@ -12,7 +12,7 @@ use graphflow_planner::Outline;
 use graphflow_scheduler::{Action, Actor, Assignment, Event, Lease, Milliseconds, Run};
 use graphflow_secrets::{PLACEHOLDER, Syntax, mask};
 use graphflow_snapshot::count_tokens;
-use graphflow_state::Memory;
+use graphflow_state::{Memory, is_remote_run};
 use serde::Serialize;
 
 use crate::status::RunStatus;
@@ -33,12 +33,12 @@ pub struct Claim {
 /// Of the question that finds a task's code.
 const MAX_QUESTION_CHARS: usize = 50_000;
 
-pub fn lease_token() -> String {
+pub(crate) fn lease_token() -> String {
     format!("lease-{:012x}", fastrand::u64(..1 << 48))
 }
 
 impl Runs {
-    pub fn lease_length(&self, seconds: Option<NonZeroU32>) -> Result<Milliseconds> {
+    pub(crate) fn lease_length(&self, seconds: Option<NonZeroU32>) -> Result<Milliseconds> {
         Ok(1_000
             * Milliseconds::from(
                 seconds.unwrap_or(self.host.config()?.run_policy.lease_seconds).get(),
@@ -88,7 +88,7 @@ impl Runs {
         let (memory, length) = (self.memory_of(id)?, self.lease_length(seconds)?);
         let (token, agent) = (lease_token(), graphflow_text::shorten(agent, 80));
         let run = memory.change(id, |run, now| {
-            let lease = Lease { token: token.clone(), agent, expires: now + length };
+            let lease = Lease { token: token.clone(), agent: agent.clone(), expires: now + length };
             Vec::from_iter(
                 run.ready(&[Actor::Agent])
                     .map(|node| Event::Claimed { node: node.id.clone(), lease }),
@@ -138,18 +138,10 @@ impl Runs {
         token: &str,
         monitor: &dyn Monitor,
     ) -> Result<Claim> {
-        Claim::of(id, run, token, |task| self.describe_task(memory, id, run, task, monitor))
-    }
-
-    /// What a lease holds, in a run whose log an external engine keeps.
-    pub fn claim_in(
-        &self,
-        id: &str,
-        run: &Run,
-        token: &str,
-        monitor: &dyn Monitor,
-    ) -> Result<Claim> {
-        Claim::of(id, run, token, |task| self.describe_external(id, task, monitor))
+        Claim::of(id, run, token, |task| {
+            self.bring_edits(id, run)?;
+            self.describe_task(memory, id, run, task, monitor)
+        })
     }
 
     /// Quotes a task's source, and notes how its files are before it begins.
@@ -170,7 +162,7 @@ impl Runs {
             Outline { task: &run.workflow().name, steps: &Vec::from_iter(planned) },
             monitor,
         )?;
-        if RunOptions::of(run).is_workflow {
+        if RunOptions::of(run).is_workflow || is_remote_run(id) {
             self.record_late_prior_uses(memory, id, task, monitor)?;
         }
         memory.atomically(|| {
@@ -198,7 +190,7 @@ impl Runs {
     }
 
     /// For a task that an edit or an inner workflow brought. What was noted earlier stands.
-    pub(crate) fn record_late_prior_uses(
+    fn record_late_prior_uses(
         &self,
         memory: &Memory,
         id: &str,
@@ -263,7 +255,7 @@ fn masked_task(task: &str) -> String {
 }
 
 impl Claim {
-    pub fn renewed(self) -> Result<Claim> {
+    fn renewed(self) -> Result<Claim> {
         graphflow_error::ensure!(
             self.step.is_some(),
             "that lease holds no step: it ran out, or was ended; claim a step again"

@@ -10,7 +10,7 @@ use graphflow_monitor::Silent;
 use graphflow_plan::Step;
 use graphflow_scheduler::{Actor, Edit, Event, Kind, Run, State, check_edits, parse_edits};
 use graphflow_secrets::mask_json;
-use graphflow_state::Log;
+use graphflow_state::{Log, is_remote_run};
 use serde_json::{Value, json};
 
 use crate::dispatcher::Dispatcher;
@@ -24,7 +24,7 @@ const POLL: Duration = Duration::from_millis(100);
 const MAX_CALL_WAIT: Duration = Duration::from_secs(15);
 
 /// `text` is one edit or a list, in JSON or YAML.
-pub fn read_edits(text: &str) -> Result<Vec<Edit>> {
+fn read_edits(text: &str) -> Result<Vec<Edit>> {
     let edits = parse_edits(text).map_err(|problem| UsageError(problem.to_string()))?;
     ensure!(
         !edits.iter().any(|edit| matches!(edit, Edit::Describe { .. })),
@@ -40,7 +40,16 @@ pub fn read_edits(text: &str) -> Result<Vec<Edit>> {
 /// A lease's `token` is no secret, so only the fields that hold data are masked.
 fn masked_event(mut event: Value) -> Value {
     for key in [
-        "workflow", "input", "inputs", "output", "updates", "question", "errors", "edits", "reason",
+        "workflow",
+        "input",
+        "inputs",
+        "output",
+        "updates",
+        "question",
+        "errors",
+        "edits",
+        "reason",
+        "checkpoint",
     ] {
         if let Some(field) = event.get_mut(key) {
             *field = mask_json(field.take());
@@ -60,9 +69,11 @@ pub(crate) fn starts_programs(run: &Run) -> bool {
 
 impl Executor {
     /// The edit that gives it the run's tasks.
-    pub fn taking_over(self, run: &Run) -> Edit {
-        let metadata = json!(RunOptions { executor: Some(self), ..RunOptions::of(run) });
-        Edit::Describe { name: run.workflow().name.clone(), metadata }
+    fn taking_over(&self, run: &Run) -> Event {
+        let metadata = json!(RunOptions { executor: Some(self.clone()), ..RunOptions::of(run) });
+        Event::Edited {
+            edits: vec![Edit::Describe { name: run.workflow().name.clone(), metadata }],
+        }
     }
 }
 
@@ -76,13 +87,30 @@ impl Runs {
         observer: &dyn RunObserver,
     ) -> Result<RunStatus> {
         executor.iter().try_for_each(Executor::check)?;
-        let (was_paused, mut log) = (self.unpause(id)?, Log::new(id));
+        let mut log = Log::new(id);
+        if is_remote_run(id) {
+            // Its workers would start on the earlier executor as soon as the pause ended.
+            self.memory_of(id)?.advance(&mut log, |run, _| {
+                let given = executor.iter().filter(|_| !run.state().is_over());
+                let mut events = Vec::from_iter(given.map(|executor| executor.taking_over(run)));
+                events.extend((run.state() == State::Paused).then_some(Event::Resumed));
+                Ok(events)
+            })?;
+            return self.drive(&mut log, None, observer).map(|_| RunStatus::of(id, &log.run));
+        }
+        let was_paused = self.unpause(id)?;
         let is_driven = self.drive(&mut log, executor, observer)?;
         ensure!(
             is_driven || was_paused,
             "{id} is being carried out by another process; see `graphflow runs status {id}`"
         );
         Ok(RunStatus::of(id, &log.run))
+    }
+
+    /// Carries a new run as far as it goes without an agent or a person.
+    pub fn see_through(&self, id: &str, observer: &dyn RunObserver) -> Result<RunStatus> {
+        let mut log = Log::new(id);
+        self.drive(&mut log, None, observer).map(|_| RunStatus::of(id, &log.run))
     }
 
     /// Whether it was paused.
@@ -149,6 +177,9 @@ impl Runs {
     ) -> Result<bool> {
         let id = &log.id.clone();
         let memory = self.memory_of(id)?;
+        if is_remote_run(id) {
+            return self.follow(&memory, log, observer).map(|()| true);
+        }
         // Whoever changed the run while the lock was held has left it to this process.
         loop {
             memory.catch_up(log)?;
@@ -162,9 +193,7 @@ impl Runs {
                 return Ok(false);
             }
             if let Some(executor) = executor.take() {
-                memory.advance(log, |run, _| {
-                    Ok(vec![Event::Edited { edits: vec![executor.taking_over(run)] }])
-                })?;
+                memory.advance(log, |run, _| Ok(vec![executor.taking_over(run)]))?;
             }
             if let Some(executor) = RunOptions::of(&log.run).executor {
                 observer.tell(&format!("{id}: each step goes to `{}`", executor.command));
@@ -200,7 +229,7 @@ impl Runs {
         let (memory, mut log) = (self.memory_of(id)?, Log::new(id));
         // A question whose time is up stays closed, though the answer is refused.
         memory.advance(&mut log, |_, _| Ok(Vec::new()))?;
-        Ok(memory.advance(&mut log, |run, _| Ok(vec![run.answer(step, answer)?]))?)
+        Ok(memory.advance(&mut log, |run, _| Ok(vec![run.answer(step, answer.clone())?]))?)
     }
 
     /// Refuses a tool call's new steps for a run whose tasks start programs.
@@ -239,7 +268,7 @@ impl Runs {
         let is_users =
             requester == Requester::User && edits.iter().any(|edit| !edit.nodes().is_empty());
         memory.advance(&mut log, |run, _| {
-            check_edits(run, &edits).map(|()| vec![Event::Edited { edits }])
+            check_edits(run, &edits).map(|()| vec![Event::Edited { edits: edits.clone() }])
         })?;
         if is_users && !has_agents {
             self.permit(id, &log.run);

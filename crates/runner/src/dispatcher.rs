@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::RunOptions;
+use crate::clones::Exchange;
 use crate::work::agents::Executor;
 
 const USUAL_JOBS: usize = 3;
@@ -21,6 +22,7 @@ pub struct Dispatcher {
     /// It takes the tasks that would otherwise wait for an agent.
     executor: Option<Executor>,
     pub jobs: usize,
+    exchange: Option<Exchange>,
 }
 
 /// One try of one node, or a hook's command.
@@ -32,8 +34,8 @@ pub struct Attempt {
     pub(crate) executor: String,
     pub timeout: Duration,
     /// Whether a command or a tool gets a placeholder that its node does not spell out.
-    #[serde(default)]
     pub(crate) has_masked_input: bool,
+    pub(crate) exchange: Option<Exchange>,
 }
 
 pub(crate) fn explain(error: &graphflow_error::Error) -> String {
@@ -47,7 +49,7 @@ impl Dispatcher {
     pub const HOOK: &str = "hook";
 
     pub fn of(run: &Run) -> Dispatcher {
-        let executor = RunOptions::of(run).executor;
+        let RunOptions { executor, exchange, .. } = RunOptions::of(run);
         let given =
             executor.as_ref().and_then(|executor| executor.jobs).map(|jobs| jobs.get() as usize);
         Dispatcher {
@@ -56,6 +58,7 @@ impl Dispatcher {
                 .unwrap_or(USUAL_JOBS)
                 .min(MAX_JOBS),
             executor,
+            exchange,
         }
     }
 
@@ -111,6 +114,7 @@ impl Dispatcher {
             executor,
             timeout: Duration::from_millis(self.timeout(held.map(|(node, _)| node))),
             work,
+            exchange: self.exchange.clone(),
         }
     }
 

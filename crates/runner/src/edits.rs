@@ -57,6 +57,9 @@ impl Runs {
         let turn = self.host.lock_file(id, "edit")?;
         turn.lock()?;
         let (run, drafts) = (memory.run(id)?, self.planner.inside_root(drafts));
+        if !drafts.iter().all(|draft| draft.skip) {
+            self.bring_edits(id, &run)?;
+        }
         let position = |draft: &Draft| Some(run.node(&draft.id.as_ref()?.0).ok()?.0);
         let new: Vec<Draft> =
             drafts.iter().filter(|draft| position(draft).is_none()).cloned().collect();
@@ -118,6 +121,7 @@ impl Runs {
         let turn = self.host.lock_file(id, "edit")?;
         turn.lock()?;
         let run = memory.run(id)?;
+        self.bring_edits(id, &run)?;
         let is_workflow = RunOptions::of(&run).is_workflow;
         ensure!(
             task.is_some() || !is_workflow,
@@ -207,6 +211,6 @@ impl Runs {
         let event = Event::Edited { edits };
         run.clone().apply(&event, now())?;
         self.take_baselines(memory, id, &RunOptions::of(run), steps, monitor)?;
-        Ok(RunStatus::of(id, &memory.change(id, |_, _| vec![event])?))
+        Ok(RunStatus::of(id, &memory.change(id, |_, _| vec![event.clone()])?))
     }
 }

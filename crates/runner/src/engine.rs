@@ -5,20 +5,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Sender, channel};
 use std::thread::Scope;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use graphflow_error::{Context, ErrorKind, Result, error};
+use graphflow_error::{Context, Result, error};
 use graphflow_monitor::Monitor;
-use graphflow_scheduler::{Action, Assignment, Event, Lease, Milliseconds, Run};
+use graphflow_scheduler::{Event, Lease, Milliseconds, Run};
 use graphflow_state::{Log, Memory, now};
 use serde_json::Value;
 
+use crate::Runs;
+use crate::attempts::{Ending, Performer};
 use crate::claims::lease_token;
-use crate::dispatcher::{Attempt, Dispatcher, explain};
-use crate::reports::{Report, dismissals_in};
-use crate::work::agents::Executor;
-use crate::work::{SharedResources, Worker};
-use crate::{RunOptions, Runs};
+use crate::dispatcher::{Attempt, Dispatcher};
 
 /// How soon another process's pause, edit or report is seen.
 const POLL: Duration = Duration::from_millis(100);
@@ -42,16 +40,11 @@ struct RunningNode {
     token: String,
 }
 
-/// What that thread gives back. `None` if it has logged its own result, or has none. An error means
-/// that the run cannot go on here.
-type Ending = Result<Option<Result<Value, String>>>;
-
 pub(crate) struct Runner<'r> {
-    runs: &'r Runs,
     id: &'r str,
     observer: &'r dyn RunObserver,
     dispatcher: Dispatcher,
-    resources: SharedResources,
+    performer: Performer<'r>,
 }
 
 /// By their tokens.
@@ -60,11 +53,10 @@ type Stops = BTreeMap<String, Arc<AtomicBool>>;
 impl<'r> Runner<'r> {
     pub fn new(runs: &'r Runs, id: &'r str, run: &Run, observer: &'r dyn RunObserver) -> Self {
         Runner {
-            runs,
             id,
             observer,
             dispatcher: Dispatcher::of(run),
-            resources: SharedResources::default(),
+            performer: Performer::new(runs, id, observer),
         }
     }
 
@@ -166,7 +158,7 @@ impl<'r> Runner<'r> {
             memory.advance(log, |_, _| Ok(Vec::new()))?;
             for (RunningNode { node, token }, result) in results {
                 memory.advance(log, |run, _| {
-                    Ok(Vec::from_iter(Dispatcher::event_of(run, &node, &token, result)))
+                    Ok(Vec::from_iter(Dispatcher::event_of(run, &node, &token, result.clone())))
                 })?;
             }
             while claimed.len() < room && log.run.ready(self.dispatcher.actors()).is_some() {
@@ -200,7 +192,7 @@ impl<'r> Runner<'r> {
             let take = || {
                 attempt.map_or_else(
                     |error| Ok(Some(Err(error))),
-                    |attempt| self.take(&ticket, &attempt, &stop),
+                    |attempt| self.performer.take(&ticket.token, &attempt, &stop),
                 )
             };
             let ending = std::panic::catch_unwind(std::panic::AssertUnwindSafe(take));
@@ -209,98 +201,5 @@ impl<'r> Runner<'r> {
                 ending.unwrap_or_else(|_| Err(error!("a node failed on an internal error"))),
             ));
         });
-    }
-
-    fn take(
-        &self,
-        RunningNode { node, token }: &RunningNode,
-        attempt: &Attempt,
-        stop: &AtomicBool,
-    ) -> Ending {
-        let must_stop = || stop.load(Ordering::Relaxed) || self.observer.is_cancelled();
-        let remark = |event: Event| {
-            match &event {
-                Event::Streamed { text, .. } => self.observer.stream(node, text),
-                Event::Called { tool, arguments, .. } => {
-                    self.observer.tell(&format!("[{node}] {tool} {arguments}"))
-                }
-                Event::Warned { text, .. } => {
-                    self.observer.tell(&format!("[{node}] warning: {text}"))
-                }
-                _ => {}
-            }
-            _ = self
-                .runs
-                .host
-                .memory()
-                .and_then(|memory| Ok(memory.remark(self.id, &event)?))
-                .inspect_err(|error| tracing::warn!("{error:#}"));
-        };
-        let worker = Worker {
-            runs: self.runs,
-            attempt,
-            resources: &self.resources,
-            started: Instant::now(),
-            must_stop: &must_stop,
-            remark: &remark,
-        };
-        if let Action::Task(task) = &attempt.work.action {
-            return self.carry_out(&worker, task, token);
-        }
-        let result = worker.use_tool().map_err(|error| explain(&error));
-        // What has finished must not run again, though the runner is told to stop.
-        let result = Some(result).filter(|result| result.is_ok() || !must_stop());
-        let news = result.as_ref().map_or("stopped", |result| {
-            result
-                .as_ref()
-                .map_or_else(|error| error.lines().next().unwrap_or_default(), |_| "done")
-        });
-        let whose = if token == Dispatcher::HOOK { "its hook, " } else { "" };
-        self.observer.tell(&format!(
-            "[{node}] {whose}after {:.1} s: {news}",
-            worker.started.elapsed().as_secs_f32()
-        ));
-        Ok(result)
-    }
-
-    fn carry_out(&self, worker: &Worker, task: &Assignment, token: &str) -> Ending {
-        let (runs, id, memory) = (self.runs, &task.node.id, self.runs.host.memory()?);
-        let run = memory.run(self.id)?;
-        let step = match runs.describe_task(&memory, self.id, &run, task, self.observer) {
-            Err(error) if error.kind() == ErrorKind::Usage => {
-                return Ok(Some(Err(explain(&error))));
-            }
-            step => step?,
-        };
-        self.observer.tell(&format!("[{id}] started: {}", step.title));
-        let answer =
-            match if step.is_applied { Ok(String::new()) } else { worker.do_task(task, &step) } {
-                Err(_) if (worker.must_stop)() => {
-                    self.observer.tell(&format!("[{id}] stopped"));
-                    return Ok(None);
-                }
-                // Every try would fail alike, so none is spent.
-                Err(error) if error.kind() == ErrorKind::CannotStart => return Err(error),
-                answer => answer,
-            };
-        let report = Report {
-            run: self.id.to_owned(),
-            step: id.clone(),
-            lease: token.to_owned(),
-            success: answer.is_ok(),
-            error: answer.as_ref().err().map(explain),
-            dismiss: answer.as_deref().map(dismissals_in).unwrap_or_default(),
-            keeps_lease: false,
-            output: answer.ok().filter(|_| RunOptions::of(&run).is_workflow).into(),
-            lessons: Vec::new(),
-            needs_change: Executor::hides_failure(&worker.attempt.executor, task),
-        };
-        let verdict = runs.report(&report, self.observer)?;
-        let cause = report.error.iter().flat_map(|error| error.lines().next()).collect::<String>();
-        self.observer.tell(
-            format!("[{id}] after {} s: {verdict} {cause}", worker.started.elapsed().as_secs())
-                .trim_end(),
-        );
-        Ok(None)
     }
 }

@@ -2,12 +2,14 @@
 //! Internal to GraphFlow: no stable API.
 
 mod applied;
+mod attempts;
 mod claims;
+mod clones;
 mod control;
 mod dispatcher;
 mod edits;
 mod engine;
-mod external_engine;
+mod remote;
 mod reports;
 mod status;
 mod storage;
@@ -23,20 +25,19 @@ use graphflow_error::{Result, bail};
 use graphflow_host::{Host, Purpose};
 use graphflow_learn_tasks::{Learning, episodes};
 use graphflow_llm_tasks::Models;
-use graphflow_monitor::Monitor;
+use graphflow_monitor::{Monitor, notice};
 use graphflow_plan::{Draft, OWN_PLANNER, Plan, Request, Step, check, workflow};
 use graphflow_planner::{Planner, PlannerChoice};
 use graphflow_scheduler::{Fields, MODEL, Run, Workflow};
-use graphflow_state::Memory;
+use graphflow_state::{Memory, REMOTE_PREFIX, is_remote_run};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub use claims::{Claim, lease_token};
-pub use control::read_edits;
+pub use claims::Claim;
 pub use dispatcher::{Attempt, Dispatcher};
 pub use engine::RunObserver;
-pub use external_engine::AttemptResult;
-pub use reports::{OtherSteps, Report, Verdict};
+pub use remote::AttemptResult;
+pub use reports::{Report, Verdict};
 pub use status::{RunList, RunStatus};
 pub use work::Executor;
 pub use workflows::{WorkflowRequest, check_workflow, read_workflow};
@@ -73,6 +74,8 @@ pub struct RunRequest {
     pub is_whole: bool,
     /// Whether GraphFlow makes the proven edits of mechanical steps.
     pub apply: bool,
+    /// The git remote through which workers' clones exchange their edits.
+    pub remote: Option<String>,
 }
 
 /// What a run was started with, as its workflow's metadata.
@@ -89,6 +92,8 @@ struct RunOptions {
     is_workflow: bool,
     #[serde(skip_serializing_if = "Value::is_null")]
     own: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exchange: Option<clones::Exchange>,
 }
 
 impl RunOptions {
@@ -101,10 +106,6 @@ impl RunOptions {
     }
 }
 
-fn new_id() -> String {
-    format!("run-{:010x}", fastrand::u64(..1 << 40))
-}
-
 /// A run must not begin, or go on, with part of its task left out.
 fn answered(plan: Plan<Step>) -> Result<Vec<Step>> {
     if !plan.questions.is_empty() {
@@ -115,9 +116,16 @@ fn answered(plan: Plan<Step>) -> Result<Vec<Step>> {
 }
 
 impl Runs {
+    /// It tells which engine has the run.
+    fn new_id(&self) -> String {
+        let prefix = if self.host.settings().starts_remotely { REMOTE_PREFIX } else { "run-" };
+        format!("{prefix}{:010x}", fastrand::u64(..1 << 40))
+    }
+
     /// Plans the task, and leaves its steps for agents to claim.
     pub fn start_run(&self, request: &RunRequest, monitor: &dyn Monitor) -> Result<RunStatus> {
-        let RunRequest { task, drafts, planner, verify, executor, is_whole, apply } = request;
+        let RunRequest { task, drafts, planner, verify, executor, is_whole, apply, remote } =
+            request;
         if *apply {
             self.planner.check_may_write()?;
         }
@@ -146,16 +154,17 @@ impl Runs {
         }
         let (model, steps) =
             (Some(plan.planner.clone()).filter(|name| name != OWN_PLANNER), answered(plan)?);
-        let (memory, id) = (self.host.memory()?, new_id());
+        let (memory, id) = (self.host.memory()?, self.new_id());
         let options = RunOptions {
             verify: *verify,
             apply: *apply,
             executor: executor.clone(),
             model,
             is_workflow: by_models,
+            exchange: self.open_exchange(&id, remote.as_deref())?,
             ..RunOptions::default()
         };
-        self.take_baselines(&memory, &id, &options, &steps, monitor)?;
+        self.take_first_baselines(&memory, &id, &options, &steps, monitor)?;
         memory.note_ranking(&id, &ranked.unwrap_or_default())?;
         let retries =
             if *is_whole { 0 } else { self.host.config()?.run_policy.max_attempts.get() - 1 };
@@ -183,6 +192,24 @@ impl Runs {
             &answered(plan)?,
             self.host.config()?.run_policy.max_attempts.get() - 1,
         ))
+    }
+
+    /// Once for each checkout that takes part in a run.
+    fn take_first_baselines(
+        &self,
+        memory: &Memory,
+        id: &str,
+        options: &RunOptions,
+        steps: &[Step],
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
+        if !steps.is_empty() {
+            self.take_baselines(memory, id, options, steps, monitor)?;
+        }
+        if is_remote_run(id) {
+            memory.keep_baselines(id, &[(storage::JOINED_KEY.to_owned(), true)])?;
+        }
+        Ok(())
     }
 
     /// Notes what relies on the files of `steps`, and which of their tests pass, before any is begun.
@@ -246,8 +273,19 @@ impl Runs {
         Ok(())
     }
 
+    /// With Temporal as the engine, also the runs of its task queue that others have started.
     pub fn list(&self) -> Result<RunList> {
+        if self.host.settings().starts_remotely {
+            self.host.memory()?.copy_remote_runs()?;
+        }
         let Some(memory) = self.host.existing_memory()? else { return Ok(RunList::default()) };
+        let mut open = memory.runs()?;
+        open.retain(|run| is_remote_run(&run.id) && !run.summary.state.is_over());
+        if !self.host.settings().starts_remotely
+            && let Err(error) = open.iter().try_for_each(|run| memory.run(&run.id).map(drop))
+        {
+            notice(format!("runs on Temporal are shown as they were last seen: {error}"));
+        }
         Ok(RunList::of(memory.runs()?))
     }
 

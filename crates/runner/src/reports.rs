@@ -8,12 +8,12 @@ use graphflow_host::Purpose;
 use graphflow_learn::lessons::of_work;
 use graphflow_learn_tasks::{Work, lessons};
 use graphflow_monitor::{Monitor, notice};
-use graphflow_plan::check::{Findings, PriorUse, RunContext, check};
+use graphflow_plan::check::{Dismissal, Findings, PriorUse, RunContext, check};
 use graphflow_plan::{Baseline, Placeholder, Step};
 use graphflow_scheduler::{Error, Event, Milliseconds, Progress, Run, State};
 use graphflow_secrets::{Syntax, mask};
 use graphflow_snapshot::Snapshot;
-use graphflow_state::{Lesson, Log, Memory};
+use graphflow_state::{Lesson, Log, Memory, Observation};
 use graphflow_text::shorten;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -21,6 +21,7 @@ use serde_json::{Value, json};
 use crate::{RunOptions, Runs, storage};
 
 pub(crate) const MAX_ERROR_CHARS: usize = 4_000;
+const MAX_TITLE_CHARS: usize = 72;
 pub(crate) const DISMISSAL_HINT: &str = "If a line is right as it is, give its `path:line` as `dismiss`, or answer `dismiss: path:line`.";
 /// A lease is made to last this much longer than the checks can.
 const CHECK_MARGIN: Milliseconds = 60_000;
@@ -75,19 +76,23 @@ fn without_secrets(text: &str, limit: usize) -> String {
     shorten(mask(text, Syntax::Prose).trim(), limit)
 }
 
+/// Those that write files.
+fn finished_steps(run: &Run) -> usize {
+    run.nodes().filter(|(node, progress)| !node.writes.is_empty() && progress.is_settled()).count()
+}
+
 /// The files of a run's other steps.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct OtherSteps {
+struct OtherSteps {
     /// Whether a step of the same goal is still to be done.
     shares_goal: bool,
-    done: Vec<String>,
+    /// What the accepted reports dismissed.
+    dismissed: Vec<Dismissal>,
     begun: BTreeSet<String>,
     to_come: BTreeSet<String>,
 }
 
 impl OtherSteps {
-    pub fn of(run: &Run, step: &str) -> OtherSteps {
+    fn of(run: &Run, step: &str) -> OtherSteps {
         let files = |is_wanted: fn(&Progress) -> bool| {
             let others =
                 run.nodes().filter(|(node, progress)| node.id != step && is_wanted(progress));
@@ -99,10 +104,12 @@ impl OtherSteps {
                 && run.nodes().any(|(node, progress)| {
                     node.id != step && !progress.is_settled() && node.metadata["goal"] == *goal
                 }),
-            done: run
+            dismissed: run
                 .nodes()
-                .filter(|(node, progress)| progress.is_done() && !node.writes.is_empty())
-                .map(|(node, _)| node.id.clone())
+                .filter(|(_, progress)| progress.is_done())
+                .flat_map(|(_, progress)| {
+                    Vec::deserialize(&progress.checks["dismissed"]).unwrap_or_default()
+                })
                 .collect(),
             begun: files(|progress| progress.was_claimed),
             to_come: files(|progress| !progress.is_settled()),
@@ -153,7 +160,7 @@ impl Runs {
     }
 
     /// Finds what the step changed, and ties its lessons to that.
-    pub(crate) fn record_work(
+    fn record_work(
         &self,
         memory: &Memory,
         id: &str,
@@ -199,31 +206,57 @@ impl Runs {
             vec![Event::Renewed { node: node.clone(), token: token.clone(), expires }]
         })?;
         let step = Step::of(run.node(&node)?.0);
-        memory.observe(id, &node, |seen| work.note(seen))?;
+        let seen = memory.observe(id, &node, |seen| work.note(seen))?;
+        let exchange = RunOptions::of(&run).exchange;
+        let (title, paths) = (
+            without_secrets(&step.title(), MAX_TITLE_CHARS),
+            [&step.writes[..], &seen.changed].concat(),
+        );
+        self.publish_edits(id, exchange.as_ref(), (&node, &title), &paths)?;
+        let seen = exchange.map(|_| seen);
         // Reports take turns, so that the last of several sees the others done and runs their tests.
         let turn = self.host.lock_file(id, "report")?;
         turn.lock()?;
-        let (mut findings, mut verified) = (Findings::default(), Vec::new());
+        loop {
+            if let Some(verdict) = self.judge(memory, report, &step, seen.as_ref(), monitor)? {
+                return Ok(verdict);
+            }
+        }
+    }
+
+    /// `None` if a step was finished in another checkout meanwhile, which the checks must see.
+    fn judge(
+        &self,
+        memory: &Memory,
+        report: &Report,
+        step: &Step,
+        seen: Option<&Observation>,
+        monitor: &dyn Monitor,
+    ) -> Result<Option<Verdict>> {
+        let (id, node, token) = (&report.run, &step.id, &report.lease);
+        let (run, mut findings, mut verified) = (memory.run(id)?, Findings::default(), Vec::new());
         if report.success {
-            let run = memory.run(id)?;
+            self.bring_edits(id, &run)?;
             findings =
-                self.findings(memory, id, &step, &OtherSteps::of(&run, &node), report, monitor)?;
+                self.findings(memory, id, step, &OtherSteps::of(&run, node), report, monitor)?;
             if !step.is_advisory()
                 && let Some(verifier) = self
                     .verifier(memory, id, &RunOptions::of(&run), monitor)?
                     .filter(|_| findings.problems.is_empty())
             {
-                verified = verifier.close(&run, &step, &mut findings)?;
+                verified = verifier.close(&run, step, &mut findings)?;
             }
         }
-        let Findings { mut problems, warnings, .. } = findings;
+        let Findings { mut problems, warnings, dismissed, .. } = findings;
         if report.keeps_lease
             && !problems.is_empty()
-            && run.leases().any(|(own, lease)| own.id == node && lease.token == token)
+            && run.leases().any(|(own, lease)| own.id == *node && lease.token == *token)
         {
             let expires = graphflow_state::now() + self.lease_length(None)?;
-            let run = memory.change(id, |_, _| vec![Event::Renewed { node, token, expires }])?;
-            return Ok(Verdict {
+            let run = memory.change(id, |_, _| {
+                vec![Event::Renewed { node: node.clone(), token: token.clone(), expires }]
+            })?;
+            return Ok(Some(Verdict {
                 accepted: false,
                 problems,
                 warnings,
@@ -231,9 +264,9 @@ impl Runs {
                 is_done: false,
                 was_held: true,
                 keeps_lease: true,
-            });
+            }));
         }
-        let mut is_done = report.success && problems.is_empty();
+        let passes = report.success && problems.is_empty();
         let said =
             report.error.iter().chain(report.lessons.iter().filter(|_| report.error.is_none()));
         let mut errors: Vec<String> =
@@ -243,21 +276,33 @@ impl Runs {
         errors.extend(
             errors.is_empty().then(|| "an earlier try failed, and did not say why".to_owned()),
         );
-        let (mut log, output) = (Log::new(id), report.output.clone());
-        memory.advance(&mut log, |run, _| {
-            let checks = json!({ "warnings": warnings, "verified": verified });
-            let event = if is_done {
-                run.finish(&node, &token, output, checks)
-            } else {
-                run.fail(&node, &token, errors)
-            }?;
-            if let (true, Event::Failed { errors, .. }) = (is_done, &event) {
-                (is_done, problems) = (false, errors.clone());
-            }
-            Ok(vec![event])
+        let mut checks = json!({ "warnings": warnings, "verified": verified });
+        if !dismissed.is_empty() {
+            checks["dismissed"] = json!(dismissed);
+        }
+        if let Some(seen) = seen {
+            checks["seen"] = json!(seen);
+        }
+        let (mut log, mut logged) = (Log::new(id), None);
+        memory.advance(&mut log, |now, _| {
+            logged = match passes {
+                true if finished_steps(now) != finished_steps(&run) => None,
+                true => Some(now.finish(node, token, report.output.clone(), checks.clone())?),
+                false => Some(now.fail(node, token, errors.clone())?),
+            };
+            Ok(Vec::from_iter(logged.clone()))
         })?;
+        let is_done = match logged {
+            None => return Ok(None),
+            // Its output did not fit its schema.
+            Some(Event::Failed { errors, .. }) if passes => {
+                problems = errors;
+                false
+            }
+            Some(_) => passes,
+        };
         let state = log.run.state();
-        Ok(Verdict {
+        Ok(Some(Verdict {
             accepted: problems.is_empty(),
             problems,
             warnings,
@@ -265,7 +310,7 @@ impl Runs {
             is_done,
             was_held: true,
             keeps_lease: false,
-        })
+        }))
     }
 
     /// The placeholders in the project. A step may also write a file that is not indexed, such as `.env`.
@@ -293,7 +338,7 @@ impl Runs {
         indexed.chain(others).flat_map(each).collect()
     }
 
-    pub(crate) fn findings(
+    fn findings(
         &self,
         memory: &Memory,
         id: &str,
@@ -302,13 +347,7 @@ impl Runs {
         report: &Report,
         monitor: &dyn Monitor,
     ) -> Result<Findings> {
-        let (mut prior_uses, mut files, mut dismissed) =
-            (Vec::<PriorUse>::new(), Vec::new(), Vec::new());
-        for done in &others.done {
-            dismissed.extend(
-                memory.baseline::<Vec<_>>(id, &storage::dismissed_key(done))?.unwrap_or_default(),
-            );
-        }
+        let (mut prior_uses, mut files) = (Vec::<PriorUse>::new(), Vec::new());
         let (accounting, dismiss) =
             (
                 memory.baseline(id, &storage::accounting_key(step))?,
@@ -331,7 +370,7 @@ impl Runs {
             files: &files,
             accounting: accounting.as_ref(),
             dismiss: &dismiss,
-            dismissed: &dismissed,
+            dismissed: &others.dismissed,
         };
         let mut findings =
             self.planner.with_project(Purpose::Inspection, monitor, |project| match &before {
@@ -354,8 +393,6 @@ impl Runs {
         if findings.can_be_dismissed() {
             findings.problems.push(DISMISSAL_HINT.to_owned());
         } else if findings.problems.is_empty() && !findings.dismissed.is_empty() {
-            memory
-                .keep_baselines(id, &[(storage::dismissed_key(&step.id), &findings.dismissed)])?;
             findings.warnings.push(format!("dismissed: {}", dismiss.join(", ")));
         }
         if report.needs_change && !findings.has_changed {

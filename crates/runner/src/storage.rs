@@ -2,10 +2,18 @@
 
 use graphflow_error::{Result, ensure};
 use graphflow_plan::Step;
-use graphflow_state::{Error, Memory};
+use graphflow_state::{Error, Memory, is_remote_run};
+use serde::de::IgnoredAny;
 
 use crate::Runs;
 use crate::control::starts_programs;
+
+/// It is there once this checkout has taken a remote run's first baselines.
+pub(crate) const JOINED_KEY: &str = "joined";
+
+pub(crate) fn has(memory: &Memory, run: &str, key: &str) -> Result<bool> {
+    Ok(memory.baseline::<IgnoredAny>(run, key)?.is_some())
+}
 
 pub(crate) fn prior_uses_key(path: &str) -> String {
     format!("uses of {path}")
@@ -18,10 +26,6 @@ pub(crate) fn file_key(path: &str) -> String {
 /// The steps of one change share it.
 pub(crate) fn accounting_key(step: &Step) -> String {
     format!("occurrences for {} {:?}", step.details.goal, step.details.targets)
-}
-
-pub(crate) fn dismissed_key(step: &str) -> String {
-    format!("dismissed in {step}")
 }
 
 pub(crate) fn applied_key(step: &str) -> String {
@@ -37,7 +41,10 @@ impl Runs {
         let is_id = run.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
         let unknown =
             || Error::UnknownRun(graphflow_text::shorten(run, 40).escape_debug().to_string());
-        let memory = self.host.existing_memory()?.filter(|_| is_id).ok_or_else(unknown)?;
+        let memory = match is_id && is_remote_run(run) {
+            true => self.host.memory()?,
+            false => self.host.existing_memory()?.filter(|_| is_id).ok_or_else(unknown)?,
+        };
         ensure!(
             !self.host.settings().is_remote || !starts_programs(&memory.run(run)?),
             "{run} starts programs on the server, so it is closed to callers over HTTP"

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use graphflow_error::{Result, ensure};
-use graphflow_state::now;
+use graphflow_state::{is_remote_run, now};
 use serde::Serialize;
 
 use crate::Runs;
@@ -25,19 +25,28 @@ impl Runs {
         let Some(first) = ids.first() else { return Ok(()) };
         let memory = self.memory_of(first)?;
 
+        let is_open_remotely =
+            |id: &str| is_remote_run(id) && memory.run(id).is_ok_and(|run| !run.state().is_over());
+        let mut remote_runs = Vec::new();
         for id in ids {
             self.memory_of(id)?;
             let lock = self.host.lock_file(id, "runner")?;
             ensure!(
-                lock.try_lock().is_ok(),
+                lock.try_lock().is_ok() && !is_open_remotely(id),
                 "{id} is being carried out; end it first, with `graphflow runs cancel {id}`"
             );
+            if is_remote_run(id) {
+                remote_runs.push((id, memory.stored_log(id)?.run));
+            }
         }
         memory.delete_runs(ids)?;
+        remote_runs.iter().try_for_each(|(id, run)| self.leave_exchange(id, run))?;
 
         let storage = self.host.storage(&self.host.config()?)?;
         for id in ids {
-            ["runner", "report"].iter().for_each(|role| storage.remove_lock_file(id, role));
+            ["runner", "report", "edit", "git"]
+                .iter()
+                .for_each(|role| storage.remove_lock_file(id, role));
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ use serde_json::json;
 use crate::engine::RunObserver;
 use crate::status::RunStatus;
 use crate::work::agents::Executor;
-use crate::{RunOptions, Runs, new_id};
+use crate::{RunOptions, Runs};
 
 #[derive(Debug, Clone, Default)]
 pub struct WorkflowRequest {
@@ -24,22 +24,18 @@ pub struct WorkflowRequest {
     pub input: Fields,
     pub verify: bool,
     pub executor: Option<Executor>,
+    /// The git remote through which workers' clones exchange their edits.
+    pub remote: Option<String>,
 }
 
 impl WorkflowRequest {
     /// The workflow and the input as a run has them.
     pub fn prepared(self) -> Result<(Workflow, Fields)> {
-        let WorkflowRequest { mut workflow, input, verify, executor } = self;
+        let WorkflowRequest { mut workflow, input, verify, executor, .. } = self;
         executor.iter().try_for_each(Executor::check)?;
         let own = std::mem::take(&mut workflow.metadata);
-        workflow.metadata = json!(RunOptions {
-            apply: false,
-            verify,
-            executor,
-            model: None,
-            is_workflow: true,
-            own
-        });
+        workflow.metadata =
+            json!(RunOptions { verify, executor, is_workflow: true, own, ..RunOptions::default() });
         if workflow.time_zone.is_empty() {
             workflow.time_zone = system_zone();
         }
@@ -168,11 +164,13 @@ impl Runs {
     }
 
     fn open_run(&self, request: WorkflowRequest, observer: &dyn RunObserver) -> Result<Log> {
-        let ((workflow, input), memory, id) = (request.prepared()?, self.host.memory()?, new_id());
-        let (steps, mut start) = (writing_steps(&workflow), memory.remembered(&workflow)?);
-        if !steps.is_empty() {
-            self.take_baselines(&memory, &id, &RunOptions::within(&workflow), &steps, observer)?;
-        }
+        let (remote, memory, id) = (request.remote.clone(), self.host.memory()?, self.new_id());
+        let (mut workflow, input) = request.prepared()?;
+        let exchange = self.open_exchange(&id, remote.as_deref())?;
+        let options = RunOptions { exchange, ..RunOptions::within(&workflow) };
+        workflow.metadata = json!(options);
+        self.take_first_baselines(&memory, &id, &options, &writing_steps(&workflow), observer)?;
+        let mut start = memory.remembered(&workflow)?;
         start.extend(input);
         let log = memory.start(&id, workflow, start)?;
         self.permit(&id, &log.run);

@@ -103,6 +103,10 @@ pub enum Event {
         reason: String,
     },
     Cancelled,
+    /// A checkpoint, in place of events that a copy of a log has missed.
+    Restored {
+        checkpoint: Value,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

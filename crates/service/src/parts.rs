@@ -124,6 +124,7 @@ impl Host for Workspace {
             location: self.location(config)?,
             is_detached: self.settings().store.is_some(),
             connections: &self.shared.connections,
+            remote: self.settings().remote_log.clone(),
         })
     }
 

@@ -102,7 +102,7 @@ impl Workspace {
         self.with_settings(self.settings().clone())
     }
 
-    fn with_settings(&self, settings: Settings) -> Workspace {
+    pub fn with_settings(&self, settings: Settings) -> Workspace {
         let Shared { root, config_root, multi_repo, .. } = &*self.shared;
         Workspace::at(root.clone(), config_root.clone(), settings, multi_repo.clone())
     }

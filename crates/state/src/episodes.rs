@@ -112,14 +112,14 @@ impl Memory {
         run: &str,
         step: &str,
         note: impl FnOnce(&mut Observation),
-    ) -> Result<()> {
+    ) -> Result<Observation> {
         self.atomically(|| {
             let key = observation_key(step);
             let mut seen = self.baseline(run, &key)?.unwrap_or_default();
             note(&mut seen);
             let sql = "INSERT OR REPLACE INTO baselines VALUES (?, ?, ?)";
             self.db.execute(sql, [run, &key, &serde_json::to_string(&seen)?])?;
-            Ok(())
+            Ok(seen)
         })
     }
 
@@ -143,7 +143,11 @@ impl Memory {
                 planned: node.writes.clone(),
                 failures: progress.failures,
                 errors: errors.map(|error| without_secrets(error, MAX_LINE_CHARS)).collect(),
-                seen: self.baseline(id, &observation_key(&node.id))?.unwrap_or_default(),
+                seen: match progress.checks.get("seen") {
+                    // Another clone did the step.
+                    Some(seen) => Observation::deserialize(seen)?,
+                    None => self.baseline(id, &observation_key(&node.id))?.unwrap_or_default(),
+                },
             });
         }
         steps.sort_by_key(|step| step.seen.reported.unwrap_or(Milliseconds::MAX));

@@ -120,7 +120,8 @@ impl Memory {
             "PRAGMA trusted_schema = OFF; PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON",
         )?;
         migrate(&mut db)?;
-        let mut memory = Memory { db, file, checkout, is_backup_wanted: false.into() };
+        let mut memory =
+            Memory { db, file, checkout, is_backup_wanted: false.into(), remote: None };
         memory.follow_alias()?;
         Ok(memory)
     }

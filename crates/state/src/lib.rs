@@ -8,6 +8,7 @@ mod listing;
 mod moves;
 mod rankings;
 mod relocation;
+mod replica;
 mod runs;
 mod skills;
 mod storage;
@@ -16,6 +17,7 @@ mod team;
 
 use std::cell::Cell;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use graphflow_scheduler::Milliseconds;
@@ -27,6 +29,7 @@ pub use lessons::{Fingerprint, Key, Lesson, Subject};
 pub use listing::{ListedRun, RunSummary};
 pub use rankings::{Adoption, Tuning};
 pub use relocation::Place;
+pub use replica::{Appended, Entry, REMOTE_PREFIX, RemoteLog, is_remote_run};
 pub use runs::Log;
 pub use skills::{Evidence, Skill, Use};
 pub use storage::{CachedConnection, Connections, Storage};
@@ -39,6 +42,7 @@ pub struct Memory {
     checkout: String,
     /// Whether a lesson has changed, or a run has ended.
     is_backup_wanted: Cell<bool>,
+    remote: Option<Arc<dyn RemoteLog>>,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -49,6 +53,14 @@ pub enum Error {
     Flow(#[from] graphflow_scheduler::Error),
     #[error("there is no run `{0}`; `graphflow runs list` shows those of this checkout")]
     UnknownRun(String),
+    #[error("Temporal has no run `{0}`")]
+    UnknownRemoteRun(String),
+    #[error(
+        "runs on Temporal need a build with `--features temporal`, and over HTTP a server with `--engine temporal`"
+    )]
+    NoRemoteLog,
+    #[error(transparent)]
+    Remote(#[from] graphflow_error::Error),
     #[error("memory.db was written by a newer GraphFlow; upgrade this one")]
     NewerFormat,
     #[error("memory.db is damaged: {0}. `graphflow memory restore` puts its latest backup back")]
@@ -67,6 +79,7 @@ impl From<Error> for graphflow_error::Error {
     fn from(error: Error) -> Self {
         match error {
             Error::Flow(cause) => cause.into(),
+            Error::Remote(cause) => cause,
             _ => Self::other(error),
         }
     }

@@ -66,7 +66,7 @@ impl Memory {
             let summary = match kept.filter(|kept| kept.expires.is_none_or(|due| due > now())) {
                 Some(summary) => summary,
                 None => {
-                    let log = self.current_log(&id)?;
+                    let log = self.stored_log(&id)?;
                     // A file that cannot be written can still be listed.
                     _ = self.keep_run_summary(&log);
                     RunSummary::of(&log.run)

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{Error, Memory, Result, now};
+use crate::{Error, Memory, Result, is_remote_run, now};
 
 /// A run, as far as its log has been read.
 pub struct Log {
@@ -24,11 +24,15 @@ impl Log {
 
 impl Memory {
     pub fn start(&self, id: &str, workflow: Workflow, input: Fields) -> Result<Log> {
+        let started = Event::Started { workflow: Box::new(workflow), input };
+        if is_remote_run(id) {
+            return self.start_remotely(id, started);
+        }
         self.atomically(|| {
             let mut log = Log::new(id);
             self.db
                 .execute("INSERT INTO runs (id, checkout) VALUES (?, ?)", [id, &self.checkout])?;
-            self.append(&mut log, &Event::Started { workflow: Box::new(workflow), input }, now())?;
+            self.append(&mut log, &started, now())?;
             self.run_on(&mut log)?;
             Ok(log)
         })
@@ -36,19 +40,17 @@ impl Memory {
 
     /// The run as it is now, with all that the time alone has changed.
     pub fn run(&self, id: &str) -> Result<Run> {
-        Ok(self.current_log(id)?.run)
+        let mut log = Log::new(id);
+        self.catch_up(&mut log)?;
+        log.run.pass_time(now())?;
+        Ok(log.run)
     }
 
-    pub(crate) fn current_log(&self, id: &str) -> Result<Log> {
-        let (mut log, now) = (Log::new(id), now());
-        self.catch_up(&mut log)?;
-        let run = &mut log.run;
-        run.releases(|lease| lease.expires <= now)
-            .iter()
-            .try_for_each(|event| run.apply(event, now))?;
-        while let Some(event) = run.next(now) {
-            run.apply(&event, now)?;
-        }
+    /// The same from what is stored here, which asks no other engine.
+    pub fn stored_log(&self, id: &str) -> Result<Log> {
+        let mut log = Log::new(id);
+        self.read_into(&mut log, &self.checkout)?;
+        log.run.pass_time(now())?;
         Ok(log)
     }
 
@@ -56,7 +58,7 @@ impl Memory {
     pub fn change(
         &self,
         id: &str,
-        decide: impl FnOnce(&Run, Milliseconds) -> Vec<Event>,
+        mut decide: impl FnMut(&Run, Milliseconds) -> Vec<Event>,
     ) -> Result<Run> {
         let mut log = Log::new(id);
         self.advance(&mut log, |run, now| Ok(decide(run, now)))?;
@@ -68,8 +70,11 @@ impl Memory {
     pub fn advance(
         &self,
         log: &mut Log,
-        decide: impl FnOnce(&Run, Milliseconds) -> graphflow_scheduler::Result<Vec<Event>>,
+        mut decide: impl FnMut(&Run, Milliseconds) -> graphflow_scheduler::Result<Vec<Event>>,
     ) -> Result<()> {
+        if is_remote_run(&log.id) {
+            return self.advance_remotely(log, decide);
+        }
         let advanced = self.atomically(|| {
             self.catch_up(log)?;
             let (time, before) = (now(), log.last);
@@ -90,6 +95,11 @@ impl Memory {
         while let Some(event) = log.run.next(now()) {
             self.append(log, &event, now())?;
         }
+        self.note_state(log)
+    }
+
+    /// Keeps what follows from the state that a run has just come to.
+    pub(crate) fn note_state(&self, log: &Log) -> Result<()> {
         let (id, run) = (&log.id, &log.run);
         if run.state().is_over() {
             self.record_episode(id, run, now())?;
@@ -106,7 +116,7 @@ impl Memory {
     }
 
     /// For a run that cannot go on. What is `kept` is for the next of that `name`.
-    pub fn close(&self, id: &str, name: &str, kept: &Fields) -> Result<()> {
+    fn close(&self, id: &str, name: &str, kept: &Fields) -> Result<()> {
         self.db.execute("DELETE FROM baselines WHERE run = ?", [id])?;
         if !kept.is_empty() {
             self.db.execute(
@@ -129,7 +139,7 @@ impl Memory {
 
     /// Reads what other processes have logged.
     pub fn catch_up(&self, log: &mut Log) -> Result<()> {
-        self.read_into(log, &self.checkout)
+        if is_remote_run(&log.id) { self.pull(log) } else { self.read_into(log, &self.checkout) }
     }
 
     pub(crate) fn replay(&self, id: &str, checkout: &str) -> Result<Run> {
@@ -137,7 +147,7 @@ impl Memory {
         self.read_into(&mut log, checkout).map(|()| log.run)
     }
 
-    fn read_into(&self, log: &mut Log, checkout: &str) -> Result<()> {
+    pub(crate) fn read_into(&self, log: &mut Log, checkout: &str) -> Result<()> {
         self.each_row(&log.id, checkout, log.last, |number, time, event| {
             log.run.apply(&serde_json::from_str(event)?, time)?;
             log.last = number;
@@ -167,7 +177,7 @@ impl Memory {
     /// Those after the number `after`, each with its `number` and `time`.
     pub fn events(&self, id: &str, after: i64) -> Result<Vec<(i64, Value)>> {
         let mut events = Vec::new();
-        self.each_row(id, &self.checkout, after, |number, time, event| {
+        self.each_row(id, &self.checkout_of(id)?, after, |number, time, event| {
             let stamps = [("number".to_owned(), json!(number)), ("time".to_owned(), json!(time))];
             let fields = stamps.into_iter().chain(serde_json::from_str::<Fields>(event)?);
             events.push((number, fields.collect()));
@@ -185,10 +195,19 @@ impl Memory {
 
     /// For an event that only tells of work, and so fits any state.
     pub fn remark(&self, id: &str, event: &Event) -> Result<()> {
-        self.insert(id, event, now())
+        if is_remote_run(id) {
+            self.remark_remotely(id, event)
+        } else {
+            self.insert(id, event, now())
+        }
     }
 
-    fn insert(&self, id: &str, event: &Event, time: Milliseconds) -> Result<()> {
+    pub(crate) fn insert(
+        &self,
+        id: &str,
+        event: &impl Serialize,
+        time: Milliseconds,
+    ) -> Result<()> {
         let mut insert =
             self.db.prepare_cached("INSERT INTO events (run, time, event) VALUES (?, ?, ?)")?;
         insert.execute(params![id, time, serde_json::to_string(event)?])?;

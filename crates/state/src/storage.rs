@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use graphflow_error::{Context, Result, ensure};
@@ -9,8 +10,8 @@ use graphflow_monitor::or_notice;
 use graphflow_store::Location;
 use parking_lot::Mutex;
 
-use crate::Memory;
 use crate::relocation::{self, Place};
+use crate::{Memory, RemoteLog};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 const QUESTIONS_TIMEOUT: Duration = Duration::from_millis(500);
@@ -22,6 +23,7 @@ pub struct Storage<'s> {
     /// Whether `--store` keeps all writes out of the project.
     pub is_detached: bool,
     pub connections: &'s Connections,
+    pub remote: Option<Arc<dyn RemoteLog>>,
 }
 
 /// What a process keeps open.
@@ -66,7 +68,9 @@ impl Storage<'_> {
     }
 
     pub fn open(&self) -> Result<Memory> {
-        self.open_within(BUSY_TIMEOUT)
+        let mut memory = self.open_within(BUSY_TIMEOUT)?;
+        memory.remote = self.remote.clone();
+        Ok(memory)
     }
 
     fn open_within(&self, timeout: Duration) -> Result<Memory> {

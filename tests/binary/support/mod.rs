@@ -3,6 +3,8 @@ pub mod endpoint;
 pub mod provider;
 pub mod run;
 pub mod server;
+#[cfg(feature = "temporal")]
+pub mod temporal;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -12,6 +14,8 @@ use serde_json::Value;
 
 /// A scratch project beside a scratch home, so that no test sees the user's config.
 pub struct Project {
+    #[cfg(feature = "temporal")]
+    engine: Option<temporal::Engine>,
     scratch: tempfile::TempDir,
     pub root: PathBuf,
     pub home: PathBuf,
@@ -35,7 +39,13 @@ impl Project {
     pub fn new(fixture: &str) -> Project {
         let scratch = tempfile::tempdir().unwrap();
         let base = scratch.path().canonicalize().unwrap();
-        let project = Project { root: base.join("my project"), home: base.join("home"), scratch };
+        let project = Project {
+            #[cfg(feature = "temporal")]
+            engine: temporal::Engine::of_this_test(),
+            root: base.join("my project"),
+            home: base.join("home"),
+            scratch,
+        };
         std::fs::create_dir(&project.root).unwrap();
         std::fs::create_dir(&project.home).unwrap();
         files(fixture).iter().for_each(|(path, text)| project.write(path, text));
@@ -99,6 +109,8 @@ impl Project {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_graphflow"));
         command.args(args);
+        #[cfg(feature = "temporal")]
+        self.engine.iter().for_each(|engine| engine.direct(self, &mut command));
         command
     }
 

@@ -6,6 +6,9 @@ use super::{Project, list, string};
 
 pub const RENAME: &str = "Rename old_name to new_name";
 
+/// Renames in the files that the prompt says to write.
+pub const EDIT: &str = r#"for file in $(sed -n 's/^Write: //p' | tr -d ,); do sed -i.old s/old_name/new_name/ "$file"; rm "$file.old"; done"#;
+
 pub struct Run<'r> {
     pub project: &'r Project,
     pub id: String,

@@ -49,6 +49,16 @@ pub struct Global {
     /// Read this config alone
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// Where new runs go
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        default_value_t,
+        env = "GRAPHFLOW_ENGINE",
+        hide_env_values = true
+    )]
+    pub engine: runs::Engine,
     /// Answer in JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -209,9 +219,13 @@ pub enum Command {
     Mcp(Mcp),
     /// Do the work of runs on Temporal, in this checkout
     #[command(
-        after_help = "Examples:\n  graphflow worker\n  TEMPORAL_ADDRESS=host:7233 GRAPHFLOW_TASK_QUEUE=shop graphflow worker"
+        after_help = "Examples:\n  graphflow worker\n  TEMPORAL_ADDRESS=host:7233 GRAPHFLOW_TASK_QUEUE=shop graphflow worker --clone"
     )]
-    Worker,
+    Worker {
+        /// The checkout is this worker's own clone, for runs with --remote. It is reset for each step
+        #[arg(long)]
+        clone: bool,
+    },
     /// Print a shell's completions
     #[command(
         after_help = "Examples:\n  graphflow completions bash > ~/.local/share/bash-completion/completions/graphflow\n  graphflow completions fish > ~/.config/fish/completions/graphflow.fish"

@@ -66,8 +66,9 @@ pub struct Run {
     /// Let GraphFlow make the proven edits of mechanical steps itself
     #[arg(long, conflicts_with = "workflow")]
     pub apply: bool,
-    #[arg(long, value_enum, default_value_t)]
-    pub engine: Engine,
+    /// On Temporal: the git remote through which workers with a clone each exchange their edits
+    #[arg(long, value_name = "NAME")]
+    pub remote: Option<String>,
     #[command(flatten)]
     pub executor: Executor,
 }
@@ -97,7 +98,7 @@ pub struct Scope {
 
 #[derive(Debug, Subcommand)]
 pub enum Runs {
-    /// The runs of this checkout, newest first
+    /// The runs of this checkout, newest first; with --engine temporal, also those of the task queue
     List,
     /// Delete runs and their logs. Their episodes and lessons stay
     Delete {
@@ -241,8 +242,7 @@ pub enum Workflow {
         file: PathBuf,
         #[arg(long, value_name = "JSON")]
         input: Option<String>,
-        #[arg(long, value_enum, default_value_t)]
-        engine: Engine,
+
         #[command(flatten)]
         executor: Executor,
     },
@@ -267,25 +267,4 @@ pub enum Engine {
     Embedded,
     /// A Temporal server keeps it, and `graphflow worker` does its work
     Temporal,
-}
-
-impl Runs {
-    pub fn run(&self) -> Option<&String> {
-        match self {
-            Runs::List | Runs::Delete { .. } | Runs::Prune { .. } => None,
-            Runs::Status { run }
-            | Runs::Claim { run, .. }
-            | Runs::Renew { run, .. }
-            | Runs::Report { run, .. }
-            | Runs::Resume { run, .. }
-            | Runs::Pause { run }
-            | Runs::Answer { run, .. }
-            | Runs::Events { run, .. }
-            | Runs::Cancel { run }
-            | Runs::Add { run, .. }
-            | Runs::Edit { run, .. }
-            | Runs::Skip { run, .. }
-            | Runs::Replan { run, .. } => Some(run),
-        }
-    }
 }

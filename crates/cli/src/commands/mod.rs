@@ -25,6 +25,7 @@ use graphflow_service::{ListRequest, NavigateRequest, PreviewRequest, Workspace,
 use serde::Serialize;
 use serde_json::json;
 
+use crate::args::runs::Engine;
 use crate::args::{
     Args, Change, Command, Config, Context, Global, Graph, Grep, Index, List, Memory, Walk,
 };
@@ -146,7 +147,7 @@ pub fn run(Args { global, command, .. }: Args) -> Result<()> {
             invocation.answer(&json!({ "trusted": keys }), text)
         }
         Command::Mcp(flags) => invocation.mcp(flags),
-        Command::Worker => invocation.work_for_temporal(),
+        Command::Worker { clone } => invocation.work_for_temporal(clone),
     }
 }
 
@@ -175,6 +176,8 @@ impl Invocation {
             store: self.global.store.clone(),
             config: self.global.config.clone(),
             is_compat: self.global.compat,
+            remote_log: temporal::remote_log(),
+            starts_remotely: self.global.engine == Engine::Temporal,
             ..Settings::default()
         }
     }
@@ -226,10 +229,14 @@ impl Invocation {
 
     fn mcp(&self, flags: crate::args::Mcp) -> Result<()> {
         let is_fixed = flags.http.is_some() || !self.global.repos.is_empty();
+        let usual = self.settings();
+        // A caller over the network must not reach a cluster that the user did not name.
+        let reaches_temporal = flags.http.is_none() || usual.starts_remotely;
         let settings = Settings {
+            remote_log: usual.remote_log.clone().filter(|_| reaches_temporal),
             is_remote: flags.http.is_some(),
             is_read_only: flags.read_only,
-            ..self.settings()
+            ..usual
         };
         let served = if is_fixed {
             mcp::Served::Fixed(self.workspace()?)

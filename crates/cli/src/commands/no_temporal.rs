@@ -1,21 +1,23 @@
 //! Stands in for `temporal` in a build without it.
 
+use std::sync::Arc;
+
 use graphflow_error::{Result, bail};
 use graphflow_runner::WorkflowRequest;
+use graphflow_state::RemoteLog;
 
 use super::Invocation;
-use crate::args::runs::Runs;
+
+pub(super) fn remote_log() -> Option<Arc<dyn RemoteLog>> {
+    None
+}
 
 impl Invocation {
-    pub(super) fn work_for_temporal(&self) -> Result<()> {
+    pub(super) fn work_for_temporal(&self, _: bool) -> Result<()> {
         bail!("this build has no Temporal engine; install with `--features temporal`")
     }
 
-    pub(super) fn start_on_temporal(&self, _: WorkflowRequest, _: bool) -> Result<()> {
-        self.work_for_temporal()
-    }
-
-    pub(super) fn steer_on_temporal(&self, _: &str, _: Runs) -> Result<()> {
-        self.work_for_temporal()
+    pub(super) fn schedule_on_temporal(&self, _: WorkflowRequest) -> Result<()> {
+        self.work_for_temporal(false)
     }
 }

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::{Invocation, read_query, read_text};
 use crate::args::change::Apply;
-use crate::args::runs::{self as args, Engine, Runs, Scope, Task};
+use crate::args::runs::{self as args, Runs, Scope, Task};
 
 pub(super) fn read_task(Task { task, steps, change, .. }: Task) -> Result<(String, Vec<Draft>)> {
     let task = change.change().map(|change| change.task()).transpose()?.or(task);
@@ -39,7 +39,7 @@ pub(super) fn executor(
     executor.map(|command| Executor { command, jobs, timeout_seconds: timeout })
 }
 
-pub(super) fn edits_text(given: String) -> Result<String> {
+fn edits_text(given: String) -> Result<String> {
     match given.starts_with(['[', '{']) || given == "-" {
         true => read_query(given),
         false => std::fs::File::open(&given)
@@ -78,42 +78,18 @@ impl Invocation {
     }
 
     pub(super) fn run(&self, run: args::Run) -> Result<()> {
-        let is_on_temporal = run.engine == Engine::Temporal;
-        ensure!(
-            !(is_on_temporal && run.apply),
-            UsageError("--apply needs the embedded engine".to_owned())
-        );
-        ensure!(
-            !(is_on_temporal && run.verify),
-            UsageError(
-                "--verify needs the embedded engine; on Temporal, run the tests in a node"
-                    .to_owned()
-            )
-        );
         if let Some(file) = &run.workflow {
             let request = WorkflowRequest {
                 verify: run.verify,
+                remote: run.remote,
                 ..self.workflow_request(file, run.input, run.executor)?
             };
-            if is_on_temporal {
-                return self.start_on_temporal(request, false);
-            }
+
             self.bar.stop_gently_on_signals()?;
             return self.conclude(&self.workspace()?.runs().run_workflow(request, &self.bar)?);
         }
         let planner = run.task.planner();
         let ((task, drafts), workspace) = (read_task(run.task)?, self.workspace()?);
-        if is_on_temporal {
-            let workflow = workspace.runs().plan_workflow(&task, &drafts, planner, &self.bar)?;
-            return self.start_on_temporal(
-                WorkflowRequest {
-                    workflow,
-                    executor: executor(run.executor),
-                    ..WorkflowRequest::default()
-                },
-                false,
-            );
-        }
         let request = RunRequest {
             task,
             drafts,
@@ -122,13 +98,14 @@ impl Invocation {
             executor: executor(run.executor),
             is_whole: false,
             apply: run.apply,
+            remote: run.remote,
         };
         self.bar.stop_gently_on_signals()?;
         let started = workspace.runs().start_run(&request, &self.bar)?;
         if request.apply && request.executor.is_none() {
             workspace.runs().apply_ready_steps(&started.summary.run_id, &self.bar)?;
         }
-        self.conclude(&workspace.runs().resume(&started.summary.run_id, None, &self.bar)?)
+        self.conclude(&workspace.runs().see_through(&started.summary.run_id, &self.bar)?)
     }
 
     pub(super) fn conclude(&self, status: &RunStatus) -> Result<()> {
@@ -142,16 +119,13 @@ impl Invocation {
         Ok(())
     }
 
-    pub(super) fn pronounce(&self, verdict: &Verdict) -> Result<()> {
+    fn pronounce(&self, verdict: &Verdict) -> Result<()> {
         self.answer(verdict, verdict)?;
         ensure!(verdict.accepted, "the report was refused; claim the step again to go on");
         Ok(())
     }
 
     pub(super) fn runs(&self, command: Runs) -> Result<()> {
-        if let Some(id) = command.run().filter(|id| id.starts_with("temporal-")).cloned() {
-            return self.steer_on_temporal(&id, command);
-        }
         let (workspace, bar) = (self.workspace()?, &self.bar);
         let status: RunStatus = match command {
             Runs::List => {

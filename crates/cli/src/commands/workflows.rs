@@ -28,7 +28,12 @@ impl Invocation {
     ) -> Result<WorkflowRequest> {
         let input = read_input(input)?.unwrap_or_default();
         let workflow = read_workflow(file, Some(self.workspace()?.root()), Some(&input))?;
-        Ok(WorkflowRequest { workflow, input, verify: false, executor: executor(given) })
+        Ok(WorkflowRequest {
+            workflow,
+            input,
+            executor: executor(given),
+            ..WorkflowRequest::default()
+        })
     }
 
     pub(super) fn workflow(&self, command: Workflow) -> Result<()> {
@@ -60,10 +65,10 @@ impl Invocation {
                     Drawing::Tensors => self.print(drawing.tensors),
                 }
             }
-            Workflow::Schedule { file, input, engine, executor } => {
+            Workflow::Schedule { file, input, executor } => {
                 let request = self.workflow_request(&file, input, executor)?;
-                if engine == Engine::Temporal {
-                    return self.start_on_temporal(request, true);
+                if self.global.engine == Engine::Temporal {
+                    return self.schedule_on_temporal(request);
                 }
                 self.bar.stop_gently_on_signals()?;
                 self.workspace()?

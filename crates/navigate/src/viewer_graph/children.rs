@@ -7,6 +7,8 @@ use graphflow_store::FileRow;
 
 /// Beside a folder, this many files of a sort make a group.
 const MIN_GROUPED: usize = 3;
+/// A few source files are worth seeing one by one.
+const MIN_GROUPED_SOURCE: usize = 8;
 
 pub(super) struct Child<'c> {
     pub id: String,
@@ -56,7 +58,8 @@ pub(super) fn children<'c>(prefix: &str, files: Vec<&'c FileRow>) -> Vec<Child<'
     }
     let has_folders = !children.is_empty();
     for (sort, files) in sorts {
-        if !has_folders || files.len() < MIN_GROUPED {
+        let fewest = if sort == "source" { MIN_GROUPED_SOURCE } else { MIN_GROUPED };
+        if !has_folders || files.len() < fewest {
             children.extend(files.into_iter().map(Child::file));
             continue;
         }

@@ -1,4 +1,4 @@
-//! Does one node's work. It reads and writes no run's log, so any engine can use it.
+//! Does one node's work. It reads and writes no run's log.
 
 pub mod agents;
 mod model;

@@ -44,6 +44,18 @@ impl Run {
         Some(self.step(at).unwrap_or_else(|error| self.failure(at, "", vec![error])))
     }
 
+    /// Applies all that the time alone has changed. Returns whether there was any.
+    pub fn pass_time(&mut self, now: Milliseconds) -> crate::Result<bool> {
+        let releases = self.releases(|lease| lease.expires <= now);
+        let mut has_changed = !releases.is_empty();
+        releases.iter().try_for_each(|event| self.apply(event, now))?;
+        while let Some(event) = self.next(now) {
+            self.apply(&event, now)?;
+            has_changed = true;
+        }
+        Ok(has_changed)
+    }
+
     /// When [`Run::next`] will have an event by time alone.
     pub fn due(&self) -> Option<Milliseconds> {
         let timer = self

@@ -106,6 +106,7 @@ impl Run {
                 | Event::Streamed { .. }
                 | Event::Called { .. }
                 | Event::Warned { .. }
+                | Event::Restored { .. }
         );
         match &self.facts.ending {
             Some((State::Cancelled, _)) if !is_remark => {
@@ -188,6 +189,10 @@ impl Run {
                 return refuse("the run is completed".to_owned());
             }
             Event::Cancelled => self.stop(State::Cancelled, "the run was cancelled"),
+            Event::Restored { checkpoint } => match Checkpoint::deserialize(checkpoint) {
+                Ok(checkpoint) => *self = Run::restore(checkpoint)?,
+                Err(error) => return refuse(format!("its checkpoint cannot be read: {error}")),
+            },
         }
         Ok(())
     }
@@ -316,6 +321,11 @@ impl Run {
 
     fn is_obstructed(&self, at: At) -> bool {
         self.instance(at).writes.iter().any(|path| self.index.writers.contains_key(path))
+    }
+
+    /// Whether no edit can make it go on.
+    pub fn is_final(&self) -> bool {
+        self.facts.ending.is_some()
     }
 
     pub fn workflow(&self) -> &Workflow {

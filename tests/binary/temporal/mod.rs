@@ -1,45 +1,34 @@
 //! Runs on a real Temporal server. They need `temporal` on PATH.
 
-use std::process::{Child, Command, Stdio};
+mod clones;
+mod shared;
+
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
 use crate::support::run::steps_of;
+use crate::support::temporal::{Program, Queue, server_args, wait_for_server};
 use crate::support::{Project, Ran, assert_has, assert_lacks, eventually, list, string};
-
-struct Program(Child);
-
-impl Drop for Program {
-    fn drop(&mut self) {
-        _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-fn start(mut command: Command) -> Program {
-    Program(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
-}
 
 struct Cluster {
     project: Project,
-    port: String,
+    queue: Queue,
 }
 
 impl Cluster {
     fn new(project: Project) -> Cluster {
-        Cluster {
-            project,
-            port: std::net::TcpListener::bind("127.0.0.1:0")
-                .unwrap()
-                .local_addr()
-                .unwrap()
-                .port()
-                .to_string(),
-        }
+        Cluster { project, queue: Queue::on_shared_server() }
+    }
+
+    /// For a test that starts a server of its own.
+    fn alone(project: Project) -> Cluster {
+        Cluster { project, queue: Queue::on_free_port() }
     }
 
     fn program(&self, name: &str, args: &[&str]) -> Command {
         let mut command = self.project.program(name);
-        command.args(args).env("TEMPORAL_ADDRESS", format!("127.0.0.1:{}", self.port));
+        self.queue.direct(command.args(args));
         command
     }
 
@@ -55,36 +44,29 @@ impl Cluster {
         Ran::of(&mut self.program("temporal", args))
     }
 
+    fn executions(&self, run: &str) -> String {
+        self.temporal(&["workflow", "list", "--query", &format!("WorkflowId = '{run}'")]).ok()
+    }
+
     fn server(&self) -> Program {
-        let file = self.project.outside("temporal.db");
-        let server = start(self.program(
-            "temporal",
-            &[
-                "server",
-                "start-dev",
-                "--headless",
-                "--ip",
-                "127.0.0.1",
-                "--port",
-                &self.port,
-                "--db-filename",
-                file.to_str().unwrap(),
-            ],
-        ));
-        eventually(|| self.temporal(&["workflow", "count"]).code == Some(0));
+        let mut command = self.project.program("temporal");
+        command.args(server_args(self.queue.port));
+        command.arg("--db-filename").arg(self.project.outside("temporal.db"));
+        let server = Program::start(command);
+        wait_for_server(self.queue.port);
         server
     }
 
     fn worker(&self) -> Program {
         let mut command = self.graphflow(&["worker"]);
         command.env("ON_TEMPORAL", "1");
-        start(command)
+        Program::start(command)
     }
 }
 
 #[test]
 fn a_run_outlasts_its_worker_and_its_server_and_ends_as_an_embedded_one() {
-    let cluster = Cluster::new(Project::shop());
+    let cluster = Cluster::alone(Project::shop());
     let project = &cluster.project;
     let embedded = project.flow(r#"
         state: {all: {reducer: append}}
@@ -144,11 +126,11 @@ nodes:
 - {id: explain, prompt: Explain tax_for, dependsOn: [ask]}
 edges: [{from: again, to: again, when: round < 180, maxIterations: 180}]
 ");
-    let _running = (cluster.server(), cluster.worker());
+    let _worker = cluster.worker();
     let asking = cluster.json(&["run", "--workflow", "w.yaml", "--engine", "temporal"]);
     let run = &string(&asking["runId"]);
     assert_eq!(asking["steps"][1]["question"], "More than 180?");
-    eventually(|| cluster.temporal(&["workflow", "list"]).stdout.contains("ContinuedAsNew"));
+    eventually(|| cluster.executions(run).contains("ContinuedAsNew"));
     Ran::of(&mut cluster.graphflow(&["runs", "answer", run, "lots"])).fails(1, "does not fit");
     cluster.json(&["runs", "edit", run, "--edits", r#"{"edit": "add", "node": {"id": "last", "kind": "tool", "command": ["echo", "{{ count }} {{ nodes.explain.output }}"], "dependsOn": ["explain"]}}"#]);
     assert_eq!(cluster.json(&["runs", "pause", run])["state"], "paused");
@@ -189,7 +171,7 @@ edges: [{from: again, to: again, when: round < 180, maxIterations: 180}]
 #[test]
 fn work_is_checked_against_how_the_run_began_and_a_failure_stays_readable() {
     let cluster = Cluster::new(Project::shop());
-    let (project, _running) = (&cluster.project, (cluster.server(), cluster.worker()));
+    let (project, _worker) = (&cluster.project, cluster.worker());
     let failure = |task: &str, executor: &str| {
         let ran = Ran::of(&mut cluster.graphflow(&[
             "run",
@@ -199,8 +181,9 @@ fn work_is_checked_against_how_the_run_began_and_a_failure_stays_readable() {
             "--executor",
             executor,
         ]));
-        assert_has(&ran.stderr, "on Temporal is final");
+        assert_has(&ran.stderr, "lets it go on");
         let id = string(&serde_json::from_str::<Value>(&ran.stdout).unwrap()["runId"]);
+        eventually(|| cluster.executions(&id).contains("Failed"));
         cluster.json(&["runs", "status", &id]).to_string()
     };
     assert_has(
@@ -209,7 +192,7 @@ fn work_is_checked_against_how_the_run_began_and_a_failure_stays_readable() {
     );
     project.write("once.sh", "grep -q broken shop/tax.py || echo 'def broken(:' >> shop/tax.py");
     assert_has(&failure("Fix `levy` in shop/tax.py", "sh once.sh"), "a new syntax error");
-    eventually(|| cluster.temporal(&["workflow", "list"]).stdout.matches("Failed").count() == 2);
+
     Ran::of(&mut cluster.graphflow(&["runs", "cancel", "temporal-none"])).fails(1, "has no run");
 
     project.write(
@@ -236,7 +219,7 @@ state: {count: {reducer: sum, remember: true}}
 nodes: [{id: ask, kind: wait, question: 'Key?', set: {count: 1}}]
 ",
     );
-    let _running = (cluster.server(), cluster.worker());
+    let _worker = cluster.worker();
     let ask =
         || string(&cluster.json(&["run", "--workflow", "w.yaml", "--engine", "temporal"])["runId"]);
     for count in [1, 2] {
@@ -257,7 +240,7 @@ nodes: [{id: ask, kind: wait, question: 'Key?', set: {count: 1}}]
 #[test]
 fn a_missing_agent_pauses_a_run_and_a_lesson_is_tied_to_its_step() {
     let cluster = Cluster::new(Project::shop());
-    let _running = (cluster.server(), cluster.worker());
+    let _worker = cluster.worker();
     let start = |flags: &[&str]| {
         cluster.json(&[&["run", "Fix `tax_for`", "--engine", "temporal"], flags].concat())
     };
@@ -280,4 +263,48 @@ fn a_missing_agent_pauses_a_run_and_a_lesson_is_tied_to_its_step() {
     assert_eq!(stuck["state"], "paused");
     assert_has(&stuck["warnings"].to_string(), "no-such-agent");
     assert_eq!(cluster.json(&["runs", "resume", run, "--executor", "true"])["state"], "completed");
+}
+
+#[test]
+fn another_checkout_lists_reads_and_revives_a_run_that_has_closed() {
+    let cluster = Cluster::new(Project::shop());
+    let first = cluster.worker();
+    cluster.project.write("w.yaml", "nodes: [{id: a, kind: tool, command: [test, -e, mended]}]");
+    let ran =
+        Ran::of(&mut cluster.graphflow(&["run", "--workflow", "w.yaml", "--engine", "temporal"]));
+    let id = &string(&serde_json::from_str::<Value>(&ran.stdout).unwrap()["runId"]);
+    eventually(|| cluster.executions(id).contains("Failed"));
+    drop(first);
+
+    let other = Cluster { project: Project::new(""), queue: cluster.queue.clone() };
+    assert_eq!(other.json(&["runs", "list"])["runs"], json!([]));
+    assert_eq!(other.json(&["runs", "list", "--engine", "temporal"])["runs"][0]["state"], "failed");
+    let events = Ran::of(&mut other.graphflow(&["runs", "events", id])).ok();
+    assert_eq!(events.lines().count(), 3, "{events}");
+    cluster.project.write("mended", "");
+    let _second = cluster.worker();
+    other.json(&["runs", "retry", id, "a"]);
+    assert_eq!(cluster.json(&["runs", "resume", id])["state"], "completed");
+
+    // With no server, a run that is over is still there.
+    let apart = Cluster { queue: Queue::on_free_port(), ..cluster };
+    let ran = Ran::of(&mut apart.graphflow(&["runs", "status", id]));
+    assert_has(&ran.stderr, "as it was last seen");
+    assert_has(&ran.ok(), "completed");
+}
+
+#[test]
+fn a_worktree_and_a_terminated_run_keep_one_copy_of_the_log() {
+    let cluster = Cluster::new(Project::shop());
+    cluster.project.commit_all();
+    cluster.project.git(&["worktree", "add", "--quiet", "../second"]);
+    let _worker = cluster.worker();
+    let id = &string(&cluster.json(&["run", "Fix tax_for", "--engine", "temporal"])["runId"]);
+    assert_eq!(cluster.json(&["--root", "../second", "runs", "pause", id])["state"], "paused");
+    Ran::of(&mut cluster.graphflow(&["runs", "delete", id])).fails(1, "runs cancel");
+    cluster.temporal(&["workflow", "terminate", "-w", id]).ok();
+    assert_has(&string(&cluster.json(&["runs", "status", id])["reason"]), "Temporal ended it");
+    assert_eq!(Ran::of(&mut cluster.graphflow(&["runs", "events", id])).ok().lines().count(), 3);
+    cluster.json(&["runs", "delete", id]);
+    assert_eq!(cluster.json(&["runs", "list"])["runs"], json!([]));
 }
