@@ -37,19 +37,23 @@ export const edit = (root, path, old, now) => writeFileSync(join(root, path), te
 /** Lets `handle` have the page's requests for one operation. */
 export const intercept = (page, op, handle) => page.route("**/api", (route) => (route.request().postDataJSON().op === op ? handle(route) : route.fallback()));
 
-/** The middle of the circle whose path is `title`, as the mouse finds it. */
-export async function circle(page, title) {
-  const point = await page.locator(".stage").evaluate((stage, wanted) => {
-    const [{ left, top, right, bottom }, mouse, hits] = [stage.getBoundingClientRect(), stage.querySelector(".sigma-mouse"), []];
+/** The middle of each closed circle by its path, as the mouse finds it. */
+export const circles = (page) =>
+  page.locator(".stage").evaluate((stage) => {
+    const [{ left, top, right, bottom }, mouse, hits] = [stage.getBoundingClientRect(), stage.querySelector(".sigma-mouse"), {}];
     for (let clientY = top; clientY < bottom; clientY += 12) {
       for (let clientX = left; clientX < right; clientX += 12) {
         mouse.dispatchEvent(new MouseEvent("mousemove", { clientX, clientY, bubbles: true }));
-        if (stage.title === wanted) hits.push([clientX, clientY]);
+        if (stage.title) (hits[stage.title] ??= []).push([clientX, clientY]);
       }
     }
     mouse.dispatchEvent(new MouseEvent("mouseleave"));
-    return hits.length ? [0, 1].map((axis) => hits.reduce((sum, hit) => sum + hit[axis], 0) / hits.length) : undefined;
-  }, title);
+    const middle = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+    return Object.fromEntries(Object.entries(hits).map(([title, points]) => [title, middle(points)]));
+  });
+
+export async function circle(page, title) {
+  const point = (await circles(page))[title];
   assert.ok(point, `${title} is not in the picture`);
   return point;
 }

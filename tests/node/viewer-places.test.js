@@ -4,7 +4,7 @@ import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { test } from "node:test";
 
-import { BROWSER, circle, drawn, go, intercept, lacks, press, region, shows, type, view, visit } from "./page.js";
+import { BROWSER, circle, circles, drawn, go, intercept, lacks, press, region, shows, type, view, visit } from "./page.js";
 import { commitAll, scratch, shop } from "./support.js";
 
 const many = (count, make) => Array.from({ length: count }, (_, at) => make(at)).join("");
@@ -64,9 +64,8 @@ test("the first screen names the project and groups loose files, and a double cl
   await drawn(page, "loose7.py");
   await press(page, "Close");
   await press(page, "Fit");
-  const closed = await page.locator("aside li", { hasText: /^part\d+\/\d+ files/ }).getByRole("link").allTextContents();
-  const places = [];
-  for (const name of closed) places.push([name, await circle(page, name)]);
+  await drawn(page, "part11/");
+  const places = Object.entries(await circles(page)).filter(([path]) => /^part\d+\/$/.test(path));
   const [name, [x, y]] = places.sort((a, b) => b[1][0] - a[1][0])[0];
   const before = await page.locator(".stage").boundingBox();
   await page.mouse.dblclick(x, y, { delay: 120 });

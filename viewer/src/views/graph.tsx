@@ -72,7 +72,9 @@ export function GraphView({ params, isShown }: Pick<Address, "params"> & { isSho
     if (!toFrame.current || scene.isBusy || !isShown) return;
     const { id, isOpen } = toFrame.current;
     const target = id ? bubbles.find((bubble) => bubble.id === id) : bubbles[0];
-    if (target && (isOpen === undefined || isOpen === target.children.length > 0)) stage.current?.frame(target);
+    // An effect of the first click can run after the second, when the node has not opened yet.
+    if (target && isOpen !== undefined && isOpen !== target.children.length > 0) return;
+    if (target) stage.current?.frame(target);
     if (target || isGone) toFrame.current = undefined;
   });
   useKeys(isShown, { stage: stage.current, root: bubbles[0], selected, select, toggle });
