@@ -34,7 +34,7 @@ jobs:
         with:
           python-version: "3.12"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo build --release --locked
+      - run: cargo build --release --locked --features temporal
       - name: Check that the tag is the version
         if: github.ref_type == 'tag'
         run: test "$(target/release/graphflow --version)" = "graphflow ${GITHUB_REF_NAME#v}"

@@ -5,12 +5,10 @@ use graphflow_scheduler::{Event, Lease, Milliseconds, Result, Run};
 
 use crate::journal::Journal;
 
-/// Temporal, not a lease, sees to a worker that dies.
-const NEVER: Milliseconds = 1 << 52;
-
 /// When the time alone will change the run.
 pub(crate) fn due(run: &Run) -> Option<Milliseconds> {
-    let expiries = run.leases().map(|(_, lease)| lease.expires).filter(|expires| *expires < NEVER);
+    let expiries =
+        run.leases().map(|(_, lease)| lease.expires).filter(|expires| *expires < Lease::NEVER);
     expiries.chain(run.due()).min()
 }
 
@@ -29,8 +27,12 @@ pub(crate) fn attempts(
         .map(|node| node.id.clone())
     {
         let token = format!("activity-{}", journal.last_number());
-        let lease =
-            Lease { token: token.clone(), agent: Dispatcher::NAME.to_owned(), expires: NEVER };
+        // Temporal sees to a worker that dies, and the node may have to wait for one.
+        let lease = Lease {
+            token: token.clone(),
+            agent: Dispatcher::NAME.to_owned(),
+            expires: Lease::NEVER,
+        };
         journal.apply(Event::Claimed { node: node.clone(), lease }, now)?;
         match journal.run.work(&node) {
             Ok(work) => claimed.push((token, work)),

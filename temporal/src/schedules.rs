@@ -12,13 +12,14 @@ use temporalio_client::tonic::Code;
 
 use crate::Engine;
 use crate::client::runtime;
-use crate::masking::masked_fields;
+use crate::masking::{mask_workflow, masked_fields};
 use crate::payload::CompressedPayload;
 use crate::workflow::{Flow, Start};
 
 impl Engine {
     /// Returns the id of Temporal's schedule.
-    pub fn schedule(&self, workflow: Workflow, input: Fields) -> Result<String> {
+    pub fn schedule(&self, mut workflow: Workflow, input: Fields) -> Result<String> {
+        mask_workflow(&mut workflow);
         let spec = match Schedule::parse(&workflow.schedule) {
             Ok(Schedule::After(length)) => {
                 ScheduleSpec::from_interval(Duration::from_millis(length))

@@ -123,7 +123,7 @@ fn on_any_failure_the_plain_answer_is_given() {
 fn planned(task: &str, reply: Act) -> (Value, Value) {
     let (project, provider) = (Project::shop(), Provider::doing(reply.clone()));
     project.write(".env", "A=1");
-    std::os::unix::fs::symlink("..", project.root.join("up")).unwrap();
+    crate::support::symlink("..", project.root.join("up")).unwrap();
     project.configure(json!({
         "providers": { "openai": provider.keys() },
         "tiers": { "smart": { "provider": "openai" } },

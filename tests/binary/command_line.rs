@@ -1,7 +1,6 @@
-use std::os::unix::fs::symlink;
 use std::process::Stdio;
 
-use crate::support::{Project, Ran, assert_has};
+use crate::support::{Project, Ran, assert_has, symlink};
 
 #[test]
 fn bad_input_gets_one_line_with_the_cause_and_the_fix() {

@@ -89,7 +89,7 @@ fn a_link_does_not_smuggle_a_store_out_of_the_root() {
     let project = Project::new(
         "//- graphflow.config.json\n{\"graphPolicy\": {\"graphStorePath\": \"up/x.db\"}}",
     );
-    std::os::unix::fs::symlink("..", project.root.join("up")).unwrap();
+    crate::support::symlink("..", project.root.join("up")).unwrap();
     assert_has(&project.run(&["index"]).stderr, "not trusted");
     assert!(!project.outside("x.db").exists());
 }
@@ -97,7 +97,7 @@ fn a_link_does_not_smuggle_a_store_out_of_the_root() {
 #[test]
 fn no_other_spelling_of_a_store_path_escapes_trust() {
     let project = Project::new("//- pkg/__init__.py");
-    std::os::unix::fs::symlink("../planted", project.root.join("x.db.lock")).unwrap();
+    crate::support::symlink("../planted", project.root.join("x.db.lock")).unwrap();
     for (policy, said) in [
         (r#"[[], [], [], 1048576, "../planted"]"#, "must be JSON objects"),
         (r#"{"graphStorePath": "pkg/__init__.py"}"#, "not trusted"),

@@ -149,6 +149,7 @@ fn a_lesson_follows_its_function_among_many_that_look_alike() {
     assert_eq!(about, ["many.py#get_7 gone", "many.py#load_users current"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_write_that_fails_leaves_the_file_and_one_that_succeeds_keeps_its_mode() {
     use std::os::unix::fs::PermissionsExt;

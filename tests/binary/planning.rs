@@ -291,8 +291,7 @@ fn drafts_are_grounded_ordered_and_checked() {
     plan(json!([step("a", "nothing")])).fails(1, "there is no step `nothing`");
     plan(json!([step("a", "a"), step("a", "a")])).fails(1, "the id `a` is taken");
     plan(json!([{ "task": "x", "depends": [] }])).fails(2, "unknown field `depends`");
-    #[cfg(unix)]
-    std::os::unix::fs::symlink(&project.home, project.root.join("link")).unwrap();
+    crate::support::symlink(&project.home, project.root.join("link")).unwrap();
     for path in ["../x.py", "/etc/passwd", ".git/hooks/pre-commit", "link/x.py"] {
         plan(json!([{ "task": "Write it", "writes": [path] }]))
             .fails(2, "not a path inside the project");

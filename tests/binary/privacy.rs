@@ -30,7 +30,7 @@ fn every_source_of_gits_excludes_counts() {
             let exclude = project.root.join(".git/info/exclude");
             project.write(&exclude, "");
             std::fs::remove_file(&exclude).unwrap();
-            std::os::unix::fs::symlink(project.outside("ignored"), exclude).unwrap();
+            crate::support::symlink(project.outside("ignored"), exclude).unwrap();
         },
         |project| {
             project.write(".git/info/exclude", "PRIVATE.PY\n");

@@ -1,8 +1,6 @@
 //! Which files are indexed, and what is said of the rest.
 
-use std::os::unix::fs::symlink;
-
-use crate::support::{Project, Ran, assert_has, assert_lacks, list, string};
+use crate::support::{Project, Ran, assert_has, assert_lacks, list, string, symlink};
 
 fn git_files(project: &Project, folder: &str) -> Vec<String> {
     let listed = project.git(&[

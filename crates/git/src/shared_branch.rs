@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use graphflow_error::{Context, Error, ErrorKind, Result, UsageError, ensure, error};
+use graphflow_monitor::notice;
 use graphflow_process::{Ending, Finished, Launch};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
@@ -13,6 +14,11 @@ const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 const TRAILER: &str = "GraphFlow-Step";
 /// The mark of a clone that is given over to one run after another.
 const CLONE_MARK: &str = "refs/worktree/graphflow/clone";
+
+/// Its reflog keeps what a reset of such a clone has thrown away.
+const DISCARDED: &str = "refs/worktree/graphflow/discarded";
+/// A push that fails is tried again after each.
+const PUSH_PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(5)];
 
 pub struct SharedBranch<'b> {
     root: &'b Path,
@@ -73,6 +79,10 @@ fn output(command: &str, done: Finished) -> Result<String> {
 
 fn git(root: &Path, args: &[&str]) -> Result<String> {
     output(args[0], launch(root, None, args, "")?)
+}
+
+fn refuse<T>(reason: String) -> Result<T> {
+    Err(Error::new(ErrorKind::Refused, Error::msg(reason)))
 }
 
 fn is_clean(root: &Path) -> Result<bool> {
@@ -159,9 +169,19 @@ impl<'b> SharedBranch<'b> {
             .collect())
     }
 
-    /// Throws away all that a clone holds beside `commit`, but for ignored files.
+    /// Makes a clone hold `commit`, and beside it only ignored files.
     pub fn reset_to(&self, commit: &str) -> Result<()> {
         check_disposable(self.root)?;
+        if let Ok(known) = self.marked() {
+            let tree = self.whole_tree()?.1;
+            if tree != self.tree_at(&known)? && !is_clean(self.root)? {
+                let saved = self.commit(&tree, &known, "Edits that were never published")?;
+                git(self.root, &["update-ref", "--create-reflog", DISCARDED, &saved])?;
+                notice(format!(
+                    "edits that no step published were put aside; see `git log -g {DISCARDED}`"
+                ));
+            }
+        }
         self.set_mark(commit)?;
         git(self.root, &["checkout", "--quiet", "--force", "--detach", &self.mark])?;
         git(self.root, &["clean", "--quiet", "--force", "-d"]).map(drop)
@@ -174,68 +194,128 @@ impl<'b> SharedBranch<'b> {
         if known == tip {
             return Ok(());
         }
-        let index = self.copy_index()?;
-        self.on_index(&index, &["add", "--all"], "")?;
-        let tree = self.on_index(&index, &["write-tree"], "")?;
+        let (index, tree) = self.whole_tree()?;
         let own = self.commit(&tree, &known, "Work in progress")?;
         let args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", &own, &tip];
         let merge = launch(self.root, None, &args, "")?;
         if matches!(merge.ending, Ending::Exited(status) if status.code() == Some(1)) {
             let paths = Vec::from_iter(merge.stdout.lines().skip(1)).join(", ");
-            let conflict = error!("the edits here conflict with another step's in {paths}");
-            return Err(Error::new(ErrorKind::Refused, conflict));
+            let remedy = match self.mark == CLONE_MARK {
+                true => String::new(),
+                false => format!(
+                    "; take the run's version with `git restore --source {}`, claim or renew the step, and edit it again",
+                    self.fetched_ref()
+                ),
+            };
+            return refuse(format!(
+                "the edits here conflict with another step's in {paths}{remedy}"
+            ));
         }
         let merged = output("merge-tree, which needs git 2.38", merge)?;
+        // Git would overwrite an ignored file without a word.
+        let top = self.root.join(git(self.root, &["rev-parse", "--show-cdup"])?);
+        let added = git(
+            self.root,
+            &["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", &tree, &merged],
+        )?;
+        if let Some(path) = added.split_terminator('\0').find(|path| top.join(path).is_file()) {
+            return refuse(format!(
+                "a step has made {path}, where an ignored file is; move that away"
+            ));
+        }
         self.on_index(&index, &["read-tree", "-m", "-u", &tree, &merged], "")?;
         self.set_mark(&tip)
     }
 
-    /// Commits the work tree's edits on top of the branch, and pushes them. With `paths`, only those.
-    pub fn publish(&self, step: &str, title: &str, paths: Option<&[String]>) -> Result<()> {
+    /// Those of `paths` that the run has changed since `base`, and that are as before again.
+    pub fn reverted(&self, base: &str, paths: &[String]) -> Result<Vec<String>> {
+        let changed_in = |tree: &str| {
+            let args = [
+                "diff-tree",
+                "-r",
+                "-z",
+                "--name-only",
+                "--relative",
+                "--end-of-options",
+                base,
+                tree,
+            ];
+            git(self.root, &args)
+        };
+        let (by_run, here) = (changed_in(&self.marked()?)?, changed_in(&self.whole_tree()?.1)?);
+        let has = |list: &str, path: &str| list.split('\0').any(|one| one == path);
+        Ok(paths.iter().filter(|path| has(&by_run, path) && !has(&here, path)).cloned().collect())
+    }
+
+    /// Commits the edits of a step that `writes` these files on top of the branch, and pushes them.
+    /// A checkout of the user's gives only those files, since its other edits are theirs.
+    pub fn publish(&self, step: &str, title: &str, writes: &[String]) -> Result<()> {
+        let mut pauses = PUSH_PAUSES.into_iter();
         loop {
-            let (known, tree) = (self.marked()?, self.tree_of(paths)?);
-            if tree == git(self.root, &["rev-parse", &format!("{known}^{{tree}}")])? {
+            let known = self.marked()?;
+            let tree = if self.mark == CLONE_MARK {
+                self.clone_tree(writes)
+            } else {
+                self.tree_with(writes)
+            }?;
+            if tree == self.tree_at(&known)? {
                 return Ok(());
             }
             let commit = self.commit(&tree, &known, &format!("{title}\n\n{TRAILER}: {step}\n"))?;
             let Err(refusal) = self.push(&commit) else { return self.set_mark(&commit) };
-            self.bring()?;
-            // Only a push that another has overtaken is worth a second try.
-            if self.marked()? == known {
-                return Err(refusal);
+            match self.bring() {
+                Err(conflict) if conflict.kind() == ErrorKind::Refused => return Err(conflict),
+                // Another push came first.
+                Ok(()) if self.marked()? != known => {}
+                _ => std::thread::sleep(pauses.next().ok_or(refusal)?),
             }
         }
     }
 
-    fn tree_of(&self, paths: Option<&[String]>) -> Result<String> {
-        let index = self.copy_index()?;
-        match paths {
-            None => _ = self.on_index(&index, &["add", "--all"], "")?,
-            Some(paths) => {
-                self.on_index(&index, &["read-tree", &self.mark], "")?;
-                for paths in paths.chunks(100) {
-                    let mut args = vec![
-                        "ls-files",
-                        "-z",
-                        "--modified",
-                        "--others",
-                        "--exclude-standard",
-                        "--",
-                    ];
-                    args.extend(paths.iter().map(String::as_str));
-                    let edited = self.on_index(&index, &args, "")?;
-                    self.on_index(
-                        &index,
-                        &["update-index", "--add", "--remove", "-z", "--stdin"],
-                        &edited,
-                    )?;
-                }
-            }
+    fn tree_at(&self, commit: &str) -> Result<String> {
+        git(self.root, &["rev-parse", &format!("{commit}^{{tree}}")])
+    }
+
+    /// All of the work tree. A file of the branch stays in it, even if git would now ignore it.
+    fn whole_tree(&self) -> Result<(ScratchIndex, String)> {
+        let index = self.scratch_index()?;
+        self.on_index(&index, &["add", "--all"], "")?;
+        let tree = self.on_index(&index, &["write-tree"], "")?;
+        Ok((index, tree))
+    }
+
+    fn clone_tree(&self, writes: &[String]) -> Result<String> {
+        let (index, tree) = self.whole_tree()?;
+        let listed = self.on_index(&index, &["ls-files", "-z"], "")?;
+        let is_left_out = |path: &&String| {
+            self.root.join(path).is_file() && !listed.split('\0').any(|one| one == *path)
+        };
+        match writes.iter().find(is_left_out) {
+            Some(path) => refuse(format!(
+                "{path} is ignored, or in a submodule, so it cannot leave this clone"
+            )),
+            None => Ok(tree),
+        }
+    }
+
+    fn tree_with(&self, paths: &[String]) -> Result<String> {
+        let index = self.scratch_index()?;
+        for paths in paths.chunks(100) {
+            let mut args =
+                vec!["ls-files", "-z", "--modified", "--others", "--exclude-standard", "--"];
+            args.extend(paths.iter().map(String::as_str));
+            let edited = self.on_index(&index, &args, "")?;
+            self.on_index(
+                &index,
+                &["update-index", "--add", "--remove", "-z", "--stdin"],
+                &edited,
+            )?;
         }
         self.on_index(&index, &["write-tree"], "")
     }
 
-    fn copy_index(&self) -> Result<ScratchIndex> {
+    /// It holds the marked commit.
+    fn scratch_index(&self) -> Result<ScratchIndex> {
         let real = self.root.join(git(self.root, &["rev-parse", "--git-path", "index"])?);
         let copy = || {
             let mut copy = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(self.root))?;
@@ -245,7 +325,8 @@ impl<'b> SharedBranch<'b> {
             copy.as_file().set_modified(original.metadata()?.modified()?)?;
             std::io::Result::Ok(ScratchIndex { file: copy.into_temp_path() })
         };
-        copy().context("cannot copy git's index")
+        let index = copy().context("cannot copy git's index")?;
+        self.on_index(&index, &["read-tree", "--reset", &self.mark], "").map(|_| index)
     }
 
     fn on_index(&self, index: &ScratchIndex, args: &[&str], input: &str) -> Result<String> {

@@ -8,17 +8,21 @@ use std::sync::mpsc::SyncSender;
 use std::time::Duration;
 
 use graphflow_store::Location;
+use notify::event::ModifyKind;
 use notify::{
-    Config, ErrorKind, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _,
+    Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode,
+    Watcher as _,
 };
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashSet;
 
 use crate::walk::INTERNAL;
 
-/// Only inotify has one queue for all its watches, in which a marker cannot overtake a write.
-/// Elsewhere one recursive watch reports changes, and every question lists the tree.
-const IS_ORDERED: bool = cfg!(target_os = "linux");
+/// inotify watches one folder at a time. Elsewhere, one watch covers the tree.
+const IS_BY_FOLDER: bool = cfg!(target_os = "linux");
+/// Whether events come in order, so that a marker cannot overtake a write. FSEvents makes no such
+/// promise, so on macOS it only starts updates, and every question checks the tree.
+const KEEPS_ORDER: bool = cfg!(any(target_os = "linux", windows));
 /// With more paths than this, listing the tree is quicker.
 const MAX_TOUCHED: usize = 4_096;
 /// How the name of any watcher's marker starts.
@@ -29,6 +33,8 @@ pub(crate) struct Watcher {
     system: RecommendedWatcher,
     folders: BTreeSet<PathBuf>,
     markers: PathBuf,
+    /// Whether a marker takes the same queue as every write.
+    is_ordered: bool,
     inbox: Arc<Inbox>,
 }
 
@@ -82,14 +88,18 @@ impl Watcher {
         let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
         let config = Config::default().with_follow_symlinks(false).with_event_kinds(kinds);
         let mut system = RecommendedWatcher::new(handler, config)?;
-        if IS_ORDERED {
+        let is_ordered =
+            IS_BY_FOLDER || (KEEPS_ORDER && markers.starts_with(root) && !is_shared(root));
+        if is_ordered {
             std::fs::create_dir(&markers)
                 .or_else(|error| if markers.is_dir() { Ok(()) } else { Err(error) })?;
+        }
+        if IS_BY_FOLDER {
             system.watch(&markers, RecursiveMode::NonRecursive)?;
         } else {
             system.watch(root, RecursiveMode::Recursive)?;
         }
-        Ok(Watcher { system, folders: BTreeSet::new(), markers, inbox })
+        Ok(Watcher { system, folders: BTreeSet::new(), markers, is_ordered, inbox })
     }
 
     pub fn folder_count(&self) -> usize {
@@ -98,7 +108,11 @@ impl Watcher {
 
     /// To be called before `folder` is listed, so that no write falls between the two.
     pub fn add(&mut self, folder: &Path) -> notify::Result<()> {
-        if !IS_ORDERED || self.folders.contains(folder) {
+        if self.folders.contains(folder) {
+            return Ok(());
+        }
+        if !IS_BY_FOLDER {
+            self.folders.insert(folder.to_owned());
             return Ok(());
         }
         if is_shared(folder) {
@@ -116,13 +130,15 @@ impl Watcher {
 
     pub fn retain(&mut self, is_kept: impl Fn(&Path) -> bool) {
         for folder in self.folders.extract_if(.., |folder| !is_kept(folder)) {
-            _ = self.system.unwatch(&folder);
+            if IS_BY_FOLDER {
+                _ = self.system.unwatch(&folder);
+            }
         }
     }
 
     /// Takes what was touched before this call, by sending a marker through the same queue.
     pub fn take(&mut self) -> Touched {
-        if !IS_ORDERED {
+        if !self.is_ordered {
             *self.inbox.events.lock() = Events::default();
             return Touched::Anything;
         }
@@ -137,8 +153,17 @@ impl Watcher {
         if waited.timed_out() || events.is_lost {
             return Touched::Lost;
         }
-        let touched = std::mem::take(&mut events.touched);
+        let mut touched = std::mem::take(&mut events.touched);
         drop(events);
+        if !IS_BY_FOLDER {
+            if touched.iter().any(|path| self.may_be_alias(path)) {
+                return Touched::Anything;
+            }
+            touched.retain(|path| {
+                self.folders.contains(path)
+                    || path.parent().is_some_and(|parent| self.folders.contains(parent))
+            });
+        }
         // A watch goes with its folder, and says nothing of another that takes its place.
         let folders: FxHashSet<&Path> =
             touched.iter().filter(|path| self.folders.contains(*path)).map(AsRef::as_ref).collect();
@@ -147,6 +172,16 @@ impl Watcher {
         }
         self.retain(|folder| !folder.ancestors().any(|outer| folders.contains(outer)));
         Touched::Anything
+    }
+
+    /// Windows names a file as the writer did, which may be in other case or by its 8.3 name. Of a
+    /// path that is gone, nobody can tell.
+    fn may_be_alias(&self, path: &Path) -> bool {
+        let Some(existing) = path.ancestors().find(|one| one.symlink_metadata().is_ok()) else {
+            return true;
+        };
+        !dunce::canonicalize(existing).is_ok_and(|real| real == existing)
+            || (existing != path && self.folders.contains(existing))
     }
 }
 
@@ -169,6 +204,11 @@ impl Inbox {
                         events.awaited_marker.take_if(|awaited| *awaited == path);
                     } else if path == markers {
                         events.is_lost |= event.kind.is_remove();
+                    } else if cfg!(windows)
+                        && event.kind == EventKind::Modify(ModifyKind::Any)
+                        && path.is_dir()
+                    {
+                        // A folder's own time changes with each file that it gains or loses.
                     } else if !is_own(&path) {
                         is_change = true;
                         events.is_lost |= events.touched.len() >= MAX_TOUCHED;
@@ -202,9 +242,12 @@ pub(crate) fn is_shared(folder: &Path) -> bool {
     rustix::fs::statfs(folder).is_ok_and(|system| !LOCAL.contains(&(system.f_type as u32)))
 }
 
+/// A network drive, and WSL's files as Windows sees them, have UNC paths.
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn is_shared(_: &Path) -> bool {
-    false
+pub(crate) fn is_shared(folder: &Path) -> bool {
+    use std::path::{Component, Prefix};
+    let Some(Component::Prefix(first)) = folder.components().next() else { return false };
+    matches!(first.kind(), Prefix::UNC(..) | Prefix::VerbatimUNC(..))
 }
 
 /// The cause, and the cure where there is one.

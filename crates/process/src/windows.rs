@@ -4,7 +4,7 @@ use std::os::windows::io::AsRawHandle;
 use std::path::Path;
 use std::process::{Child, Command};
 
-use graphflow_error::Result;
+use graphflow_error::{Error, Result};
 use win32job::{ExtendedLimitInfo, Job};
 
 /// The system kills a job's processes when its handle closes, however GraphFlow ends.
@@ -19,7 +19,8 @@ pub(crate) fn command(program: &str, folder: &Path) -> Command {
 }
 
 pub(crate) fn spawn(command: &mut Command) -> Result<(Child, Guard)> {
-    let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+    let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())
+        .map_err(Error::other)?;
     let child = command.spawn()?;
     // It fails for a program that has ended already.
     _ = job.assign_process(child.as_raw_handle() as isize);

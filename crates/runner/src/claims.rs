@@ -138,8 +138,11 @@ impl Runs {
         token: &str,
         monitor: &dyn Monitor,
     ) -> Result<Claim> {
+        if run.state().is_over() {
+            self.bring_all_edits(memory, id, run)?;
+        }
         Claim::of(id, run, token, |task| {
-            self.bring_edits(id, run)?;
+            self.bring_edits_for(id, run, &task.node.writes)?;
             self.describe_task(memory, id, run, task, monitor)
         })
     }

@@ -1,13 +1,16 @@
 //! Runs whose workers each have a clone. Their edits meet on a branch, and each is checked against
 //! the same files as if all had one checkout.
 
+use std::fs::File;
+
 use graphflow_error::{Result, UsageError, bail, ensure};
 use graphflow_git::SharedBranch;
-use graphflow_monitor::Monitor;
+use graphflow_monitor::{Monitor, notice};
 use graphflow_plan::Step;
 use graphflow_planner::Outline;
 use graphflow_scheduler::{Assignment, Kind, Run};
 use graphflow_state::{Memory, is_remote_run};
+use graphflow_text::content_hash;
 use serde::{Deserialize, Serialize};
 
 use crate::{RunOptions, Runs, storage};
@@ -36,13 +39,21 @@ impl Runs {
         Ok(Some(Exchange { base: self.branch(id, remote).create()?, remote: remote.to_owned() }))
     }
 
-    /// Refuses a worker's clone that holds work of the user's.
-    pub fn check_clone(&self) -> Result<()> {
-        graphflow_git::check_disposable(self.host.root())
+    /// Refuses a clone that holds work of the user's, or has a worker. It is this one's while the file is open.
+    pub fn occupy_clone(&self) -> Result<File> {
+        let root = self.host.root();
+        let name = format!("clone-{:x}", content_hash(root.as_os_str().as_encoded_bytes()));
+        let lock = self.host.lock_file(&name, "worker")?;
+        ensure!(
+            lock.try_lock().is_ok(),
+            "{} has a worker already; give each its own clone",
+            root.display()
+        );
+        graphflow_git::check_disposable(root).map(|()| lock)
     }
 
     /// Whether edits can be exchanged here, or need not be.
-    pub(crate) fn takes_part(&self, id: &str, run: &Run) -> bool {
+    fn takes_part(&self, id: &str, run: &Run) -> bool {
         RunOptions::of(run).exchange.is_none_or(|one| self.branch(id, &one.remote).is_joined())
     }
 
@@ -72,16 +83,54 @@ impl Runs {
         self.with_branch(id, RunOptions::of(run).exchange.as_ref(), |branch| branch.bring())
     }
 
-    /// A checkout of the user's gives only the step's `paths`, since its other edits are theirs.
+    /// Before a step is handed to an agent here.
+    pub(crate) fn bring_edits_for(&self, id: &str, run: &Run, writes: &[String]) -> Result<()> {
+        let Some(exchange) = RunOptions::of(run).exchange else { return Ok(()) };
+        self.with_branch(id, Some(&exchange), |branch| {
+            branch.bring()?;
+            let reverted = branch.reverted(&exchange.base, writes)?.join(", ");
+            ensure!(
+                reverted.is_empty(),
+                "the run's earlier edits are gone from {reverted}; put them back, as with `git stash pop`"
+            );
+            Ok(())
+        })
+    }
+
+    /// For a run that has come to rest.
+    pub(crate) fn bring_all_edits(&self, memory: &Memory, id: &str, run: &Run) -> Result<()> {
+        if RunOptions::of(run).exchange.is_some() && self.takes_part(id, run) {
+            self.bring_edits(id, run)?;
+            memory.keep_baselines(id, &[(storage::brought_key(run), true)])?;
+        }
+        Ok(())
+    }
+
+    /// Says so if a run has ended while no command here was waiting for it.
+    pub(crate) fn mention_missing_edits(&self, memory: &Memory, id: &str, run: &Run) -> Result<()> {
+        if run.state().is_over()
+            && RunOptions::of(run).exchange.is_some()
+            && !self.host.settings().is_disposable
+            && !storage::has(memory, id, &storage::brought_key(run))?
+        {
+            notice(match self.takes_part(id, run) {
+                true => format!(
+                    "this checkout may lack the run's edits; `graphflow runs resume {id}` brings them"
+                ),
+                false => format!("the run's edits are on the branch graphflow/{id}"),
+            });
+        }
+        Ok(())
+    }
+
     pub(crate) fn publish_edits(
         &self,
         id: &str,
         exchange: Option<&Exchange>,
         (step, title): (&str, &str),
-        paths: &[String],
+        writes: &[String],
     ) -> Result<()> {
-        let paths = (!self.host.settings().is_disposable).then_some(paths);
-        self.with_branch(id, exchange, |branch| branch.publish(step, title, paths))
+        self.with_branch(id, exchange, |branch| branch.publish(step, title, writes))
     }
 
     /// Gives a worker the run's files as they are now, and the baselines that `task` is checked against.

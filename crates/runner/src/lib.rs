@@ -290,6 +290,9 @@ impl Runs {
     }
 
     pub fn run_status(&self, id: &str) -> Result<RunStatus> {
-        Ok(RunStatus::of(id, &self.memory_of(id)?.run(id)?))
+        let memory = self.memory_of(id)?;
+        let run = memory.run(id)?;
+        self.mention_missing_edits(&memory, id, &run)?;
+        Ok(RunStatus::of(id, &run))
     }
 }

@@ -139,10 +139,13 @@ impl Runs {
                     }
                 }
             }
-            ensure!(!observer.is_cancelled(), "interrupted; {id} goes on without this command");
+            ensure!(
+                !observer.is_cancelled(),
+                "interrupted; {id} goes on, and `graphflow runs resume {id}` waits for it again"
+            );
             std::thread::sleep(pause);
             pause = SLOWEST_POLL.min(pause * 3 / 2);
         }
-        if self.takes_part(id, &log.run) { self.bring_edits(id, &log.run) } else { Ok(()) }
+        self.bring_all_edits(memory, id, &log.run)
     }
 }

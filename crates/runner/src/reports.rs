@@ -208,11 +208,12 @@ impl Runs {
         let step = Step::of(run.node(&node)?.0);
         let seen = memory.observe(id, &node, |seen| work.note(seen))?;
         let exchange = RunOptions::of(&run).exchange;
-        let (title, paths) = (
-            without_secrets(&step.title(), MAX_TITLE_CHARS),
-            [&step.writes[..], &seen.changed].concat(),
-        );
-        self.publish_edits(id, exchange.as_ref(), (&node, &title), &paths)?;
+        let title = without_secrets(&step.title(), MAX_TITLE_CHARS);
+        match self.publish_edits(id, exchange.as_ref(), (&node, &title), &step.writes) {
+            // A conflict must not keep an agent from giving up.
+            Err(error) if !report.success && error.kind() == ErrorKind::Refused => {}
+            published => published?,
+        }
         let seen = exchange.map(|_| seen);
         // Reports take turns, so that the last of several sees the others done and runs their tests.
         let turn = self.host.lock_file(id, "report")?;
@@ -247,7 +248,13 @@ impl Runs {
                 verified = verifier.close(&run, step, &mut findings)?;
             }
         }
-        let Findings { mut problems, warnings, dismissed, .. } = findings;
+        let Findings { mut problems, mut warnings, dismissed, .. } = findings;
+        if let Some(seen) = seen.filter(|_| !self.host.settings().is_disposable) {
+            let kept = seen.changed.iter().filter(|path| !step.writes.contains(path));
+            warnings.extend(
+                kept.map(|path| format!("{path} is not in `writes`, so the workers do not get it")),
+            );
+        }
         if report.keeps_lease
             && !problems.is_empty()
             && run.leases().any(|(own, lease)| own.id == *node && lease.token == *token)
@@ -302,6 +309,9 @@ impl Runs {
             Some(_) => passes,
         };
         let state = log.run.state();
+        if state.is_over() && seen.is_some() && is_done {
+            self.bring_all_edits(memory, id, &log.run)?;
+        }
         Ok(Some(Verdict {
             accepted: problems.is_empty(),
             problems,

@@ -2,6 +2,7 @@
 
 use graphflow_error::{Result, ensure};
 use graphflow_plan::Step;
+use graphflow_scheduler::Run;
 use graphflow_state::{Error, Memory, is_remote_run};
 use serde::de::IgnoredAny;
 
@@ -13,6 +14,10 @@ pub(crate) const JOINED_KEY: &str = "joined";
 
 pub(crate) fn has(memory: &Memory, run: &str, key: &str) -> Result<bool> {
     Ok(memory.baseline::<IgnoredAny>(run, key)?.is_some())
+}
+
+pub(crate) fn brought_key(run: &Run) -> String {
+    format!("edits brought after {} nodes", run.counts().0)
 }
 
 pub(crate) fn prior_uses_key(path: &str) -> String {

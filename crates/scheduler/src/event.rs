@@ -116,6 +116,11 @@ pub struct Lease {
     pub expires: Milliseconds,
 }
 
+impl Lease {
+    /// The expiry of a lease whose holder keeps the node's time-out itself, from when it begins.
+    pub const NEVER: Milliseconds = 1 << 52;
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Usage {

@@ -38,7 +38,7 @@ pub fn files(fixture: &str) -> Vec<(String, String)> {
 impl Project {
     pub fn new(fixture: &str) -> Project {
         let scratch = tempfile::tempdir().unwrap();
-        let base = scratch.path().canonicalize().unwrap();
+        let base = dunce::canonicalize(scratch.path()).unwrap();
         let project = Project {
             #[cfg(feature = "temporal")]
             engine: temporal::Engine::of_this_test(),
@@ -102,6 +102,11 @@ impl Project {
     pub fn program(&self, name: &str) -> Command {
         let mut command = Command::new(name);
         command.env_clear().env("HOME", &self.home).env("PATH", std::env::var_os("PATH").unwrap());
+        if cfg!(windows) {
+            let kept = ["SYSTEMROOT", "TEMP", "PATHEXT", "WINEPREFIX", "WINEDEBUG"];
+            command.envs(kept.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+            command.env("USERPROFILE", &self.home);
+        }
         command.current_dir(&self.root);
         command
     }
@@ -300,6 +305,17 @@ pub fn assert_has(text: &str, part: &str) {
 #[track_caller]
 pub fn assert_lacks(text: &str, part: &str) {
     assert!(!text.contains(part), "{part:?} in:\n{text}");
+}
+
+#[cfg(unix)]
+pub use std::os::unix::fs::symlink;
+
+#[cfg(windows)]
+pub fn symlink(target: impl AsRef<Path>, link: impl AsRef<Path>) -> std::io::Result<()> {
+    match link.as_ref().with_file_name(target.as_ref()).is_dir() {
+        true => std::os::windows::fs::symlink_dir(target, link),
+        false => std::os::windows::fs::symlink_file(target, link),
+    }
 }
 
 /// Waits for background work.

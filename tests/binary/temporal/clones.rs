@@ -129,10 +129,11 @@ nodes:
     );
     let id = &string(&cluster.json(&cluster.through_git(&["--workflow", "../w.yaml"]))["runId"]);
     assert_eq!(project.read("made.txt"), "made\n");
-    project.write("private.txt", "mine");
     let lease = &string(&cluster.json(&["runs", "claim", id])["lease"]);
+    project.write("private.txt", "mine");
     project.write("shop/tax.py", project.read("shop/tax.py") + "# fixed\n");
-    cluster.json(&["runs", "report", id, "fix", "--lease", lease, "--ok"]);
+    let verdict = cluster.json(&["runs", "report", id, "fix", "--lease", lease, "--ok"]);
+    assert_has(&verdict["warnings"].to_string(), "private.txt is not in `writes`");
     let output = string(&cluster.json(&["runs", "status", id])["output"]);
     assert!(output.starts_with("# fixed\n") && output.contains("made.txt"), "{output}");
     assert_lacks(&output, "private.txt");
@@ -182,4 +183,55 @@ fn nobody_loses_work_to_a_clone_or_strands_it_there() {
     let stuck = cluster.json(&[&["run", "--engine", "temporal"], &task[..]].concat());
     assert_eq!(stuck["state"], "paused");
     assert_has(&stuck["warnings"].to_string(), "needs `--remote`");
+    refuses(&["--root", "../a", "worker", "--clone"], 1, "has a worker already");
+}
+
+#[test]
+fn a_reset_keeps_what_it_discards_and_an_ignored_file_is_never_replaced_or_left_behind() {
+    let cluster = Cluster::new(Project::new("//- .gitignore\n*.log")).with_remote();
+    let (project, _worker) = (&cluster.project, cluster.clone_worker("a"));
+    let flow = |nodes: Value| {
+        project.write("../w.json", json!({ "nodes": nodes }).to_string());
+        Ran::of(&mut cluster.graphflow(&cluster.through_git(&["--workflow", "../w.json"])))
+    };
+    let write =
+        json!({ "id": "log", "prompt": "Log", "writes": ["out.log"], "executor": "touch out.log" });
+    assert_has(&flow(json!([write])).stdout, "out.log is ignored");
+
+    project.write("../a/draft.txt", "typed in the clone");
+    project.write(".git/info/exclude", "notes.md");
+    project.write("notes.md", "mine");
+    flow(json!([{ "id": "note", "kind": "tool", "shell": "echo theirs > notes.md" }]))
+        .stops_with("where an ignored file is");
+    assert_eq!(project.read("notes.md"), "mine");
+    let saved = project.git(&["-C", "../a", "show", "refs/worktree/graphflow/discarded:draft.txt"]);
+    assert_eq!(saved, "typed in the clone");
+
+    let id = &string(&cluster.json(&["runs", "list"])["runs"][0]["runId"]);
+    let status = || Ran::of(&mut cluster.graphflow(&["runs", "status", id])).stderr;
+    assert_has(&status(), "may lack the run's edits");
+    std::fs::remove_file(project.root.join("notes.md")).unwrap();
+    cluster.json(&["runs", "resume", id]);
+    assert_eq!((project.read("notes.md").as_str(), status().as_str()), ("theirs\n", ""));
+}
+
+#[test]
+fn a_wait_for_the_clone_is_no_time_out_and_a_stash_undoes_no_step() {
+    let cluster = Cluster::new(Project::new("//- list.txt\nfirst")).with_remote();
+    let (project, _worker) = (&cluster.project, cluster.clone_worker("a"));
+    project.write(
+        "../w.yaml",
+        "
+nodes:
+- {id: slow, kind: tool, shell: 'sleep 4; echo second >> list.txt', priority: 1}
+- {id: quick, kind: tool, command: ['true'], timeout: 3s}
+- {id: more, prompt: Add a line, writes: [list.txt], dependsOn: [slow, quick]}
+",
+    );
+    let run = cluster.json(&cluster.through_git(&["--workflow", "../w.yaml"]));
+    let id = &string(&run["runId"]);
+    project.git(&["stash", "--quiet"]);
+    Ran::of(&mut cluster.graphflow(&["runs", "claim", id])).fails(1, "gone from list.txt");
+    project.git(&["stash", "pop", "--quiet"]);
+    assert_eq!(cluster.json(&["runs", "claim", id])["step"]["id"], "more");
 }

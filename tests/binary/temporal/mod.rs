@@ -308,3 +308,20 @@ fn a_worktree_and_a_terminated_run_keep_one_copy_of_the_log() {
     cluster.json(&["runs", "delete", id]);
     assert_eq!(cluster.json(&["runs", "list"])["runs"], json!([]));
 }
+
+#[test]
+fn a_tasks_secret_stays_out_of_the_log() {
+    let cluster = Cluster::new(Project::shop());
+    let (secret, _worker) = (format!("ghp_{}", "aB3dE5gH7".repeat(4)), cluster.worker());
+    let task = format!("Fix `tax_for`, which fails with the token {secret}");
+    let id = &string(&cluster.json(&["run", &task, "--engine", "temporal"])["runId"]);
+    cluster.json(&["runs", "add", id, &task]);
+    // This file is a copy of what Temporal has.
+
+    let memory =
+        rusqlite::Connection::open(cluster.project.root.join(".graphflow/memory.db")).unwrap();
+    let sql = "SELECT group_concat(event) FROM events";
+    let events: String = memory.query_row(sql, [], |row| row.get(0)).unwrap();
+    assert_has(&events, "with the token REDACTED");
+    assert_lacks(&events, &secret);
+}

@@ -25,9 +25,7 @@ impl Invocation {
             ..self.settings()
         };
         let runs = self.workspace()?.with_settings(settings).stay_resident().runs();
-        if is_clone {
-            runs.check_clone()?;
-        }
+        let _lock = is_clone.then(|| runs.occupy_clone()).transpose()?;
         engine.work(runs, Box::new(Bar::new()))
     }
 

@@ -121,11 +121,10 @@ impl Run {
     pub(super) fn begin(&mut self, at: At, phase: Phase) {
         let now = self.facts.now;
         self.progress_mut(at).started.get_or_insert(now);
-        self.set_phase(
-            at,
-            phase,
-            self.instance(at).timeout.as_ref().map(|limit| now + limit.milliseconds()),
-        );
+        let is_timed =
+            !matches!(phase, Phase::Claimed(crate::Lease { expires: crate::Lease::NEVER, .. }));
+        let limit = self.instance(at).timeout.as_ref().filter(|_| is_timed);
+        self.set_phase(at, phase, limit.map(|limit| now + limit.milliseconds()));
     }
 
     pub(super) fn queue_again(&mut self, at: At, not_before: Option<Milliseconds>) {
