@@ -46,6 +46,7 @@ fn a_question_shows_the_present_body_at_its_present_line() {
     assert_lacks(&pack, "OTHER");
 }
 
+#[cfg(unix)]
 #[test]
 fn an_edit_that_keeps_the_size_and_the_time_is_seen() {
     let project = Project::new("//- a.py\ndef alpha(): pass");

@@ -1,5 +1,8 @@
 //! Drives the built binary. These are one test program, because each would link for seconds.
 
+// Some helpers and imports serve only the tests that need Linux.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
+
 #[cfg(feature = "chat-models")]
 mod advice;
 mod applying;
@@ -67,5 +70,6 @@ mod temporal;
 mod vectors;
 mod walking;
 mod watching;
+mod windows;
 mod workflow_files;
 mod workflows;

@@ -161,7 +161,7 @@ fn an_older_entry_keeps_its_variables_and_comes_back() {
         ["graphflow"];
     assert_eq!(
         *entry,
-        json!({ "command": BINARY, "args": ["mcp", "--root", "${workspaceFolder}"], "env": { "A": "1" } })
+        json!({ "command": dunce::canonicalize(BINARY).unwrap(), "args": ["mcp", "--root", "${workspaceFolder}"], "env": { "A": "1" } })
     );
     assert_has(&project.read(".codex/config.toml"), "# old\nargs = [\"mcp\"]\nenv");
     project.text(&["uninstall", "cursor", "codex", "--yes"]);

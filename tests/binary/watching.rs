@@ -168,6 +168,8 @@ fn index_watch_makes_one_update_of_a_burst() {
     );
 }
 
+/// Windows renames no folder that a process works in.
+#[cfg(unix)]
 #[test]
 fn a_root_that_is_gone_is_not_made_again() {
     let project = Project::shop();

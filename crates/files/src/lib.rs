@@ -12,7 +12,14 @@ pub fn resolve(root: &Path, path: &Path) -> Option<PathBuf> {
     let existing = joined.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
     let rest =
         joined.strip_prefix(existing).ok().filter(|rest| rest.iter().all(|part| part != ".."))?;
-    Some(dunce::canonicalize(existing).ok()?.iter().chain(rest).collect())
+    let mut real = dunce::canonicalize(existing).ok()?;
+    // On Windows a long path keeps its `\\?\`, and would not seem to be inside a root that has none.
+    if cfg!(windows)
+        && let Ok(inside) = real.strip_prefix(root.canonicalize().ok()?)
+    {
+        real = dunce::canonicalize(root).ok()?.join(inside);
+    }
+    Some(real.iter().chain(rest).collect())
 }
 
 /// Replaces or creates the file. It keeps its mode and owner, and a link to it stays a link.

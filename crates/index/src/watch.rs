@@ -98,6 +98,11 @@ impl Watcher {
             system.watch(&markers, RecursiveMode::NonRecursive)?;
         } else {
             system.watch(root, RecursiveMode::Recursive)?;
+            // Wine watches only the folders that are opened, from the top down.
+            let inner = Vec::from_iter(
+                markers.ancestors().take_while(|folder| is_ordered && *folder != root),
+            );
+            inner.into_iter().rev().try_for_each(|folder| folder.read_dir().map(drop))?;
         }
         Ok(Watcher { system, folders: BTreeSet::new(), markers, is_ordered, inbox })
     }

@@ -49,5 +49,5 @@ export function useScene(node: string | undefined, layer: Layer, isShown: boolea
     setReveal(undefined);
   }, [nodes, node, isShown]);
   const setOpen = (id: string, isOpen: boolean): void => setAll((all) => [...(all ?? []).filter((other) => other !== id), ...(isOpen ? [id] : [])]);
-  return { scene, isGone: node !== undefined && reveal === node && isThere === false, setOpen };
+  return { scene: open ? scene : { ...scene, isBusy: true }, isGone: node !== undefined && reveal === node && isThere === false, setOpen };
 }
