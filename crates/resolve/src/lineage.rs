@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use graphflow_graph::{Family, FileId, SymbolKind};
+use graphflow_graph::{Family, FileId, RelPath, SymbolKind};
 use graphflow_syntax::facts::{ScopeId, extension_binding};
 
 use crate::keys::Topic;
@@ -163,7 +163,16 @@ impl<'p> Resolver<'p> {
         let (mut names, mut found, mut next) = (vec![self.name_of(def)], Vec::new(), 0);
         while let Some(&name) = names.get(next) {
             next += 1;
-            found.extend(self.extensions_named(name, def.file == PRELUDE));
+            let mut files = self.extension_files(name);
+            // Go declares a type's methods in its own package, and many packages have a `Server`.
+            if self.family == Family::Go {
+                let folder = RelPath::new(self.path(def.file)).folder();
+                files.retain(|&file| RelPath::new(self.path(file)).folder() == folder);
+            }
+            if def.file == PRELUDE {
+                files.insert(0, PRELUDE);
+            }
+            found.extend(self.extensions_in(files, name));
             if self.semantics.extends_outside_types && self.family != Family::C {
                 for alias in self.aliases_of(name) {
                     names.extend((!names.contains(&alias)).then_some(alias));
@@ -178,14 +187,22 @@ impl<'p> Resolver<'p> {
     }
 
     /// The extensions of any type called `name`, each with its target.
-    pub fn extensions_named(&mut self, name: &str, in_prelude_too: bool) -> Vec<(DefRef, Ty<'p>)> {
-        let binding = extension_binding(name);
-        let mut files = self.publishers(Topic::Extension, name);
+    pub fn extensions_named(&mut self, name: &str) -> Vec<(DefRef, Ty<'p>)> {
+        let files = self.extension_files(name);
+        self.extensions_in(files, name)
+    }
+
+    fn extension_files(&mut self, name: &str) -> Vec<FileId> {
+        let files = self.publishers(Topic::Extension, name);
         if self.semantics.extends_outside_types {
-            files = self.within_reach(self.file, files);
+            self.within_reach(self.file, files)
+        } else {
+            files
         }
-        let files = in_prelude_too.then_some(PRELUDE).into_iter().chain(files);
-        let mut found = Vec::new();
+    }
+
+    fn extensions_in(&mut self, files: Vec<FileId>, name: &str) -> Vec<(DefRef, Ty<'p>)> {
+        let (binding, mut found) = (extension_binding(name), Vec::new());
         for file in files {
             for binding in self.bindings(file, ScopeId::FILE, &binding) {
                 if let Ty::Named(extension, _) =

@@ -175,7 +175,7 @@ impl<'p> Resolver<'p> {
         let root =
             (self.family == Family::C && !types.contains(&"NSObject")).then_some(&"NSObject");
         for &ty in types.iter().chain(root) {
-            for (extension, target) in self.extensions_named(ty, false) {
+            for (extension, target) in self.extensions_named(ty) {
                 if let (Ty::Foreign(_), Some(body)) = (target, self.def(extension).body) {
                     let found = self.bound(extension.file, body, name, want);
                     all.extend(found.alternatives().iter().filter(|one| one.is_known()).cloned());

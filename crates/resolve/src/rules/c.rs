@@ -159,7 +159,7 @@ fn namesakes(r: &mut Resolver, declaration: DefRef) -> Vec<DefRef> {
     // `void Owner::name() {}`
     let Some(owner) = r.parent_of(declaration) else { return found };
     let owner_name = r.name_of(owner).rsplit("::").next().unwrap_or_default();
-    for (extension, target) in r.extensions_named(owner_name, false) {
+    for (extension, target) in r.extensions_named(owner_name) {
         let is_for_owner = match target {
             Ty::Instance(class, _) => class == owner,
             Ty::Package(namespace, _) => Some(&*namespace) == package,
