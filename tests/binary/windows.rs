@@ -31,12 +31,22 @@ fn a_path_can_have_backslashes_and_a_drive_in_either_case() {
     );
 }
 
-#[test]
-fn a_file_beyond_260_characters_is_indexed_and_edited() {
-    let project = Project::new("");
-    let path = format!("{}deep.py", "a_folder_with_a_long_name/".repeat(12));
+fn deep_project() -> (Project, String) {
+    let (project, path) = (Project::new(""), format!("{}deep.py", "a_long_name/".repeat(25)));
     project.write(&path, "def old_name(): pass\r\nold_name()\r\n");
-    assert_eq!(project.best_symbol("old_name"), format!("{path}:1-1 old_name"));
+    (project, path)
+}
+
+#[test]
+fn a_file_beyond_260_characters_is_quoted() {
+    let (project, path) = deep_project();
+    let pack = project.text(&["context", "preview", "old_name"]);
+    assert_has(&pack, &format!("## {path}#old_name (1-1)\ndef old_name(): pass"));
+}
+
+#[test]
+fn a_file_beyond_260_characters_is_edited() {
+    let (project, path) = deep_project();
     project.text(&["apply", "rename old_name to new_name"]);
     assert_eq!(project.read(&path), "def new_name(): pass\r\nnew_name()\r\n");
 }
