@@ -52,11 +52,6 @@ impl Runs {
         graphflow_git::check_disposable(root).map(|()| lock)
     }
 
-    /// Whether edits can be exchanged here, or need not be.
-    fn takes_part(&self, id: &str, run: &Run) -> bool {
-        RunOptions::of(run).exchange.is_none_or(|one| self.branch(id, &one.remote).is_joined())
-    }
-
     pub(crate) fn leave_exchange(&self, id: &str, run: &Run) -> Result<()> {
         RunOptions::of(run).exchange.map_or(Ok(()), |one| self.branch(id, &one.remote).leave())
     }
@@ -99,8 +94,10 @@ impl Runs {
 
     /// For a run that has come to rest.
     pub(crate) fn bring_all_edits(&self, memory: &Memory, id: &str, run: &Run) -> Result<()> {
-        if RunOptions::of(run).exchange.is_some() && self.takes_part(id, run) {
-            self.bring_edits(id, run)?;
+        if let Some(exchange) = RunOptions::of(run).exchange
+            && self.branch(id, &exchange.remote).is_joined()
+        {
+            self.with_branch(id, Some(&exchange), |branch| branch.bring())?;
             memory.keep_baselines(id, &[(storage::brought_key(run), true)])?;
         }
         Ok(())
@@ -109,11 +106,11 @@ impl Runs {
     /// Says so if a run has ended while no command here was waiting for it.
     pub(crate) fn mention_missing_edits(&self, memory: &Memory, id: &str, run: &Run) -> Result<()> {
         if run.state().is_over()
-            && RunOptions::of(run).exchange.is_some()
+            && let Some(exchange) = RunOptions::of(run).exchange
             && !self.host.settings().is_disposable
             && !storage::has(memory, id, &storage::brought_key(run))?
         {
-            notice(match self.takes_part(id, run) {
+            notice(match self.branch(id, &exchange.remote).is_joined() {
                 true => format!(
                     "this checkout may lack the run's edits; `graphflow runs resume {id}` brings them"
                 ),

@@ -68,7 +68,7 @@ pub(crate) fn starts_programs(run: &Run) -> bool {
 }
 
 impl Executor {
-    /// The edit that gives it the run's tasks.
+    /// The event that gives it the run's tasks.
     fn taking_over(&self, run: &Run) -> Event {
         let metadata = json!(RunOptions { executor: Some(self.clone()), ..RunOptions::of(run) });
         Event::Edited {

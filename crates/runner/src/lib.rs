@@ -29,7 +29,7 @@ use graphflow_monitor::{Monitor, notice};
 use graphflow_plan::{Draft, OWN_PLANNER, Plan, Request, Step, check, workflow};
 use graphflow_planner::{Planner, PlannerChoice};
 use graphflow_scheduler::{Fields, MODEL, Run, Workflow};
-use graphflow_state::{Memory, REMOTE_PREFIX, is_remote_run};
+use graphflow_state::{ListedRun, Memory, REMOTE_PREFIX, is_remote_run};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -279,11 +279,13 @@ impl Runs {
             self.host.memory()?.copy_remote_runs()?;
         }
         let Some(memory) = self.host.existing_memory()? else { return Ok(RunList::default()) };
-        let mut open = memory.runs()?;
-        open.retain(|run| is_remote_run(&run.id) && !run.summary.state.is_over());
-        if !self.host.settings().starts_remotely
-            && let Err(error) = open.iter().try_for_each(|run| memory.run(&run.id).map(drop))
-        {
+        let runs = memory.runs()?;
+        let is_open = |run: &&ListedRun| is_remote_run(&run.id) && !run.summary.state.is_over();
+        let open = Vec::from_iter(runs.iter().filter(is_open));
+        if open.is_empty() || self.host.settings().starts_remotely {
+            return Ok(RunList::of(runs));
+        }
+        if let Err(error) = open.iter().try_for_each(|run| memory.run(&run.id).map(drop)) {
             notice(format!("runs on Temporal are shown as they were last seen: {error}"));
         }
         Ok(RunList::of(memory.runs()?))
