@@ -495,3 +495,106 @@ public class BlockController : Controller {
         "#]],
     );
 }
+
+#[test]
+fn a_subclass_of_a_router_is_a_router() {
+    check(
+        r#"
+//- base.py
+from fastapi import APIRouter, Depends
+def signed_in(): pass
+class Plain(APIRouter): pass
+class Private(APIRouter):
+    def __init__(self, tags=None, prefix="", **kwargs):
+        super().__init__(tags=tags, prefix=prefix, dependencies=[Depends(signed_in)], **kwargs)
+class Admin(Private):
+    def __init__(self):
+        super().__init__(prefix="/admin")
+//- users.py
+from base import Admin, Plain, Private
+public = Plain(prefix="/public")
+own = Private(prefix="/users")
+admin = Admin()
+@public.get("/about")
+def about(): pass
+@own.get("/me")
+def me(): pass
+@admin.post("/ban")
+def ban(): pass
+//- main.py
+from fastapi import FastAPI
+import users
+app = FastAPI()
+app.include_router(users.public)
+app.include_router(users.own, prefix="/api")
+app.include_router(users.admin)
+"#,
+        expect![[r#"
+            ## 3 routes
+            users.py
+             POST /admin/ban #ban [after signed_in]
+             GET /api/users/me #me [after signed_in]
+             GET /public/about #about
+        "#]],
+    );
+}
+
+#[test]
+fn a_kotlin_class_serves_an_rpc() {
+    check(
+        "
+//- shop.proto
+package shop;
+service Carts { rpc GetCart (Id) returns (Cart); }
+//- Server.kt
+import io.grpc.stub.StreamObserver
+import shop.CartsGrpc.CartsImplBase
+class Server : CartsImplBase() {
+  override fun getCart(id: Id, observer: StreamObserver<Cart>) {}
+}
+",
+        expect![[r#"
+            ## 1 route
+            Server.kt
+             GRPC /shop.Carts/GetCart #Server.getCart
+        "#]],
+    );
+}
+
+#[test]
+fn a_path_that_is_handed_to_a_helper_is_a_possible_caller_and_a_flow_follows_the_action() {
+    let project = Project::new(
+        r#"
+//- go.mod
+module shop
+//- main.go
+package main
+import "net/http"
+func serve() {
+    mux := http.NewServeMux()
+    mux.HandleFunc("GET /login", showLogin)
+    mux.HandleFunc("POST /login", checkLoginForm)
+    http.ListenAndServe(":80", mux)
+}
+func showLogin(w http.ResponseWriter, r *http.Request) {}
+func checkLoginForm(w http.ResponseWriter, r *http.Request) { verify() }
+func verify() {}
+//- client.go
+package main
+func signIn(c Client) { c.request.Post(ctx, "/login", nil) }
+//- login.html
+<form action="{{ routePath "/login" }}" method="post"></form>
+"#,
+    );
+    expect![[r###"
+        ## callers of POST /login, handled by main.go#checkLoginForm: 0, and 2 possible
+        ### Possible: not proven, so check each
+        client.go
+         2 #signIn: func signIn(c Client) { c.request.Post(ctx, "/login", nil) }
+        login.html
+         1: <form action="{{ routePath "/login" }}" method="post"></form>
+    "###]]
+    .assert_eq(&project.text(&["graph", "callers", "POST /login"]));
+    let pack = project.text(&["context", "preview", "what happens when a user logs in"]);
+    assert_has(&pack, "main.go#checkLoginForm:10 → main.go#verify");
+}

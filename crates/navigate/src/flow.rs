@@ -92,6 +92,8 @@ fn through_route(snapshot: &Snapshot, question: &str) -> Result<Vec<Edge>> {
         let own = FxHashSet::from_iter(terms(&format!("{} {name}", route.label())));
         let fit = (
             own.intersection(&asked).count(),
+            // "When a user logs in" means the action, and not the page with its form.
+            graphflow_text::has_word(question, "when") && route.method != "GET",
             wiring.callers[at].len(),
             std::cmp::Reverse(own.len()),
         );
@@ -105,7 +107,9 @@ fn through_route(snapshot: &Snapshot, question: &str) -> Result<Vec<Edge>> {
         for edge in edges::to(snapshot, steps.last().map_or(handler, |step| step.source))? {
             let is_new = steps.iter().all(|step| step.target != edge.source)
                 && edge.source != edge.target
-                && edge.kind != EdgeKind::Imports;
+                && edge.kind != EdgeKind::Imports
+                // The code that registers a handler is no step of a request.
+                && !(steps.is_empty() && edge.kind == EdgeKind::References && edge.origin.is_none());
             let (file, node) =
                 (snapshot.file(edge.written_in)?, Node::load(snapshot, edge.source)?);
             let shared = terms(&file.path).iter().filter(|term| topic.contains(*term)).count();

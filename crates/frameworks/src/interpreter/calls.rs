@@ -153,7 +153,7 @@ impl<'p> Context<'p> {
         }
     }
 
-    fn perform(&mut self, call: Call<'p>) -> Value<'p> {
+    pub(super) fn perform(&mut self, call: Call<'p>) -> Value<'p> {
         let frameworks = rules::of(self.family()).filter(|framework| {
             framework.modules.is_empty()
                 || framework.owns(&call)
@@ -169,6 +169,7 @@ impl<'p> Context<'p> {
             }
         }
         self.standard(&call)
+            .or_else(|| self.construct(&call))
             .or_else(|| self.followed(&call))
             .unwrap_or_else(|| Value::Result(Rc::new(call)))
     }

@@ -5,6 +5,7 @@ mod calls;
 mod definitions;
 mod names;
 mod strings;
+mod subclasses;
 
 use std::rc::Rc;
 
@@ -38,6 +39,7 @@ pub(crate) struct Context<'p> {
     /// The functions that are still to be run alone.
     pending: Vec<(Value<'p>, Frame<'p>)>,
     invoked: FxHashSet<Site>,
+    construction: Option<subclasses::Construction<'p>>,
     has_run: bool,
     depth: u32,
     steps: u32,
@@ -94,6 +96,7 @@ pub(crate) fn run<'p>(
         inspectors: FxHashMap::default(),
         pending: Vec::new(),
         invoked: FxHashSet::default(),
+        construction: None,
         has_run: false,
         depth: 0,
         steps: 0,

@@ -249,6 +249,9 @@ impl<'p> Context<'p> {
         let value = self.outside_value(def);
         rules::of(self.family())
             .any(|framework| !framework.routers.is_empty() && framework.has(&value))
+            || (self.family() == Some(Family::Python)
+                && self.kind(def).is_data()
+                && matches!(self.shape(&Value::Symbol(def)), Some(Shape::One(class)) if self.router_base(class).is_some()))
     }
 
     /// A value of a router's type is a router, though where it came from is not known.

@@ -51,7 +51,10 @@ fn call<'p>(cx: &mut Context<'p>, call: &Call<'p>) -> Option<Value<'p>> {
         return None;
     }
     let mut url = None;
-    for arg in described.iter().chain(call.args.iter().take(if method.is_some() { 1 } else { 3 })) {
+    // In Go, a context comes first.
+    let leading =
+        if method.is_none() { 3 } else { 1 + usize::from(cx.family() == Some(Family::Go)) };
+    for arg in described.iter().chain(call.args.iter().take(leading)) {
         // Reading another file for every `get(KEY)` would cost much and find little.
         let arg = if is_known || matches!(arg, Value::Symbol(def) if def.file == cx.frame.file) {
             cx.force(arg)

@@ -66,4 +66,12 @@ fn file<'p>(cx: &mut Context<'p>, file: &'p FileRow) {
         let plain = if plain.contains('{') { &*plain } else { plain.trim_end_matches('}') };
         cx.request(method, plain.replace("}}", "}"), cx.site_at(file.id, url.start()), false);
     }
+    // A helper may put anything before the path that it is given.
+    let helped = cached_regex!(r#"[\w-]+=["']\{\{-?\s*[\w.$]+[ (]+["'](?<url>/[^"'\s]*)"#);
+    for link in helped.captures_iter(text) {
+        let Some(url) = link.name("url") else { continue };
+        let method = link[0].starts_with("href=").then(|| "GET".to_owned());
+        let plain = cached_regex!(r"%[dsv]").replace_all(url.as_str(), "{?}");
+        cx.request(method, plain.into_owned(), cx.site_at(file.id, url.start()), true);
+    }
 }

@@ -203,6 +203,9 @@ impl Answer {
 
     pub(crate) fn not_found(self, target: &str, suggestions: Vec<String>, page: Page) -> Answer {
         let advice = match &suggestions[..] {
+            [] if target.contains(" /") => {
+                "`routes` lists the known routes, and what could not be followed.".to_owned()
+            }
             [] => "Give a name, `Owner.name`, a path or `path:line`.".to_owned(),
             near => format!("Did you mean: {}?", near.join(", ")),
         };

@@ -90,7 +90,11 @@ impl Answer {
                 format!("\n## no path from {}", group.title)
             }
             _ if self.relation == Relation::Path => {
-                format!("\n## path from {}: {} steps", group.title, results.len())
+                format!(
+                    "\n## path from {}: {}",
+                    group.title,
+                    graphflow_text::counted(results.len(), "step")
+                )
             }
             _ => format!("\n## {} of {}: {}", self.relation, group.title, results.len() - possible),
         };

@@ -14,6 +14,7 @@ use crate::task::Goal;
 
 /// Nearly every model has these, so they do not show where this one is.
 const COMMON: &str = "id uuid pk created_at updated_at createdAt updatedAt objects";
+const MAX_NEEDED_FIELDS: usize = 6;
 /// A sign of each tool, and its command for a new migration.
 const MIGRATORS: [(&str, &str); 5] = [
     ("alembic", "alembic revision --autogenerate"),
@@ -89,12 +90,14 @@ pub(super) fn ground(snapshot: &Snapshot, goal: &Goal) -> Result<Option<Affected
         {
             continue;
         }
+        // Among many fields, a few such as `name` and `group` turn up anywhere.
+        let has_enough = count >= (fields.len() / 4).min(MAX_NEEDED_FIELDS);
         let is_its_own = entity.iter().all(|term| terms(&file.path).contains(term));
         match file.role {
             _ if graphflow_text::says_generated(lines.iter().map(String::as_str)) => {
-                generated.push(file)
+                generated.extend(has_enough.then_some(file))
             }
-            Role::Source | Role::Other if is_its_own && 2 * count >= fields.len().min(4) => {
+            Role::Source | Role::Other if is_its_own && has_enough => {
                 footprint.write(&file.path, Layer::Uses, 0)
             }
             _ if is_its_own => footprint.read(&file.path, 0),
@@ -203,8 +206,16 @@ fn generator(snapshot: &Snapshot, file: &FileRow) -> Result<Option<String>> {
     };
     let json: serde_json::Value =
         serde_json::from_str(&snapshot.lines(manifest.id)?.concat()).unwrap_or_default();
-    let name = json["scripts"]
-        .as_object()
-        .and_then(|scripts| scripts.keys().find(|name| is_named(name) || *name == "generate"));
-    Ok(name.map(|name| format!("the script {name} of {}", manifest.path)))
+    // A bare `generate` often builds a static site.
+    let is_for_types = |line: &str| {
+        ["openapi", "swagger", "codegen", "proto", "graphql", "prisma"]
+            .iter()
+            .any(|word| line.contains(word))
+    };
+    let mut scripts = json["scripts"].as_object().into_iter().flatten();
+    let script = scripts.find(|(name, line)| {
+        is_named(name) || (*name == "generate" && line.as_str().is_some_and(is_for_types))
+    });
+    let folder = Some(manifest.folder()).filter(|folder| !folder.is_empty()).unwrap_or(".");
+    Ok(script.map(|(name, _)| format!("npm --prefix {folder} run {name}")))
 }

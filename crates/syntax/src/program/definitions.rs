@@ -168,5 +168,8 @@ fn bases(node: Node) -> Vec<Node> {
     let embedded = fields.into_iter().filter(|field| field.field("name").is_none());
     let types =
         embedded.chain(node.field("receiver").parts()).filter_map(|field| field.field("type"));
-    lists.into_iter().flat_map(NodeExt::parts).chain(types).collect()
+    let delegations =
+        node.part("delegation_specifiers").parts().into_iter().filter_map(NodeExt::last);
+    let in_kotlin = delegations.map(|base| base.part("user_type").unwrap_or(base));
+    lists.into_iter().flat_map(NodeExt::parts).chain(types).chain(in_kotlin).collect()
 }
