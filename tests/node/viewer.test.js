@@ -83,6 +83,31 @@ test("a workflow's question is answered on the page, and its run goes on", BROWS
   await shows(page, "painted red");
 });
 
+test("a run can be cancelled while the answer that it was given is still at work", BROWSER, async (t) => {
+  const nodes = [{ id: "ask", kind: "wait", question: "Go on?" }, { id: "work", kind: "tool", command: ["sleep", "600"], dependsOn: ["ask"] }];
+  const root = shop(`//- work.json\n${JSON.stringify({ nodes })}`);
+  graphflow(root, "run", "--workflow", "work.json");
+  const page = await view(t, root);
+  await go(page, "Runs");
+  await type(page, "Your answer to ask", "yes");
+  await page.locator(".step[data-state=claimed]", { hasText: "work" }).waitFor();
+  await page.getByRole("button", { name: "Cancel the run" }).click();
+  await page.getByRole("button", { name: "Yes, cancel it" }).click();
+  await shows(page, "cancelled");
+});
+
+test("runs are listed even if the answer takes longer than a tick", BROWSER, async (t) => {
+  const root = shop();
+  graphflow(root, "run", "Fix tax_for");
+  const page = await view(t, root);
+  await page.route("**/*", async (route) => {
+    if (/\bruns\b/.test(route.request().url() + route.request().postData())) await new Promise((done) => setTimeout(done, 2500));
+    await route.continue().catch(() => {});
+  });
+  await go(page, "Runs");
+  await shows(page, "Fix tax_for");
+});
+
 test("source, names and lessons stay text", BROWSER, async (t) => {
   const markup = "<img src=x onerror=alert(1)>";
   const root = shop(`//- shop/${markup}.py\ndef marked():\n    return "${markup}"\n`);

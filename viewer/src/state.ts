@@ -41,30 +41,35 @@ export function useAnswer<O extends Op>(op: O, args: Operations[O][0] | null, { 
   const question = JSON.stringify([op, args]);
   const lostAt = useRef(0);
   if (last.error === STOPPED) lostAt.current = tick;
+  // An answer that is slower than the clock would never be shown if each tick asked anew.
+  const [cue, isAsking] = [useRef(also), useRef(false)];
+  if (!isAsking.current) cue.current = also;
   useEffect(() => {
     if (!args) return keeps ? undefined : setLast({});
     let isLatest = true;
-    void ask(op, args, () => isLatest).then(
+    isAsking.current = true;
+    void ask(op, args, () => isLatest).finally(() => isLatest && (isAsking.current = false)).then(
       (answer) => isLatest && setLast({ ...answer, question, round }),
       (error: unknown) => isLatest && setLast((old) => ({ ...(keeps || old.question === question ? old : {}), error: messageOf(error), question, round })),
     );
-    return () => (isLatest = false);
-  }, [question, version, also, round, lostAt.current]);
+    return () => (isLatest = isAsking.current = false);
+  }, [question, version, cue.current, round, lostAt.current]);
   const isBusy = args !== null && (last.question !== question || last.round !== round);
   return { ...(args || keeps ? last : {}), ...(isBusy && { error: undefined }), isBusy, again: () => setRound((before) => before + 1) };
 }
 
-/** For what is done only when the user says so, one at a time. `count` rises when one is done. */
-export function useAction<O extends Op = Op>(): Asked<O> & { count: number; run<P extends O>(op: P, args: Operations[P][0]): Promise<Asked<P>> } {
+/** For what is done only when the user says so: one at a time, or with `overlaps` one of each. `count` rises when one is done. */
+export function useAction<O extends Op = Op>({ overlaps = false } = {}): Asked<O> & { count: number; run<P extends O>(op: P, args: Operations[P][0]): Promise<Asked<P>> } {
   const [asked, setAsked] = useState<Asked<O>>({});
   const [count, setCount] = useState(0);
-  const isRunning = useRef(false);
+  const running = useRef(new Set<string>());
   async function run<P extends O>(op: P, args: Operations[P][0]): Promise<Asked<P>> {
-    if (isRunning.current) return { error: "the last request is still under way" };
-    isRunning.current = true;
+    const key = overlaps ? JSON.stringify([op, args]) : "";
+    if (running.current.has(key)) return { error: "the last request is still under way" };
+    running.current.add(key);
     setAsked({ isBusy: true });
     const answer = await ask(op, args).catch((error: unknown) => ({ error: messageOf(error) }));
-    isRunning.current = false;
+    running.current.delete(key);
     setAsked(answer);
     setCount((before) => before + 1);
     return answer;

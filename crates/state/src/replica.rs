@@ -53,12 +53,20 @@ impl Memory {
         self.remote.as_deref().ok_or(Error::NoRemoteLog)
     }
 
-    /// Copies every run that the engine has.
+    /// Copies the runs that the engine has, and tells of any that it cannot.
     pub fn copy_remote_runs(&self) -> Result<()> {
         for id in self.remote()?.list()? {
             match self.pull(&mut Log::new(&id)) {
                 // It is about to begin, or has just been deleted.
                 Err(Error::UnknownRemoteRun(_)) => {}
+                // Each further open run would take as long.
+                Err(Error::Remote(error)) if error.kind() == ErrorKind::Unreachable => {
+                    notice(format!(
+                        "runs on Temporal are shown as they were last seen, if at all: {error:#}"
+                    ));
+                    break;
+                }
+                Err(Error::Remote(error)) => notice(format!("{error:#}")),
                 pulled => pulled?,
             }
         }

@@ -307,6 +307,11 @@ fn a_worktree_and_a_terminated_run_keep_one_copy_of_the_log() {
     assert_eq!(Ran::of(&mut cluster.graphflow(&["runs", "events", id])).ok().lines().count(), 3);
     cluster.json(&["runs", "delete", id]);
     assert_eq!(cluster.json(&["runs", "list"])["runs"], json!([]));
+    eventually(|| {
+        let listed = Ran::of(&mut cluster.graphflow(&["runs", "list", "--engine", "temporal"]));
+        assert_eq!(listed.code, Some(0), "{}", listed.stderr);
+        listed.stderr.contains("Temporal ended it")
+    });
 }
 
 #[test]

@@ -26,7 +26,7 @@ function useReplies(id: string): Map<string, string> {
 }
 
 function OneRun({ id, step: chosenId }: { id: string; step?: string }): JSX.Element {
-  const [action, replies] = [useAction(), useReplies(id)];
+  const [action, replies] = [useAction({ overlaps: true }), useReplies(id)];
   const [isCancelling, setCancelling] = useState(false);
   const status = useAnswer("runStatus", { id }, { also: `${useShared().tick} ${action.count}` });
   const run = status.data;
@@ -42,7 +42,7 @@ function OneRun({ id, step: chosenId }: { id: string; step?: string }): JSX.Elem
   return (
     <>
       <div class="spread">
-        <h2>{run.task} <span class="tag" data-rank={warnings.length ? "likely" : undefined}>{run.state}{warnings.length > 0 && `, with ${counted(warnings.length, "warning")}`}</span> {tokens > 0 && <span class="tag">{tokens.toLocaleString()} tokens, ${run.usage.cost.toFixed(4)}</span>}</h2>
+        <h2 title={id}>{run.task} <span class="tag" data-rank={warnings.length ? "likely" : undefined}>{run.state}{warnings.length > 0 && `, with ${counted(warnings.length, "warning")}`}</span> {tokens > 0 && <span class="tag">{tokens.toLocaleString()} tokens, ${run.usage.cost.toFixed(4)}</span>}</h2>
         {["waiting", "running", "paused"].includes(run.state) && (
           <span class="group">
             <button onClick={() => action.run(run.state === "paused" ? "resumeRun" : "pauseRun", { id })}>{run.state === "paused" ? "Resume" : "Pause"}</button>
