@@ -26,8 +26,6 @@ import questions
 from questions import Json
 
 BUDGETS = (500, 1_500, 6_000)
-# Shorter lines turn up in an answer by chance.
-MIN_QUOTE = 12
 SOURCE = {".py", ".rs", ".js", ".jsx", ".ts", ".tsx", ".go", ".java", ".c", ".cc", ".rb", ".php"}
 NOT_SOURCE = re.compile(r"(^|/)(tests?|testing|docs?|examples|dist|benches)/")
 WORD = re.compile(r"[a-z_]\w{2,}")
@@ -90,14 +88,6 @@ def answers(args: argparse.Namespace, row: Json, grep: Grep, copy: Path) -> Iter
         yield "codegraph", None, explored
 
 
-def changed_lines(root: Path, row: Json) -> Iterator[list[str]]:
-    for gold in row["gold"]:
-        source = (root / gold["path"]).read_bytes().decode(errors="replace").split("\n")
-        changed = (source[number - 1].strip() for number in gold["lines"])
-        if lines := [line for line in changed if len(line) >= MIN_QUOTE]:
-            yield lines
-
-
 def score(args: argparse.Namespace, rows: list[Json]) -> list[tuple[str, bool, int]]:
     """For the rows of one corpus: each method, whether it showed the change, and its tokens."""
     root, results = args.corpora / rows[0]["corpus"], []
@@ -107,7 +97,7 @@ def score(args: argparse.Namespace, rows: list[Json]) -> list[tuple[str, bool, i
         if args.peer:
             run_peer(args, shutil.copytree(root, copy), "init", ".")
         for row in rows:
-            wanted = list(changed_lines(root, row))
+            wanted = list(questions.changed_lines(root, row))
             for method, budget, text in answers(args, row, grep, copy) if wanted else ():
                 shown = all(any(line in text for line in lines) for lines in wanted)
                 results.append((f"{method:16}{budget or '':>6}", shown, TOKENIZER.count(text)))

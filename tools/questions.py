@@ -1,7 +1,7 @@
 """A question set, and how the tools here put its questions to GraphFlow.
 
 Each line of a set is {"id", "repo", "corpus", "query", "gold": [{"path", "spans", "lines"}]},
-where `corpus` names a folder inside CORPORA.
+where `corpus` names a folder inside CORPORA. A row can have guessed names as "also".
 """
 
 from __future__ import annotations
@@ -9,10 +9,13 @@ from __future__ import annotations
 import argparse
 import json
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+# Shorter lines turn up in an answer by chance.
+MIN_QUOTE = 12
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -38,3 +41,11 @@ def ask(args: argparse.Namespace, row: Json, command: list[str], query: str) -> 
     )
     answer: Json = json.loads(done.stdout)
     return answer
+
+
+def changed_lines(root: Path, row: Json) -> Iterator[list[str]]:
+    for gold in row["gold"]:
+        source = (root / gold["path"]).read_bytes().decode(errors="replace").split("\n")
+        changed = (source[number - 1].strip() for number in gold["lines"])
+        if lines := [line for line in changed if len(line) >= MIN_QUOTE]:
+            yield lines

@@ -3,13 +3,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from statistics import fmean
+from typing import NamedTuple
 
 import questions
 from questions import Json
 
 # The lines by which an anchor may be longer than the right function.
 SPAN_SLACK = 10
+
+
+class Pack(NamedTuple):
+    is_unsure: bool
+    is_listed: bool
+    # `None` where no right line is long enough to tell.
+    is_shown: bool | None
+    tokens: int
 
 
 def has(anchors: list[Json], path: str, start: int, end: int) -> bool:
@@ -23,14 +32,23 @@ def has(anchors: list[Json], path: str, start: int, end: int) -> bool:
 
 def main() -> None:
     args = questions.parser(__doc__).parse_args()
-    counts: Counter[tuple[bool, bool]] = Counter()
+    packs = []
     for row in questions.read(args.questions):
-        pack = questions.ask(args, row, ["context", "preview", "-"], row["query"])
+        also = [f"--also={guess}" for guess in row.get("also", [])]
+        pack = questions.ask(args, row, ["context", "preview", "-", *also], row["query"])
         spans = [(gold["path"], *span) for gold in row["gold"] for span in gold["spans"]]
-        counts[pack.get("unsure", False), all(has(pack["anchors"], *span) for span in spans)] += 1
-    for name, unsure in (("all", [False, True]), ("sure", [False]), ("unsure", [True])):
-        right, wrong = (sum(counts[one, hit] for one in unsure) for hit in (True, False))
-        print(f"{name}: {right} of {right + wrong} have every right function")
+        wanted = questions.changed_lines(args.corpora / row["corpus"], row)
+        quoted = [any(line in pack["text"] for line in lines) for lines in wanted]
+        is_listed = all(has(pack["anchors"], *span) for span in spans)
+        is_shown = all(quoted) if quoted else None
+        packs.append(Pack(pack.get("unsure", False), is_listed, is_shown, pack["tokens"]))
+    for name, kinds in (("all", [False, True]), ("sure", [False]), ("unsure", [True])):
+        own = [pack for pack in packs if pack.is_unsure in kinds]
+        if shown := [pack.is_shown for pack in own if pack.is_shown is not None]:
+            print(
+                f"{name}: {len(own)} packs, {fmean(pack.is_listed for pack in own):.1%} listed,",
+                f"{fmean(shown):.1%} shown, {fmean(pack.tokens for pack in own):.0f} tokens",
+            )
 
 
 if __name__ == "__main__":

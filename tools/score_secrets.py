@@ -29,7 +29,7 @@ def is_shown(secret: str, text: str, quote: str) -> bool:
 
 def misses(binary: Path, forms: Path) -> None:
     rows = [json.loads(line) for line in forms.read_text(encoding="utf-8").splitlines()]
-    shown = 0
+    shown, refused = 0, 0
     with tempfile.TemporaryDirectory() as root:
         for number, row in enumerate(rows):
             path = Path(root, str(number), row["path"])
@@ -39,11 +39,13 @@ def misses(binary: Path, forms: Path) -> None:
             for number, row in enumerate(rows):
                 arguments = {"anchors": [f"{number}/{row['path']}"]}
                 call = {"name": "graphflow_preview_context", "arguments": arguments}
-                quote = server.request("tools/call", call)["content"][0]["text"]
+                result = server.request("tools/call", call)
+                quote = result["content"][0]["text"]
+                refused += bool(result.get("isError"))
                 if is_shown(row["secret"], row["text"], quote):
                     shown += 1
                     print(f"{row['path']}: {row['text'][:200]!r}")
-    print(f"shown: {shown} of {len(rows)}")
+    print(f"shown: {shown} of {len(rows)}; in files that are never quoted: {refused}")
 
 
 def masks(binary: Path, roots: list[Path]) -> None:
