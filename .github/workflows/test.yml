@@ -13,13 +13,12 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - runner: ubuntu-24.04
-          - runner: macos-15
-          # The other tests need a Unix shell.
-          - runner: windows-2022
-            arguments: "--test binary -- windows:: applying:: command_line:: mcp:: setup:: watching:: --skip it_ends_with_its_parent"
+        runner: [ubuntu-24.04, macos-15, windows-2022]
     runs-on: ${{ matrix.runner }}
+    defaults:
+      run:
+        # On Windows, this puts the shell and the tools of Git for Windows on PATH.
+        shell: bash
     env:
       RUSTUP_TOOLCHAIN: "1.95"
     steps:
@@ -27,4 +26,4 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install 1.95 --profile minimal
-      - run: cargo test --locked --no-fail-fast ${{ matrix.arguments }}
+      - run: cargo test --locked --no-fail-fast
