@@ -121,6 +121,10 @@ fn only_a_server_that_may_write_applies() {
     let change = json!({ "change": { "kind": "rename", "targets": ["old_name"], "to": "new" } });
     let mut closed = Server::start(project.command(&["mcp", "--read-only"]));
     assert_lacks(&closed.request("tools/list", json!({})).to_string(), "\"graphflow_apply\"");
+    let client = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+    let hello =
+        Server::spawn(project.command(&["mcp", "--read-only"])).request("initialize", client);
+    assert_lacks(&hello.to_string(), "graphflow_apply");
     closed.request("tools/call", json!({ "name": "graphflow_apply", "arguments": change }));
     assert_has(&project.read("a.py"), "old_name");
     assert_has(

@@ -1,39 +1,40 @@
 //! What holds only where the command that starts a run is also its runner. The other tests of runs
 //! pass on Temporal too.
-#![cfg(unix)]
 
 use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::executors::{is_gone, latest, spawn};
-use crate::support::run::{EDIT, RENAME, Run, steps_of};
+use crate::executors::{latest, spawn};
+#[cfg(unix)]
+use crate::support::Ran;
+use crate::support::run::{EDIT, HANG, RENAME, Run, steps_of};
 use crate::support::server::Server;
-use crate::support::{Project, Ran, assert_has, eventually, list, string};
+use crate::support::{Project, assert_has, eventually, list, string};
 use crate::workflows;
 
 #[test]
 fn after_a_kill_resume_takes_over_and_repeats_no_finished_step() {
     let project = Project::library(3);
-    let hang =
-        "if [ $GRAPHFLOW_STEP_ID = 2 -a ! -e ../pid ]; then sleep 600 & echo $! > ../pid; wait; fi";
+    let hang = format!("if [ $GRAPHFLOW_STEP_ID = 2 -a ! -e ../pid ]; then {HANG}; fi");
     let mut runner = spawn(&project, &format!("echo $GRAPHFLOW_STEP_ID >> ../log\n{hang}\n{EDIT}"));
     let run = latest(&project);
     project.run(&["runs", "resume", &run.id]).fails(1, "by another process");
     runner.kill().unwrap();
     runner.wait().unwrap();
-    eventually(|| is_gone(&project));
+    eventually(|| project.hang_is_over());
     assert_eq!(run.command("resume", &[])["state"], "completed");
     assert_eq!(project.read("../log"), "1\n2\n2\n");
 }
 
+#[cfg(unix)]
 #[test]
 fn interrupting_ends_the_agent_and_its_children() {
     let project = Project::library(3);
-    let mut runner = spawn(&project, "sleep 600 & echo $! > ../pid; wait");
+    let mut runner = spawn(&project, HANG);
     Ran::of(project.program("sh").args(["-c", &format!("kill {}", runner.id())])).ok();
     runner.wait().unwrap();
-    eventually(|| is_gone(&project));
+    eventually(|| project.hang_is_over());
     assert_eq!(latest(&project).states(), "waiting: ready blocked");
 }
 
@@ -45,6 +46,7 @@ fn an_agent_that_cannot_start_costs_no_try() {
     assert_eq!(latest(&project).states(), "waiting: ready");
 }
 
+#[cfg(unix)]
 #[test]
 fn each_named_agent_gets_its_prompt_and_its_errors_are_read() {
     use std::os::unix::fs::PermissionsExt;
@@ -101,7 +103,7 @@ fn a_killed_run_goes_on_where_it_stopped() {
     let mut runner = workflows::start_held(&project);
     project.run(&["runs", "resume", &latest(&project).id]).fails(1, "another process");
     runner.kill().and_then(|()| runner.wait()).unwrap();
-    eventually(|| workflows::is_gone(&project));
+    eventually(|| project.hang_is_over());
     project.write("go", "");
     assert_eq!(project.json(&["runs", "resume", &latest(&project).id])["state"], "completed");
     assert_eq!(project.read("log"), "a\nb\nb\nc\n");

@@ -102,11 +102,10 @@ fn a_supervisor_asks_once_and_picks_its_specialists() {
 fn fetch_process_and_route() {
     let project = Project::shop();
     project.commit_all();
-    let path = format!(
-        "{}:{}",
-        Path::new(env!("CARGO_BIN_EXE_graphflow")).parent().unwrap().display(),
-        std::env::var("PATH").unwrap()
-    );
+    let programs = Path::new(env!("CARGO_BIN_EXE_graphflow")).parent().unwrap().to_owned();
+    let usual = std::env::var_os("PATH").unwrap();
+    let path =
+        std::env::join_paths([programs].into_iter().chain(std::env::split_paths(&usual))).unwrap();
     let run = |word: &str| -> Value {
         let (file, input) = (example("fetch-process-route"), json!({ "word": word }).to_string());
         let args = [
@@ -214,7 +213,7 @@ fn a_diff_is_reviewed_tested_and_repaired() {
         throw new Error("unrelated");
         //- agent.sh
         case $GRAPHFLOW_STEP_ID in
-          repair) grep -q 'fail 1' && sed -i 's/0.18/0.19 * 1/; s/0.17/0.18/' tax.mjs;;
+          repair) grep -q 'fail 1' && sed -i.old 's/0.18/0.19 * 1/; s/0.17/0.18/' tax.mjs;;
           *) grep -m1 -o '[a-z]* in [a-z]*.mjs';;
         esac"#,
     );

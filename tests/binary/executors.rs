@@ -1,12 +1,11 @@
 //! A run is carried out by starting a program for each step. Here that is a script that edits files.
-#![cfg(unix)]
 
 use std::process::{Child, Stdio};
 
 use serde_json::json;
 
-use crate::support::run::{EDIT, RENAME, Run};
-use crate::support::{Project, Ran, assert_has, eventually, string};
+use crate::support::run::{EDIT, HANG, RENAME, Run};
+use crate::support::{Project, assert_has, eventually, string};
 
 fn executor(project: &Project, script: &str) -> &'static str {
     project.write("../agent.sh", script);
@@ -22,12 +21,6 @@ pub fn spawn(project: &Project, script: &str) -> Child {
 
 pub fn latest(project: &Project) -> Run<'_> {
     Run { project, id: string(&project.json(&["runs", "list"])["runs"][0]["runId"]) }
-}
-
-pub fn is_gone(project: &Project) -> bool {
-    let state =
-        Ran::of(project.program("ps").args(["-o", "stat=", "-p", project.read("../pid").trim()]));
-    state.stdout.is_empty() || state.stdout.starts_with('Z')
 }
 
 #[test]
@@ -54,7 +47,7 @@ fn a_failure_or_a_time_out_is_a_hint_for_the_next_try() {
         r#"prompt=$(cat)
         case "$prompt" in
           *"timed out"*) echo "$prompt" | {EDIT} ;;
-          *"out of ideas"*) sleep 600 & echo $! > ../pid; wait ;;
+          *"out of ideas"*) {HANG} ;;
           *) echo out of ideas >&2; exit 3 ;;
         esac"#
     );
@@ -68,7 +61,7 @@ fn a_failure_or_a_time_out_is_a_hint_for_the_next_try() {
         "--jobs",
         "1",
     ]);
-    eventually(|| is_gone(&project));
+    eventually(|| project.hang_is_over());
 
     let ran = project.run(&["run", "Fix new_name", "--executor", "false", "--json"]);
     assert_eq!((ran.code, latest(&project).states().as_str()), (Some(1), "failed: failed"));
@@ -77,9 +70,9 @@ fn a_failure_or_a_time_out_is_a_hint_for_the_next_try() {
 #[test]
 fn cancelling_ends_the_agent_and_its_children() {
     let project = Project::library(3);
-    let mut runner = spawn(&project, "sleep 600 & echo $! > ../pid; wait");
+    let mut runner = spawn(&project, HANG);
     latest(&project).command("cancel", &[]);
     runner.wait().unwrap();
-    eventually(|| is_gone(&project));
+    eventually(|| project.hang_is_over());
     assert_eq!(latest(&project).states(), "cancelled: skipped skipped");
 }

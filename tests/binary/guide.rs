@@ -1,4 +1,5 @@
-//! Runs the guide's commands, and holds its output against theirs.
+//! Runs the guide's commands, and holds its output against theirs. Both are those of Unix.
+#![cfg(unix)]
 
 use std::path::Path;
 

@@ -52,7 +52,9 @@ fn once_most_files_have_changed_the_index_is_merged_into_one_layer() {
         (round..50).for_each(|number| write_user(&project, number, name));
         std::fs::remove_file(project.root.join(format!("users/0/{}.py", 59 - round))).unwrap();
         assert_has(&server.preview(&format!("{name}_7")), "## users/0/7.py");
-        assert!(project.layers().len() == 1 && project.layers() != before, "{name}");
+        // Windows cannot delete the layer that the server had open until the next merge.
+        let most = if cfg!(windows) { 2 } else { 1 };
+        assert!(project.layers().len() <= most && project.layers() != before, "{name}");
         assert_equals_fresh(&project, name);
     }
     project.edit("shop/tax.py", "def tax_for", "def levy");

@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+#[cfg(unix)]
+use crate::support::Ran;
 use crate::support::server::Server;
 use crate::support::{Project, assert_has, string};
 
@@ -44,6 +46,25 @@ fn pipelined_calls_are_all_answered_by_a_few_threads() {
     assert!(most < 30 + 4 * std::thread::available_parallelism().unwrap().get(), "{most}");
 }
 
+#[cfg(unix)]
+#[test]
+fn many_programs_run_at_once_under_the_limit_of_open_files_that_macos_sets() {
+    let project = Project::new("");
+    // Each waits for all the others.
+    let wait =
+        "touch ../$GRAPHFLOW_STEP_ID.up; until [ $(ls ../*.up | wc -l) -eq 64 ]; do sleep 1; done";
+    let node =
+        |id| json!({ "id": format!("n{id}"), "kind": "tool", "shell": wait, "timeout": "30s" });
+    project.write(
+        "flow.json",
+        json!({ "limits": { "maxConcurrency": 64 }, "nodes": Vec::from_iter((0..64).map(node)) })
+            .to_string(),
+    );
+    let script = r#"ulimit -Sn 256; exec "$0" run --workflow flow.json "#;
+    Ran::of(project.program("sh").args(["-c", script, env!("CARGO_BIN_EXE_graphflow")])).ok();
+}
+
+#[cfg(target_os = "linux")]
 #[test]
 fn a_value_that_would_be_huge_fails_its_node() {
     let project = Project::new("");
@@ -64,8 +85,7 @@ fn a_value_that_would_be_huge_fails_its_node() {
         );
         let script = r#"ulimit -d 1000000; ulimit -t 20; exec "$0" run --workflow flow.json"#;
         let mut command = project.program("sh");
-        let ran =
-            crate::support::Ran::of(command.args(["-c", script, env!("CARGO_BIN_EXE_graphflow")]));
+        let ran = Ran::of(command.args(["-c", script, env!("CARGO_BIN_EXE_graphflow")]));
         assert_eq!(ran.code, Some(1), "{expression}");
         assert_has(&(ran.stdout + &ran.stderr), "MB");
     }

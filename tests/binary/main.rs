@@ -18,6 +18,7 @@ mod enrichment;
 #[cfg(feature = "chat-models")]
 mod examples;
 mod executors;
+mod file_names;
 mod frameworks;
 mod freshness;
 mod grep;
@@ -73,3 +74,4 @@ mod watching;
 mod windows;
 mod workflow_files;
 mod workflows;
+mod wsl;

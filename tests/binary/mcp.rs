@@ -87,6 +87,7 @@ fn closing_stdin_mid_index_ends_it_and_frees_the_lock() {
     assert_eq!(project.json(&["index"])["indexedFiles"], 52);
 }
 
+#[cfg(unix)]
 #[test]
 fn it_ends_with_its_parent_even_if_stdin_stays_open() {
     let project = Project::shop();

@@ -305,6 +305,7 @@ fn pictures_show_files_or_the_symbols_around_a_target() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn names_stay_text_in_pictures() {
     let project = Project::new("//- a\"] --> <b>\\.py");

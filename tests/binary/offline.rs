@@ -1,7 +1,7 @@
 //! The offline model: its download, and its server.
 
 use std::net::TcpStream;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -148,7 +148,11 @@ fn an_agent_downloads_only_what_the_users_own_config_allows() {
 }
 
 fn stand_in() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/binary/support/llama-server.cjs")
+    let name = if cfg!(windows) { "llama-server.cmd" } else { "llama-server.cjs" };
+    std::path::absolute(env!("CARGO_MANIFEST_DIR"))
+        .unwrap()
+        .join("../../tests/binary/support")
+        .join(name)
 }
 
 fn addresses(project: &Project) -> Vec<String> {

@@ -133,7 +133,12 @@ fn a_local_model_is_fetched_only_when_asked_and_knows_synonyms() {
     assert_has(&project.run(&["index"]).stderr, "graphflow model download Xenova/all-MiniLM-L6-v2");
     project.run(&["model", "download", "../up"]).fails(1, "no model's name");
     let online = |args: &[&str]| {
-        Ran::of(project.command(args).envs(std::env::vars_os()).env("HOME", &project.home))
+        Ran::of(
+            project
+                .command(args)
+                .envs(std::env::vars_os())
+                .envs(["HOME", "USERPROFILE"].map(|name| (name, &project.home))),
+        )
     };
     let config = project.home.join(".graphflow.config.json");
     project.write(&config, r#"{"embeddingPolicy": {"enabled": false}}"#);

@@ -128,6 +128,7 @@ fn a_submodule_is_indexed_but_no_clone_or_worktree() {
     assert_lacks(&project.git(&["status", "--short"]), ".graphflow");
 }
 
+#[cfg(unix)]
 #[test]
 fn links_and_special_files_are_listed_and_never_opened() {
     let project = Project::new("//- a/real.py\ndef real(): pass");

@@ -99,7 +99,9 @@ fn every_kind_of_change_reaches_a_running_server() {
         ("a config", &|| {
             project.write("graphflow.config.json", r#"{"graphPolicy": {"exclude": ["tests/"]}}"#)
         }),
-        ("a deleted index", &|| fs::remove_dir_all(at(".graphflow")).unwrap()),
+        ("a deleted index, where the system lets that happen", &|| {
+            assert!(fs::remove_dir_all(at(".graphflow")).is_ok() || cfg!(windows))
+        }),
         ("a write after that", &|| define("store/last.py", "last")),
         ("more files than are followed one by one", &|| {
             (0..4_200).for_each(|number| project.write(format!("store/{number}.png"), ""));

@@ -101,3 +101,35 @@ fn a_batch_file_is_found_by_its_name_and_can_be_an_agent() {
     let outputs = Vec::from_iter(list(&run["steps"]).iter().map(|step| string(&step["output"])));
     assert_eq!(outputs, ["said hello", "said done"]);
 }
+
+#[test]
+fn a_batch_file_gets_a_prompt_of_several_lines_on_stdin() {
+    let project = Project::shop();
+    project.write("../bin/helper.cmd", "@echo off\r\necho %1\r\nmore\r\n");
+    let helper = project.outside(r"bin\helper.cmd");
+    let executor = format!("'{}' {{prompt}}", helper.display());
+    let nodes = json!([{ "id": "task", "prompt": "Explain\ntax_for", "executor": executor }]);
+    project.write("w.json", json!({ "nodes": nodes }).to_string());
+    let run = project.outcome(&["run", "--workflow", "w.json"]);
+    let output = string(&run["steps"][0]["output"]);
+    assert_has(&output, "The step is on stdin");
+    assert_has(&output, "tax_for");
+}
+
+#[test]
+fn a_project_in_wsl_is_refused_with_the_command_that_works() {
+    let project = Project::new("");
+    for root in [r"\\wsl$\Debian\home\me\shop", "//wsl.localhost/Debian/home/me/shop"] {
+        let command = r#"`wsl -d Debian graphflow --root "/home/me/shop"`"#;
+        project.run(&["--root", root, "index"]).fails(1, command);
+    }
+}
+
+#[test]
+fn claude_desktop_from_a_package_is_set_up_where_it_looks() {
+    let project = Project::shop();
+    let data = "../home/AppData/Local/Packages/Claude_abc/LocalCache/Roaming/Claude";
+    project.write(format!("{data}/Preferences"), "{}");
+    project.text(&["install", "claude-desktop", "--yes"]);
+    assert_has(&project.read(&format!("{data}/claude_desktop_config.json")), "graphflow");
+}

@@ -102,7 +102,7 @@ fn failures_are_retried_replaced_or_passed_on() {
 const HELD: &str = r#"
 nodes:
   - {id: a, kind: tool, shell: "echo a >> log"}
-  - {id: b, kind: tool, shell: "echo $$ > pid; echo b >> log; while [ ! -e go ]; do sleep 0.02; done", dependsOn: [a]}
+  - {id: b, kind: tool, shell: "echo $$ > ../pid; echo b >> log; while [ ! -e go ]; do echo >> ../beats; sleep 0.02; done", dependsOn: [a]}
   - {id: c, kind: tool, shell: "echo c >> log", dependsOn: [b]}
 "#;
 
@@ -118,16 +118,6 @@ pub fn start_held(project: &Project) -> std::process::Child {
         std::fs::read_to_string(project.root.join("log")).is_ok_and(|log| log == "a\nb\n")
     });
     runner
-}
-
-pub fn is_gone(project: &Project) -> bool {
-    let state = project
-        .program("ps")
-        .args(["-o", "stat=", "-p", project.read("pid").trim()])
-        .output()
-        .unwrap()
-        .stdout;
-    !state.iter().any(|letter| b"RSD".contains(letter))
 }
 
 #[test]
@@ -157,7 +147,7 @@ fn a_live_run_is_paused_followed_and_cancelled() {
     let mut runner = start_held(&project);
     project.text(&["runs", "cancel", &latest(&project)]);
     runner.wait().unwrap();
-    eventually(|| is_gone(&project));
+    eventually(|| project.hang_is_over());
     assert_eq!(project.read("log"), "a\nb\n");
 }
 

@@ -17,7 +17,11 @@ use graphflow_error::ErrorKind;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// macOS starts a program with 256, which a few repositories or parallel nodes use up.
+const OPEN_FILES: u64 = 8_192;
+
 fn main() -> ExitCode {
+    _ = rlimit::increase_nofile_limit(OPEN_FILES);
     let args = match std::env::args_os().any(|word| word == "--compat") {
         false => args::Args::parse(),
         true => match compat::parse(std::env::args_os().collect()) {

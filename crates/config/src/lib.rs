@@ -26,7 +26,7 @@ pub use keys::{Config, Transport};
 pub use learning::Cadence;
 pub use models::{Hosting, ProviderKeys, TierKeys};
 pub use trust::grant as trust;
-pub use trust::{grant_key, is_key_granted};
+pub use trust::{grant_key, is_key_granted, revoke_key};
 pub use uses::{Backend, Connection};
 
 pub const PROJECT_FILE: &str = "graphflow.config.json";

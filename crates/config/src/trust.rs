@@ -73,6 +73,10 @@ pub fn grant_key(root: &Path, key: &str) -> Result<()> {
     keep(record_path(root, &format!("\0{key}")), "")
 }
 
+pub fn revoke_key(root: &Path, key: &str) {
+    _ = record_path(root, &format!("\0{key}")).map(std::fs::remove_file);
+}
+
 pub fn is_key_granted(root: &Path, key: &str) -> bool {
     record_path(root, &format!("\0{key}")).is_some_and(|path| path.exists())
 }

@@ -146,9 +146,24 @@ impl Journal<'_> {
         let is_plain = path
             .split('/')
             .all(|part| !["", ".", "..", ".git", ".graphflow"].contains(&&*part.to_lowercase()));
-        let place = graphflow_files::resolve(self.root, path.as_ref())
-            .filter(|place| is_plain && *place == self.root.join(path));
-        place.with_context(|| format!("{path} is not a plain path inside the project"))
+        let spelled = self.root.join(path);
+        match graphflow_files::resolve(self.root, path.as_ref()).filter(|_| is_plain) {
+            Some(place) if place == spelled => Ok(place),
+            Some(place) if differs_in_case(&place, &spelled) => bail!(
+                "this disk takes {path} for {}; use that spelling, or go through another name",
+                place.strip_prefix(self.root).unwrap_or(&place).display()
+            ),
+            _ => bail!("{path} is not a plain path inside the project"),
+        }
+    }
+
+    /// The new place of a file whose name only changes case, on a disk that takes both for one.
+    fn recased(&self, change: &FileChange) -> Option<PathBuf> {
+        let from = self.place(&change.before.as_ref()?.path).ok()?;
+        let to = self.root.join(&change.after.as_ref()?.path);
+        let is_recased = from.parent() == to.parent() && differs_in_case(&from, &to);
+        let id = |path| file_id::get_file_id(path).ok();
+        (is_recased && !to.is_symlink() && id(&from)? == id(&to)?).then_some(to)
     }
 
     fn content(&self, state: &State) -> Option<Vec<u8>> {
@@ -170,7 +185,9 @@ impl Journal<'_> {
                 before.path
             );
         }
-        if let Some(path) = change.paths().nth(usize::from(change.before.is_some())) {
+        if let Some(path) = change.paths().nth(usize::from(change.before.is_some()))
+            && self.recased(change).is_none()
+        {
             ensure!(
                 self.place(path)?.symlink_metadata().is_err(),
                 "{path} exists already; nothing was written"
@@ -206,11 +223,11 @@ impl Journal<'_> {
     fn make(&self, change: &FileChange, content: &[u8]) -> Result<()> {
         let [from, to] = [&change.before, &change.after]
             .map(|state| state.as_ref().map(|state| self.place(&state.path)).transpose());
-        let (from, to) = (from?, to?);
+        let (from, to) = (from?, self.recased(change).map_or(to, |to| Ok(Some(to)))?);
         let done = || {
             let Some(to) = &to else { return from.iter().try_for_each(fs::remove_file) };
             fs::create_dir_all(to.parent().unwrap_or(self.root))?;
-            from.iter().filter(|from| *from != to).try_for_each(|from| fs::rename(from, to))?;
+            from.iter().filter(|from| *from != to).try_for_each(|from| rename(from, to))?;
             if from.is_none() || !change.splices.is_empty() {
                 graphflow_files::write(to, content)?;
             }
@@ -249,6 +266,30 @@ impl Journal<'_> {
         }
         Ok(!changes.is_empty())
     }
+}
+
+fn rename(from: &Path, to: &Path) -> std::io::Result<()> {
+    fs::rename(from, to)?;
+    let mut beside = to
+        .parent()
+        .filter(|_| differs_in_case(from, to))
+        .map(Path::read_dir)
+        .transpose()?
+        .into_iter()
+        .flatten()
+        .flatten();
+    // Some systems do nothing where both names are one file's.
+    if beside.any(|entry| entry.path() == from) {
+        let between = from.with_added_extension("graphflow-tmp");
+        fs::rename(from, &between)?;
+        fs::rename(&between, to)?;
+    }
+    Ok(())
+}
+
+fn differs_in_case(one: &Path, other: &Path) -> bool {
+    let folded = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
+    one != other && folded(one) == folded(other)
 }
 
 #[cfg(unix)]

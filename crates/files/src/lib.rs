@@ -1,10 +1,35 @@
 //! Resolves links in paths, and writes a file whole or not at all. Internal to GraphFlow: no stable API.
 
+mod mounts;
+
 use std::fs::File;
 use std::io::{Error, ErrorKind, Result, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
+pub use mounts::{is_shared, is_windows_drive};
+use unicode_normalization::UnicodeNormalization;
+
+/// Whether this system's disks usually take names that differ in letter case for the same.
+pub const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
+
+/// A path as the index and git spell it. On macOS, `é` as one character or as two names one file.
+pub fn compose(path: &str) -> String {
+    if cfg!(target_os = "macos") { path.nfc().collect() } else { path.to_owned() }
+}
+
+/// The rest of `path` after `root`, which it may spell in other case, or reach through a link.
+pub fn inside<'p>(root: &Path, path: &'p Path) -> Option<&'p Path> {
+    path.strip_prefix(root).ok().or_else(|| {
+        // To look at a UNC path would sign in to its host.
+        let is_local =
+            path.is_absolute() && !(cfg!(windows) && path.to_str()?.starts_with(['/', '\\']));
+        let mut around = path.ancestors().filter(|_| is_local);
+        let top =
+            around.find(|folder| dunce::canonicalize(folder).is_ok_and(|real| real == root))?;
+        path.strip_prefix(top).ok()
+    })
+}
 
 /// Where `path` leads from `root`, with links followed as far as it exists.
 pub fn resolve(root: &Path, path: &Path) -> Option<PathBuf> {
@@ -15,9 +40,15 @@ pub fn resolve(root: &Path, path: &Path) -> Option<PathBuf> {
     let mut real = dunce::canonicalize(existing).ok()?;
     // On Windows a long path keeps its `\\?\`, and would not seem to be inside a root that has none.
     if cfg!(windows)
-        && let Ok(inside) = real.strip_prefix(root.canonicalize().ok()?)
+        && let Ok(verbatim) = root.canonicalize()
+        && let Ok(inside) = real.strip_prefix(verbatim)
     {
         real = dunce::canonicalize(root).ok()?.join(inside);
+    }
+    if cfg!(target_os = "macos")
+        && let Ok(Some(inside)) = real.strip_prefix(root).map(Path::to_str)
+    {
+        real = root.join(compose(inside));
     }
     Some(real.iter().chain(rest).collect())
 }
@@ -62,6 +93,17 @@ mod tests {
         create(&path, "new").unwrap_err();
         assert_eq!(std::fs::read_to_string(&path).unwrap(), "old");
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[cfg(windows)]
+    #[test]
+    fn a_path_that_needs_its_verbatim_prefix_is_still_inside_the_root() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = dunce::canonicalize(folder.path()).unwrap();
+        // Like a long path, a reserved name keeps the prefix.
+        let file = root.canonicalize().unwrap().join("aux.py");
+        std::fs::write(&file, "").unwrap();
+        assert_eq!(resolve(&root, &file), Some(root.join("aux.py")));
     }
 
     #[cfg(unix)]

@@ -102,12 +102,9 @@ impl dyn Host {
 
     /// A path or an anchor as the index writes it: an absolute one inside the root is made relative.
     pub fn relative(&self, path: &str) -> String {
-        match Path::new(path).strip_prefix(self.root()) {
-            Ok(inside) => {
-                format!("./{}", inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
-            }
-            Err(_) => path.replace(std::path::MAIN_SEPARATOR, "/"),
-        }
+        let inside = graphflow_files::inside(self.root(), Path::new(path));
+        let path = inside.map_or(path.to_owned(), |inside| format!("./{}", inside.display()));
+        graphflow_files::compose(&path).replace(std::path::MAIN_SEPARATOR, "/")
     }
 }
 

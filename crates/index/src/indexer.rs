@@ -18,6 +18,7 @@ use crate::{Edges, Error, Job, Mode, Options, Reason, Result, Watching, report, 
 
 pub const FORMAT: i32 =
     include!(concat!(env!("OUT_DIR"), "/format")) ^ graphflow_syntax::OPTIONAL_GRAMMARS;
+const READERS_WAIT: Duration = Duration::from_secs(5);
 const MAX_IDLE: usize = 16;
 const LOCK_POLL: Duration = Duration::from_millis(5);
 const LONG_WAIT: Duration = Duration::from_secs(8);
@@ -227,6 +228,25 @@ impl Indexer {
         }
     }
 
+    /// As [`Location::discard`]. Windows deletes no open file, so there it lets other readers finish.
+    pub fn discard(
+        &self,
+        location: &Location,
+        version: Option<SystemTime>,
+        lock: &WriteLock,
+    ) -> Result<()> {
+        let started = Instant::now();
+        loop {
+            self.idle.lock().clear();
+            match location.discard(version, lock) {
+                Err(_) if cfg!(windows) && started.elapsed() < READERS_WAIT => {
+                    std::thread::sleep(LOCK_POLL)
+                }
+                done => return Ok(done?),
+            }
+        }
+    }
+
     /// Takes back a connection whose reading is done.
     pub fn keep(&self, mut store: Store, location: &Location) {
         if store.rest(location).is_ok() {
@@ -250,13 +270,13 @@ impl Indexer {
         let (location, idle) = (job.location, self.idle.lock().pop());
         match (location.seal(), lock) {
             (Seal::Broken, None) => {
+                drop(idle);
                 return self.connect(job, Some(&acquire_lock(location, job.monitor)?));
             }
             (Seal::Broken, Some(lock)) => {
                 drop(idle);
-                self.idle.lock().clear();
                 let version = location.version();
-                location.discard(version, lock)?;
+                self.discard(location, version, lock)?;
                 if version.is_some() {
                     tracing::warn!("the index was changed by another program; rebuilding it");
                 }

@@ -5,8 +5,9 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use graphflow_files::is_shared;
 use graphflow_store::Location;
 use notify::event::ModifyKind;
 use notify::{
@@ -20,9 +21,10 @@ use crate::walk::INTERNAL;
 
 /// inotify watches one folder at a time. Elsewhere, one watch covers the tree.
 const IS_BY_FOLDER: bool = cfg!(target_os = "linux");
-/// Whether events come in order, so that a marker cannot overtake a write. FSEvents makes no such
-/// promise, so on macOS it only starts updates, and every question checks the tree.
-const KEEPS_ORDER: bool = cfg!(any(target_os = "linux", windows));
+/// FSEvents can deliver a marker before an earlier write when the disk is busy. So on macOS, a
+/// marker proves only that nothing changed, and only after this long with no event.
+const QUIET: Option<Duration> =
+    if cfg!(target_os = "macos") { Some(Duration::from_secs(2)) } else { None };
 /// With more paths than this, listing the tree is quicker.
 const MAX_TOUCHED: usize = 4_096;
 /// How the name of any watcher's marker starts.
@@ -35,6 +37,7 @@ pub(crate) struct Watcher {
     markers: PathBuf,
     /// Whether a marker takes the same queue as every write.
     is_ordered: bool,
+    quiet: Option<Duration>,
     inbox: Arc<Inbox>,
 }
 
@@ -56,7 +59,9 @@ struct Inbox {
 struct Events {
     touched: FxHashSet<PathBuf>,
     is_lost: bool,
-    awaited_marker: Option<PathBuf>,
+    /// By its name, since a system may spell its folder in another way.
+    awaited_marker: Option<String>,
+    last_change: Option<Instant>,
 }
 
 impl Watcher {
@@ -88,8 +93,7 @@ impl Watcher {
         let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
         let config = Config::default().with_follow_symlinks(false).with_event_kinds(kinds);
         let mut system = RecommendedWatcher::new(handler, config)?;
-        let is_ordered =
-            IS_BY_FOLDER || (KEEPS_ORDER && markers.starts_with(root) && !is_shared(root));
+        let is_ordered = IS_BY_FOLDER || (markers.starts_with(root) && !is_shared(root));
         if is_ordered {
             std::fs::create_dir(&markers)
                 .or_else(|error| if markers.is_dir() { Ok(()) } else { Err(error) })?;
@@ -104,7 +108,7 @@ impl Watcher {
             );
             inner.into_iter().rev().try_for_each(|folder| folder.read_dir().map(drop))?;
         }
-        Ok(Watcher { system, folders: BTreeSet::new(), markers, is_ordered, inbox })
+        Ok(Watcher { system, folders: BTreeSet::new(), markers, is_ordered, quiet: QUIET, inbox })
     }
 
     pub fn folder_count(&self) -> usize {
@@ -147,8 +151,9 @@ impl Watcher {
             *self.inbox.events.lock() = Events::default();
             return Touched::Anything;
         }
-        let marker = self.markers.join(format!("{MARKER}{}", fastrand::u64(..)));
-        self.inbox.events.lock().awaited_marker = Some(marker.clone());
+        let name = format!("{MARKER}{}", fastrand::u64(..));
+        let marker = self.markers.join(&name);
+        self.inbox.events.lock().awaited_marker = Some(name);
         if File::create_new(&marker).and_then(|_| std::fs::remove_file(&marker)).is_err() {
             return Touched::Lost;
         }
@@ -159,6 +164,14 @@ impl Watcher {
             return Touched::Lost;
         }
         let mut touched = std::mem::take(&mut events.touched);
+        if let Some(quiet) = self.quiet {
+            let is_quiet = events.last_change.is_none_or(|last| last.elapsed() > quiet);
+            return if is_quiet && touched.is_empty() {
+                Touched::Only(touched)
+            } else {
+                Touched::Anything
+            };
+        }
         drop(events);
         if !IS_BY_FOLDER {
             if touched.iter().any(|path| self.may_be_alias(path)) {
@@ -202,19 +215,19 @@ impl Inbox {
         match event {
             Ok(event) if !event.need_rescan() => {
                 for path in event.paths {
-                    if path
-                        .file_name()
-                        .is_some_and(|name| name.to_string_lossy().starts_with(MARKER))
-                    {
-                        events.awaited_marker.take_if(|awaited| *awaited == path);
+                    let name = path.file_name().unwrap_or_default().to_string_lossy();
+                    if name.starts_with(MARKER) {
+                        events.awaited_marker.take_if(|awaited| *awaited == name);
                     } else if path == markers {
                         events.is_lost |= event.kind.is_remove();
+                    } else if is_own(&path) {
+                        // To look at it could keep Windows from deleting it.
                     } else if cfg!(windows)
                         && event.kind == EventKind::Modify(ModifyKind::Any)
                         && path.is_dir()
                     {
                         // A folder's own time changes with each file that it gains or loses.
-                    } else if !is_own(&path) {
+                    } else {
                         is_change = true;
                         events.is_lost |= events.touched.len() >= MAX_TOUCHED;
                         if !events.is_lost {
@@ -225,34 +238,12 @@ impl Inbox {
             }
             _ => (events.is_lost, is_change) = (true, true),
         }
+        if is_change {
+            events.last_change = Some(Instant::now());
+        }
         self.changed.notify_all();
         is_change
     }
-}
-
-/// Whether the folder can change without this kernel knowing, as on NFS, FUSE or a host's share.
-#[cfg(target_os = "linux")]
-pub(crate) fn is_shared(folder: &Path) -> bool {
-    // The magic numbers of ext2 to ext4, XFS, Btrfs, ZFS, F2FS, bcachefs, tmpfs and overlayfs.
-    const LOCAL: [u32; 8] = [
-        0xef53,
-        0x5846_5342,
-        0x9123_683e,
-        0x2fc1_2fc1,
-        0xf2f5_2010,
-        0xca45_1a4e,
-        0x0102_1994,
-        0x794c_7630,
-    ];
-    rustix::fs::statfs(folder).is_ok_and(|system| !LOCAL.contains(&(system.f_type as u32)))
-}
-
-/// A network drive, and WSL's files as Windows sees them, have UNC paths.
-#[cfg(not(target_os = "linux"))]
-pub(crate) fn is_shared(folder: &Path) -> bool {
-    use std::path::{Component, Prefix};
-    let Some(Component::Prefix(first)) = folder.components().next() else { return false };
-    matches!(first.kind(), Prefix::UNC(..) | Prefix::VerbatimUNC(..))
 }
 
 /// The cause, and the cure where there is one.
@@ -264,4 +255,24 @@ pub(crate) fn describe(error: &notify::Error) -> String {
         ErrorKind::Io(error) => error.to_string(),
         _ => error.to_string(),
     }
+}
+
+#[test]
+fn where_events_can_be_late_only_a_quiet_tree_is_trusted() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = dunce::canonicalize(folder.path()).unwrap();
+    let (location, (sender, changes)) =
+        (Location::default_in(&root), std::sync::mpsc::sync_channel(1));
+    location.make_folder().unwrap();
+    let mut watcher = Watcher::start(&root, &location, sender).unwrap();
+    watcher.add(&root).unwrap();
+    watcher.quiet = Some(Duration::MAX);
+    std::fs::write(root.join("a.py"), "").unwrap();
+    changes.recv_timeout(Duration::from_secs(60)).unwrap();
+    for _ in 0..2 {
+        assert!(matches!(watcher.take(), Touched::Anything));
+    }
+    watcher.quiet = Some(Duration::ZERO);
+    let mut answers = std::iter::repeat_with(|| watcher.take()).take(100);
+    assert!(answers.any(|touched| matches!(touched, Touched::Only(paths) if paths.is_empty())));
 }

@@ -306,7 +306,10 @@ pub(crate) fn python(project: &Project) -> &'static str {
     let pythons = [
         ("uv.lock", "uv run python"),
         ("poetry.lock", "poetry run python"),
-        (".venv/pyvenv.cfg", ".venv/bin/python"),
+        (
+            ".venv/pyvenv.cfg",
+            if cfg!(windows) { ".venv/Scripts/python" } else { ".venv/bin/python" },
+        ),
     ];
     let usual = if cfg!(windows) { "python" } else { "python3" };
     pythons

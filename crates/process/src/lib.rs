@@ -5,10 +5,11 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdin, ChildStdout, ExitStatus, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use graphflow_error::{Context, Error, ErrorKind, Result};
@@ -119,7 +120,7 @@ impl Running {
     fn spawn(launch: &Launch, stdin: Stdio, pipe: Option<Stdio>) -> Result<Running> {
         let (program, arguments) = launch.words.split_first().context("the command is empty")?;
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        let mut command = system::command(program, launch.folder);
+        let mut command = Command::new(system::locate(program, launch.folder));
         if !launch.inherits_variables {
             command.env_clear();
         }
@@ -167,6 +168,14 @@ fn end_of(mut file: &File, max_bytes: u64) -> Result<Vec<u8>> {
 /// Whether a program that is started in `folder` could run `name`.
 pub fn is_program(name: &str, folder: &Path) -> bool {
     which::which_in(name, std::env::var_os("PATH"), folder).is_ok()
+}
+
+/// Whether `name` is a batch file, as npm's programs are on Windows. No argument of one can have a
+/// line break.
+pub fn is_batch_file(name: &str, folder: &Path) -> bool {
+    let is_batch =
+        |ending: &OsStr| ["cmd", "bat"].iter().any(|own| ending.eq_ignore_ascii_case(own));
+    cfg!(windows) && system::locate(name, folder).extension().is_some_and(is_batch)
 }
 
 impl Finished {

@@ -1,6 +1,7 @@
 //! Ending a program's children, on Unix.
 
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use graphflow_error::Result;
@@ -9,8 +10,8 @@ use graphflow_error::Result;
 /// happens however GraphFlow ends, so no agent edits on beside the one that a resumed run starts.
 pub(crate) struct Guard(Child);
 
-pub(crate) fn command(program: &str, _folder: &std::path::Path) -> Command {
-    Command::new(program)
+pub(crate) fn locate(program: &str, _folder: &Path) -> PathBuf {
+    program.into()
 }
 
 pub(crate) fn spawn(command: &mut Command) -> Result<(Child, Guard)> {

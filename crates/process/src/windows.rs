@@ -1,7 +1,7 @@
 //! Finding a program and ending its children, on Windows.
 
 use std::os::windows::io::AsRawHandle;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
 use graphflow_error::{Error, Result};
@@ -11,11 +11,13 @@ use win32job::{ExtendedLimitInfo, Job};
 pub(crate) type Guard = Job;
 
 /// By itself, Windows finds only `.exe` files, and npm's programs are `.cmd` files.
-pub(crate) fn command(program: &str, folder: &Path) -> Command {
-    Command::new(
-        which::which_in(program, std::env::var_os("PATH"), folder)
-            .unwrap_or_else(|_| program.into()),
-    )
+pub(crate) fn locate(program: &str, folder: &Path) -> PathBuf {
+    let find = |name| which::which_in(name, std::env::var_os("PATH"), folder).ok();
+    // Git for Windows has a shell, but puts only git on PATH.
+    let gits_shell = || Some(find("git")?.parent()?.with_file_name("bin").join("sh.exe"));
+    find(program)
+        .or_else(|| (program == "sh").then(gits_shell)?.filter(|shell| shell.is_file()))
+        .unwrap_or_else(|| program.into())
 }
 
 pub(crate) fn spawn(command: &mut Command) -> Result<(Child, Guard)> {

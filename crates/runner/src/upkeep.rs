@@ -47,6 +47,9 @@ impl Runs {
             ["runner", "report", "edit", "git"]
                 .iter()
                 .for_each(|role| storage.remove_lock_file(id, role));
+            for key in [id, &crate::control::editing_key(id)] {
+                graphflow_config::revoke_key(self.host.root(), key);
+            }
         }
         Ok(())
     }

@@ -119,7 +119,11 @@ impl Workspace {
                 // Another process deleted a damaged index under this one.
                 ErrorKind::Store | ErrorKind::DamagedIndex if location.version() != version => {}
                 ErrorKind::DamagedIndex => {
-                    location.discard(version, &acquire_lock(&location, monitor)?)?;
+                    self.shared.indexer.discard(
+                        &location,
+                        version,
+                        &acquire_lock(&location, monitor)?,
+                    )?;
                     tracing::warn!("{error}; rebuilding it");
                 }
                 ErrorKind::Stale => job.mode = Mode::Refresh,

@@ -60,7 +60,8 @@ impl Workspace {
         } else {
             String::new()
         };
-        let path = path.strip_prefix(self.root()).unwrap_or(&path).display();
+        let path = path.strip_prefix(self.root()).unwrap_or(&path).to_string_lossy();
+        let path = path.replace(std::path::MAIN_SEPARATOR, "/");
         Ok(Some(format!(
             "## {path}#{name} ({}-{}), an installed copy\n{}{note}",
             span.start,

@@ -15,6 +15,7 @@ mod search;
 mod stores;
 mod viewer;
 mod workspace;
+pub mod wsl;
 
 pub use listings::ListRequest;
 pub use questions::{NavigateRequest, PreviewRequest};

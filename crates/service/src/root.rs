@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 use graphflow_config::PROJECT_FILE;
 use graphflow_error::{Context, Result, bail, ensure};
 use graphflow_git::Repository;
+use graphflow_store::Location;
+
+use crate::wsl;
 
 /// A root that the user named. It is obeyed, whatever it is.
 pub fn explicit(path: &Path) -> Result<PathBuf> {
-    let root = match dunce::canonicalize(path) {
+    wsl::refuse_from_windows(path)?;
+    let root = match dunce::canonicalize(wsl::own_form(path)) {
         Ok(root) => root,
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
             bail!(
@@ -19,6 +23,8 @@ pub fn explicit(path: &Path) -> Result<PathBuf> {
         Err(error) => return Err(error).with_context(|| format!("cannot open {}", path.display())),
     };
     ensure!(root.is_dir(), "{} is a file; pass the project's folder as the root", path.display());
+    // A drive letter can stand for a distribution.
+    wsl::refuse_from_windows(&root)?;
     Ok(root)
 }
 
@@ -41,7 +47,7 @@ pub fn discover() -> Result<PathBuf> {
 pub fn around(folder: &Path) -> Result<PathBuf> {
     let start = offered(folder)?;
     // An index counts only in the folder itself, so a stray one above captures nothing.
-    if start.join(".graphflow/index.db").is_file() {
+    if Location::default_in(&start).file.is_file() {
         return Ok(start);
     }
     let mut around = start.ancestors().take_while(|folder| !is_too_wide(folder));

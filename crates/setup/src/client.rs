@@ -63,6 +63,15 @@ impl Site {
             _ => self.dot_config(),
         }
     }
+
+    /// A program from an MSIX package keeps its folder there in a private copy.
+    fn packaged_data(&self, name: &str) -> Option<PathBuf> {
+        let local = folder_in("LOCALAPPDATA").unwrap_or_else(|| self.home.join("AppData/Local"));
+        let packages = cfg!(windows).then(|| local.join("Packages").read_dir())?.ok()?.flatten();
+        let own = packages
+            .filter(|one| one.file_name().to_string_lossy().starts_with(&format!("{name}_")));
+        own.map(|one| one.path().join("LocalCache/Roaming").join(name)).find(|data| data.is_dir())
+    }
 }
 
 impl Client {
@@ -83,7 +92,9 @@ impl Client {
             Client::Windsurf => site.dot_config().join("devin"),
             Client::Cascade => site.home.join(".codeium/windsurf"),
             Client::Opencode => site.dot_config().join("opencode"),
-            Client::ClaudeDesktop => site.application_data().join("Claude"),
+            Client::ClaudeDesktop => site
+                .packaged_data("Claude")
+                .unwrap_or_else(|| site.application_data().join("Claude")),
         }
     }
 

@@ -59,6 +59,10 @@ fn connect(file: &Path, busy_timeout: Duration) -> Result<Connection> {
     let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE - OpenFlags::SQLITE_OPEN_URI;
     let db = Connection::open_with_flags(file, flags)?;
     db.busy_timeout(busy_timeout)?;
+    // There, a watcher or a virus scanner that looks at the journal can make deleting it fail.
+    if cfg!(windows) {
+        db.pragma_update(None, "journal_mode", "TRUNCATE")?;
+    }
     match format(&db)? {
         FIRST_FORMAT.. => Ok(db),
         _ => Err(Error::Damaged("it is empty, or another program's".to_owned())),

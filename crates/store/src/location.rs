@@ -21,6 +21,8 @@ const MARKERS: &str = "-sync";
 const LAYERS: &str = "-layers";
 const LISTING: &str = "-listing";
 
+const SHARING_VIOLATION: i32 = 32;
+
 const LEARNING_EXPORTS: [&str; 3] =
     ["learning-dataset.jsonl", "learning-events.jsonl", "learning-summary.json"];
 
@@ -35,7 +37,10 @@ pub struct Location {
 
 impl Location {
     pub fn default_in(root: &Path) -> Location {
-        Location { file: root.join(".graphflow/index.db"), is_default: true, is_in_memory: false }
+        // Windows and WSL see neither each other's locks nor the same stamps, so each has an index.
+        let name =
+            if graphflow_files::is_windows_drive(root) { "index-wsl.db" } else { "index.db" };
+        Location { file: root.join(".graphflow").join(name), is_default: true, is_in_memory: false }
     }
 
     /// The database and all that comes with it.
@@ -141,7 +146,10 @@ impl Location {
         }
         let paths = [LOG, "-shm", "", SEAL].map(|suffix| self.beside(suffix));
         for path in paths.iter().filter(|path| path.exists()) {
-            std::fs::remove_file(path).map_err(|error| unwritable(path, error))?;
+            std::fs::remove_file(path).map_err(|error| match error.raw_os_error() {
+                Some(SHARING_VIOLATION) if cfg!(windows) => unwritable(path, "the index is damaged, and a running GraphFlow server has it open; ask again there, or stop it"),
+                _ => unwritable(path, error),
+            })?;
         }
         Ok(())
     }

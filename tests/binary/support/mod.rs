@@ -16,7 +16,7 @@ use serde_json::Value;
 pub struct Project {
     #[cfg(feature = "temporal")]
     engine: Option<temporal::Engine>,
-    scratch: tempfile::TempDir,
+    _scratch: tempfile::TempDir,
     pub root: PathBuf,
     pub home: PathBuf,
 }
@@ -44,7 +44,7 @@ impl Project {
             engine: temporal::Engine::of_this_test(),
             root: base.join("my project"),
             home: base.join("home"),
-            scratch,
+            _scratch: scratch,
         };
         std::fs::create_dir(&project.root).unwrap();
         std::fs::create_dir(&project.home).unwrap();
@@ -64,7 +64,7 @@ impl Project {
 
     /// A path beside the root.
     pub fn outside(&self, name: &str) -> PathBuf {
-        self.scratch.path().join(name)
+        self.home.with_file_name(name)
     }
 
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
@@ -103,9 +103,11 @@ impl Project {
         let mut command = Command::new(name);
         command.env_clear().env("HOME", &self.home).env("PATH", std::env::var_os("PATH").unwrap());
         if cfg!(windows) {
-            let kept = ["SYSTEMROOT", "TEMP", "PATHEXT", "WINEPREFIX", "WINEDEBUG"];
+            let kept =
+                ["SYSTEMROOT", "TEMP", "PATHEXT", "COMSPEC", "WINEPATH", "WINEPREFIX", "WINEDEBUG"];
             command.envs(kept.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-            command.env("USERPROFILE", &self.home);
+            // Git for Windows would change line ends.
+            command.env("USERPROFILE", &self.home).env("GIT_CONFIG_NOSYSTEM", "1");
         }
         command.current_dir(&self.root);
         command
@@ -219,6 +221,8 @@ impl From<Output> for Ran {
     fn from(output: Output) -> Ran {
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        // Snapshots have Python as Unix names it.
+        let stdout = if cfg!(windows) { stdout.replace("python -m", "python3 -m") } else { stdout };
         Ran { code: output.status.code(), stdout, stderr }
     }
 }

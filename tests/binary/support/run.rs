@@ -1,13 +1,18 @@
 //! A run, as an agent with a shell sees it.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
-use super::{Project, list, string};
+use super::{Project, Ran, list, string};
 
 pub const RENAME: &str = "Rename old_name to new_name";
 
 /// Renames in the files that the prompt says to write.
 pub const EDIT: &str = r#"for file in $(sed -n 's/^Write: //p' | tr -d ,); do sed -i.old s/old_name/new_name/ "$file"; rm "$file.old"; done"#;
+
+/// Starts a child that goes on until it is killed.
+pub const HANG: &str = "while sleep 0.2; do echo >> ../beats; done & echo $! > ../pid; wait";
 
 pub struct Run<'r> {
     pub project: &'r Project,
@@ -91,6 +96,21 @@ impl Project {
                 .clone(),
         );
         self.outcome(&[&["run", "--workflow", "flow.yaml"], args].concat())
+    }
+
+    /// Whether the process that is named in `../pid`, and writes to `../beats`, has ended.
+    pub fn hang_is_over(&self) -> bool {
+        // A shell on Windows has process ids of its own.
+        if cfg!(windows) {
+            let (beats, pause) =
+                (|| std::fs::read(self.outside("beats")).ok(), Duration::from_secs(2));
+            let before = beats();
+            std::thread::sleep(pause);
+            return beats() == before;
+        }
+        let state =
+            Ran::of(self.program("ps").args(["-o", "stat=", "-p", self.read("../pid").trim()]));
+        state.stdout.is_empty() || state.stdout.starts_with('Z')
     }
 
     #[track_caller]

@@ -41,7 +41,18 @@ use types::Access;
 
 const INSTRUCTIONS: &str = "GraphFlow knows this repository's code and is always up to date, edits included. \
 Before grepping or opening files, call graphflow_preview_context with the task, a bug report or a name: it returns the \
-source that matters. Before changing a function, call graphflow_navigate for its callers or its impact. To rename, move or change parameters, call graphflow_apply. For another change across files, call graphflow_run: it hands you one step at a time, and checks each.";
+source that matters. Before changing a function, call graphflow_navigate for its callers or its impact.";
+
+fn instructions(access: Access) -> String {
+    let run = "change across files, call graphflow_run: it hands you one step at a time, and checks each.";
+    match access {
+        Access::ReadOnly => INSTRUCTIONS.to_owned(),
+        Access::Remote => format!("{INSTRUCTIONS} For a {run}"),
+        Access::Full => format!(
+            "{INSTRUCTIONS} To rename, move or change parameters, call graphflow_apply. For another {run}"
+        ),
+    }
+}
 
 const COMPAT_FAILURE: ErrorCode = ErrorCode(-32000);
 
@@ -128,7 +139,7 @@ impl ServerHandler for Server {
                 .build(),
         )
         .with_server_info(Implementation::new("graphflow", env!("CARGO_PKG_VERSION")))
-        .with_instructions(INSTRUCTIONS)
+        .with_instructions(instructions(self.dialect.access))
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use graphflow_error::{Context, Result, ensure};
 use graphflow_host::Settings;
-use graphflow_service::{Workspace, root};
+use graphflow_service::{Workspace, root, wsl};
 use rmcp::{Peer, RoleServer};
 use tokio::sync::Mutex;
+use url::Url;
 
 use super::pool::WorkspacePool;
 use super::project::Project;
@@ -112,7 +113,7 @@ impl Projects {
         let project = current.clone().context("no project")?;
         let root = project.workspace.root();
         let is_inside = root_dir.is_none_or(|asked| {
-            root::explicit(&root.join(asked)).is_ok_and(|asked| {
+            root::explicit(&root.join(wsl::own_form(asked))).is_ok_and(|asked| {
                 asked.starts_with(root) || asked == project.workspace.config_root()
             })
         });
@@ -144,6 +145,7 @@ impl Projects {
             if !roots.is_empty() {
                 return Ok(roots);
             }
+            offer.iter().try_for_each(|path| wsl::refuse_from_windows(path))?;
         }
         Ok(vec![root::discover()?])
     }
@@ -164,9 +166,15 @@ async fn client_roots(client: Option<&Peer<RoleServer>>) -> Vec<PathBuf> {
     let Ok(Ok(listed)) = tokio::time::timeout(ROOTS_TIMEOUT, client.list_roots()).await else {
         return Vec::new();
     };
-    listed
-        .roots
-        .iter()
-        .filter_map(|root| url::Url::parse(&root.uri).ok()?.to_file_path().ok())
-        .collect()
+    listed.roots.iter().filter_map(|root| folder_of(&root.uri)).collect()
+}
+
+fn folder_of(uri: &str) -> Option<PathBuf> {
+    let uri = Url::parse(uri).ok()?;
+    uri.to_file_path().ok().or_else(|| {
+        // Windows has WSL's files on a host, which Unix paths cannot have.
+        let host = uri.host_str().filter(|host| ["wsl$", "wsl%24", "wsl.localhost"].contains(host));
+        let path = Url::parse(&format!("file://{}", uri.path())).ok()?.to_file_path().ok()?;
+        host.map(|_| format!("//wsl.localhost{}", path.display()).into())
+    })
 }

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{FileType, Metadata};
 use std::path::{Path, PathBuf};
 
+use graphflow_files::{IGNORES_CASE, compose};
 use graphflow_git::Repository;
 use graphflow_graph::{COMPILE_COMMANDS, RelPath};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -69,10 +70,10 @@ impl PathFilter {
         let mut compile = |prefix: &str, include: &[String], exclude: &[String]| {
             let spelled_includes = include.to_vec();
             let folder = options.root.join(prefix);
-            let include = patterns_of(&folder, include, |error| {
+            let include = patterns_of(&folder, include, false, |error| {
                 notes.warnings.push(format!("config pattern ignored: {error}"))
             });
-            let exclude = patterns_of(&folder, exclude, |error| {
+            let exclude = patterns_of(&folder, exclude, IGNORES_CASE, |error| {
                 notes.failures.push(format!("graphPolicy.exclude: {error}"))
             });
             Patterns { prefix: prefix.to_owned(), include, exclude, spelled_includes }
@@ -236,14 +237,16 @@ impl PathFilter {
 fn patterns_of(
     folder: &Path,
     lines: &[String],
+    ignores_case: bool,
     mut complain: impl FnMut(ignore::Error),
 ) -> Gitignore {
     let mut builder = GitignoreBuilder::new(folder);
     builder.allow_unclosed_class(false);
+    builder.case_insensitive(ignores_case).map(drop).unwrap_or_else(&mut complain);
     for line in lines {
         // People write a path from the root with `./`, which matches nothing in an ignore file.
         let line = line.strip_prefix("./").map_or(line.clone(), |rest| format!("/{rest}"));
-        builder.add_line(None, &line).map(drop).unwrap_or_else(&mut complain);
+        builder.add_line(None, &compose(&line)).map(drop).unwrap_or_else(&mut complain);
     }
     builder.build().map_err(complain).unwrap_or_else(|()| Gitignore::empty())
 }

@@ -5,6 +5,7 @@ mod record;
 mod rules;
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use graphflow_monitor::{Monitor, Phase};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::stamp::Stamp;
 use crate::{Options, Reason, Result, report};
@@ -92,7 +94,7 @@ fn list(filter: &PathFilter, mut folder: Folder) -> Contents {
     let entries = std::fs::read_dir(&folder.place)
         .and_then(Iterator::collect::<std::io::Result<Vec<DirEntry>>>);
     let verdicts = entries.map_err(|_| Reason::Unreadable).and_then(|entries| {
-        let names: Vec<_> = entries.iter().map(DirEntry::file_name).collect();
+        let names = composed(&folder.place, entries.iter().map(DirEntry::file_name).collect());
         filter.enter(&mut folder, &names, &mut notes)?;
         let verdicts = entries.iter().zip(&names).filter_map(|(entry, name)| {
             filter.consider(&folder, name, entry.file_type().ok()?, || entry.metadata())
@@ -100,6 +102,22 @@ fn list(filter: &PathFilter, mut folder: Folder) -> Contents {
         Ok(verdicts.collect())
     });
     Contents { folder, verdicts, notes }
+}
+
+/// Where a file answers to both forms of an accent, as on macOS, it goes by the one that people
+/// type, and that git and ignore rules have.
+fn composed(folder: &Path, mut names: Vec<OsString>) -> Vec<OsString> {
+    if names.iter().all(|name| name.to_str().is_none_or(is_nfc)) {
+        return names;
+    }
+    let listed = FxHashSet::from_iter(names.iter().cloned());
+    for name in &mut names {
+        let usual = OsString::from(name.to_string_lossy().nfc().collect::<String>());
+        if !listed.contains(&usual) && folder.join(&usual).symlink_metadata().is_ok() {
+            *name = usual;
+        }
+    }
+    names
 }
 
 impl Listing {
@@ -120,8 +138,10 @@ impl Listing {
         }
         let mut revised = Vec::new();
         for place in touched {
-            let name =
-                place.file_name()?.to_str().filter(|name| !name.contains(char::is_control))?;
+            let name = place
+                .file_name()?
+                .to_str()
+                .filter(|name| !name.contains(char::is_control) && is_nfc(name))?;
             if TELLING_NAMES.contains(&name) || self.has_folder(place) {
                 return None;
             }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Listing;
 use crate::stamp::Stamp;
-use crate::watch::is_shared;
+
 use crate::{Job, Reason};
 
 #[derive(Serialize, Deserialize)]
@@ -93,7 +93,8 @@ impl Listing {
             skips: self.skips.iter().map(|(path, reason)| (&**path, *reason)).collect(),
         };
         let bytes = postcard::to_stdvec(&record).ok()?;
-        (!self.folders.par_iter().any(|(place, _)| is_shared(place))).then_some(())?;
+        (!self.folders.par_iter().any(|(place, _)| graphflow_files::is_shared(place)))
+            .then_some(())?;
         // It is not synced: its hash shows a write that was cut short.
         let place = job.location.listing();
         let mut file =

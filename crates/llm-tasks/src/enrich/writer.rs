@@ -98,8 +98,9 @@ impl Writer<'_> {
         batch_size: usize,
         pause: Duration,
     ) -> Result<()> {
-        let (turn, mut done) = (self.models.host.lock_file("summaries", "write")?, 0);
+        let mut done = 0;
         while done < anchors.len() && self.report.stopped.is_none() {
+            let turn = self.models.host.lock_file("summaries", "write")?;
             self.monitor.progress(Progress { phase: Phase::Enriching, done, total: anchors.len() });
             // One call shows whether the provider works.
             let goes_alone = self.report.enriched_count == 0 || self.job.routes()[0].is_offline();
@@ -115,7 +116,7 @@ impl Writer<'_> {
                 // Reading the index anew keeps what was excluded meanwhile from being sent.
                 self.write(self.passages(batch, Purpose::Question)?)?;
             }
-            turn.unlock()?;
+
             done += batch.len();
         }
         Ok(())

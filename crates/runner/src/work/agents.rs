@@ -72,12 +72,18 @@ impl Worker<'_> {
             .map(|name| folder.path().join(name).to_string_lossy().into_owned());
         std::fs::write(&prompt_file, &prompt)
             .and_then(|()| std::fs::write(&step_file, json!(step).to_string()))?;
+        let takes_lines = !graphflow_process::is_batch_file(&words[0], self.runs.host.root());
         let fill = |word: &String| match word.as_str() {
+            PROMPT if !takes_lines => {
+                format!("{PREAMBLE} The step is on stdin, and in {prompt_file}")
+            }
             PROMPT => shorten(&prompt, MAX_ARGUMENT_CHARS),
             PROMPT_FILE => prompt_file.clone(),
             _ => word.clone(),
         };
-        let stdin = if words.iter().any(|word| [PROMPT, PROMPT_FILE].contains(&word.as_str())) {
+        let stdin = if takes_lines
+            && words.iter().any(|word| [PROMPT, PROMPT_FILE].contains(&word.as_str()))
+        {
             String::new()
         } else {
             prompt.clone()
