@@ -505,15 +505,18 @@ from fastapi import APIRouter, Depends
 def signed_in(): pass
 class Plain(APIRouter): pass
 class Private(APIRouter):
-    def __init__(self, tags=None, prefix="", **kwargs):
-        super().__init__(tags=tags, prefix=prefix, dependencies=[Depends(signed_in)], **kwargs)
-class Admin(Private):
+    def __init__(self, prefix=""):
+        super().__init__(prefix=prefix, dependencies=[Depends(signed_in)])
+class Open(APIRouter):
+    def __init__(self, **kwargs):
+        super().__init__(dependencies=[Depends(signed_in)], **kwargs)
+class Admin(Open):
     def __init__(self):
         super().__init__(prefix="/admin")
 //- users.py
 from base import Admin, Plain, Private
 public = Plain(prefix="/public")
-own = Private(prefix="/users")
+own = Private("/users")
 admin = Admin()
 @public.get("/about")
 def about(): pass

@@ -8,9 +8,12 @@ use super::Context;
 use crate::rules;
 use crate::value::{Call, Value};
 
+/// With one of these, a class serves other routes than its base would.
+const OWN_ROUTES: [&str; 3] = ["routes", "get_routes", "get_urls"];
+
 /// An `__init__` of such a class that is being run.
 pub(super) struct Construction<'p> {
-    /// The call of the class, with the framework's own class in its place.
+    /// The call of the class, with the framework's class in its place, and the keywords that are left.
     call: Call<'p>,
     router: Option<Value<'p>>,
 }
@@ -34,6 +37,9 @@ impl<'p> Context<'p> {
         }
         let Value::Symbol(class) = call.callee else { return None };
         let callee = self.router_base(class)?;
+        if OWN_ROUTES.iter().any(|name| self.member(class, name).is_some()) {
+            return self.gap(call, "a router with routes of its own making");
+        }
         let base = Call { name: callee.outside_name()?.into(), callee, ..call.clone() };
         let Some(own) = self.member(class, "__init__") else { return Some(self.perform(base)) };
         let outer = self.construction.replace(Construction { call: base, router: None });
@@ -43,9 +49,7 @@ impl<'p> Context<'p> {
 
     fn initialize_base(&mut self, call: &Call<'p>) -> Option<Value<'p>> {
         let base = self.construction.as_ref()?.call.clone();
-        // What the class was given by name goes on through `**kwargs`.
-        let named = base.args.iter().filter(|arg| matches!(arg, Value::Pair(_)));
-        let args = Vec::from_iter(named.chain(&call.args).cloned());
+        let args = [&base.args[..], &call.args].concat();
         match call.callee {
             Value::Symbol(inherited) => self.initialize(inherited, args, call),
             _ => {
@@ -56,8 +60,17 @@ impl<'p> Context<'p> {
         Some(Value::Unknown)
     }
 
-    fn initialize(&mut self, method: Target, mut args: Vec<Value<'p>>, call: &Call<'p>) {
-        args.insert(0, Value::Unknown);
-        self.invoke(&Value::Symbol(method), args, call.site);
+    fn initialize(&mut self, method: Target, args: Vec<Value<'p>>, call: &Call<'p>) {
+        let method = Value::Symbol(method);
+        let Some(Value::Closure(definition, ..)) = self.function(&method) else { return };
+        // A keyword that no parameter takes goes on through `**kwargs`.
+        let goes_on = |arg: &&Value| {
+            let Value::Pair(pair) = arg else { return false };
+            definition.parameters.iter().all(|own| pair.0.as_text() != Some(&own.name.text))
+        };
+        if let Some(construction) = &mut self.construction {
+            construction.call.args = args.iter().filter(goes_on).cloned().collect();
+        }
+        self.invoke(&method, args, call.site);
     }
 }
