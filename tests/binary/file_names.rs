@@ -49,9 +49,11 @@ fn an_exclude_holds_in_any_case() {
 
 #[test]
 fn a_name_with_separate_accents_is_composed_where_the_disk_takes_both_for_one() {
-    let project = Project::new("//- .gitignore\nprivé.py");
+    let project = Project::new("");
     project.write("cafe\u{301}.py", "def old_name(): pass\n");
     project.write("prive\u{301}.py", "x = 1\n");
+    project.write("cle\u{301}.py", "x = 1\n");
+    project.write(".gitignore", "privé.py\ncle\u{301}.py\n");
     let expected: &[&str] = match project.root.join("café.py").exists() {
         true => &[".gitignore", "café.py"],
         false => &[".gitignore", "cafe\u{301}.py", "prive\u{301}.py"],

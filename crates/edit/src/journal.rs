@@ -9,6 +9,9 @@ use graphflow_error::{Context, Result, bail, ensure};
 use graphflow_text::content_hash;
 use serde::{Deserialize, Serialize};
 
+/// The ending of a file between two names that differ only in case.
+const BETWEEN: &str = "graphflow-tmp";
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Splice {
     pub at: usize,
@@ -124,6 +127,7 @@ impl Journal<'_> {
     fn lock(&self) -> Result<File> {
         let file = File::options()
             .create(true)
+            .read(true)
             .append(true)
             .open(&self.lock)
             .with_context(|| format!("cannot write {}", self.lock.display()))?;
@@ -146,6 +150,10 @@ impl Journal<'_> {
         let is_plain = path
             .split('/')
             .all(|part| !["", ".", "..", ".git", ".graphflow"].contains(&&*part.to_lowercase()));
+        ensure!(
+            graphflow_files::compose(path) == path,
+            "{path} has accents as separate characters; type the name anew"
+        );
         let spelled = self.root.join(path);
         match graphflow_files::resolve(self.root, path.as_ref()).filter(|_| is_plain) {
             Some(place) if place == spelled => Ok(place),
@@ -249,6 +257,14 @@ impl Journal<'_> {
     fn roll_back(&self) -> Result<bool> {
         let changes = self.read(&self.pending).unwrap_or_default();
         for change in changes.iter().rev() {
+            // It was on its way to a name in other case.
+            if let Some(old) = &change.before
+                && let between = (State { path: format!("{}.{BETWEEN}", old.path), hash: old.hash })
+                && self.content(&between).is_some()
+                && self.root.join(&old.path).symlink_metadata().is_err()
+            {
+                fs::rename(self.place(&between.path)?, self.place(&old.path)?)?;
+            }
             let mut back = change.inverse();
             // It was renamed, and not yet written.
             if let (Some(now), Some(old)) = (&mut back.before, &back.after)
@@ -280,7 +296,9 @@ fn rename(from: &Path, to: &Path) -> std::io::Result<()> {
         .flatten();
     // Some systems do nothing where both names are one file's.
     if beside.any(|entry| entry.path() == from) {
-        let between = from.with_added_extension("graphflow-tmp");
+        let between = from.with_added_extension(BETWEEN);
+        // Unlike a rename, this replaces no file.
+        File::create_new(&between)?;
         fs::rename(from, &between)?;
         fs::rename(&between, to)?;
     }
@@ -357,7 +375,7 @@ mod tests {
 
     #[test]
     fn a_write_that_is_cut_short_anywhere_is_taken_back() {
-        for done in 0..=5 {
+        for done in 0..=6 {
             let (folder, store) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
             let root = graphflow_files::resolve(folder.path(), "".as_ref()).unwrap();
             let (journal, changes) = start(&root, store.path());
@@ -375,6 +393,9 @@ mod tests {
                 fs::create_dir(root.join("d"))
                     .and_then(|()| fs::rename(root.join("b"), root.join("d/b")))
                     .unwrap();
+            }
+            if done == 6 {
+                fs::rename(root.join("b"), root.join(format!("b.{BETWEEN}"))).unwrap();
             }
             assert!(journal.recover().unwrap());
             assert_eq!((listing(&root), root.join("d").exists()), (before, false), "after {done}");

@@ -29,6 +29,8 @@ impl IgnoreFile {
         let mut patterns = Search::default();
         let read = std::fs::read(file).and_then(|bytes| {
             let text = graphflow_text::decode(&bytes);
+            let text =
+                Vec::from_iter(text.lines().flat_map(graphflow_text::with_composed)).join("\n");
             patterns.add_patterns_buffer(text.as_bytes(), file, None, Default::default())
         });
         read.map_err(|error| warnings.push(format!("cannot read {}: {error}", file.display())))

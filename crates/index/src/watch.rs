@@ -25,6 +25,8 @@ const IS_BY_FOLDER: bool = cfg!(target_os = "linux");
 /// marker proves only that nothing changed, and only after this long with no event.
 const QUIET: Option<Duration> =
     if cfg!(target_os = "macos") { Some(Duration::from_secs(2)) } else { None };
+/// Even that is no guarantee, so it is not relied on where listing the tree is about as quick.
+const FEW_FOLDERS: usize = 300;
 /// With more paths than this, listing the tree is quicker.
 const MAX_TOUCHED: usize = 4_096;
 /// How the name of any watcher's marker starts.
@@ -72,6 +74,8 @@ impl Watcher {
         on_change: SyncSender<()>,
     ) -> notify::Result<Self> {
         let (inbox, markers) = (Arc::<Inbox>::default(), location.markers());
+        // Nothing is known of the time before.
+        inbox.events.lock().last_change = Some(Instant::now());
         let handler = {
             let (inbox, markers, own) = (inbox.clone(), markers.clone(), location.files());
             let root = root.to_owned();
@@ -121,6 +125,7 @@ impl Watcher {
             return Ok(());
         }
         if !IS_BY_FOLDER {
+            self.is_ordered &= !is_shared(folder);
             self.folders.insert(folder.to_owned());
             return Ok(());
         }
@@ -147,8 +152,9 @@ impl Watcher {
 
     /// Takes what was touched before this call, by sending a marker through the same queue.
     pub fn take(&mut self) -> Touched {
-        if !self.is_ordered {
-            *self.inbox.events.lock() = Events::default();
+        if !self.is_ordered || (self.quiet.is_some() && self.folders.len() < FEW_FOLDERS) {
+            let mut events = self.inbox.events.lock();
+            *events = Events { last_change: events.last_change, ..Events::default() };
             return Touched::Anything;
         }
         let name = format!("{MARKER}{}", fastrand::u64(..));
@@ -165,7 +171,7 @@ impl Watcher {
         }
         let mut touched = std::mem::take(&mut events.touched);
         if let Some(quiet) = self.quiet {
-            let is_quiet = events.last_change.is_none_or(|last| last.elapsed() > quiet);
+            let is_quiet = events.last_change.is_some_and(|last| last.elapsed() > quiet);
             return if is_quiet && touched.is_empty() {
                 Touched::Only(touched)
             } else {
@@ -265,12 +271,16 @@ fn where_events_can_be_late_only_a_quiet_tree_is_trusted() {
         (Location::default_in(&root), std::sync::mpsc::sync_channel(1));
     location.make_folder().unwrap();
     let mut watcher = Watcher::start(&root, &location, sender).unwrap();
+    for folder in (0..FEW_FOLDERS).map(|number| root.join(number.to_string())) {
+        std::fs::create_dir(&folder).unwrap();
+        watcher.add(&folder).unwrap();
+    }
     watcher.add(&root).unwrap();
     watcher.quiet = Some(Duration::MAX);
     std::fs::write(root.join("a.py"), "").unwrap();
     changes.recv_timeout(Duration::from_secs(60)).unwrap();
     for _ in 0..2 {
-        assert!(matches!(watcher.take(), Touched::Anything));
+        assert!(!matches!(watcher.take(), Touched::Only(_)));
     }
     watcher.quiet = Some(Duration::ZERO);
     let mut answers = std::iter::repeat_with(|| watcher.take()).take(100);

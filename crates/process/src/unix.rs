@@ -1,5 +1,6 @@
 //! Ending a program's children, on Unix.
 
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -24,7 +25,8 @@ pub(crate) fn spawn(command: &mut Command) -> Result<(Child, Guard)> {
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        // Waiting closes its stdin first.
+        // To close its stdin is not enough on macOS, where another child can have inherited it.
+        _ = self.0.stdin.as_mut().map(|stdin| stdin.write_all(b"\n"));
         _ = self.0.wait();
     }
 }

@@ -47,7 +47,10 @@ pub fn discover() -> Result<PathBuf> {
 pub fn around(folder: &Path) -> Result<PathBuf> {
     let start = offered(folder)?;
     // An index counts only in the folder itself, so a stray one above captures nothing.
-    if Location::default_in(&start).file.is_file() {
+    if [Location::default_in(&start).file, start.join(".graphflow/index.db")]
+        .iter()
+        .any(|file| file.is_file())
+    {
         return Ok(start);
     }
     let mut around = start.ancestors().take_while(|folder| !is_too_wide(folder));

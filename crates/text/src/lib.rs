@@ -13,6 +13,12 @@ pub use prose::ProseReader;
 pub use sequence::{Counted, Line, TermHash, TermKey, TermSequence, Token};
 pub use terms::{Part, for_each_key, for_each_term, forget_words, is_cjk, terms, words};
 
+/// A pattern as it is written and, if that differs, with its accents composed, as a listed name may have them.
+pub fn with_composed(pattern: &str) -> impl Iterator<Item = String> {
+    let composed: String = unicode_normalization::UnicodeNormalization::nfc(pattern).collect();
+    [pattern.to_owned()].into_iter().chain((composed != pattern).then_some(composed))
+}
+
 /// Decodes UTF-8, or UTF-16 if a BOM says so, and ends lines with `\n`. Invalid bytes become U+FFFD.
 pub fn decode(bytes: &[u8]) -> String {
     decode_checked(bytes).0

@@ -99,6 +99,7 @@ impl VectorIndex {
         // Processes take turns, so that none pays for what another is just embedding.
         let turn = File::options()
             .create(true)
+            .read(true)
             .append(true)
             .open(self.cache.with_added_extension("lock"))?;
         turn.lock()?;

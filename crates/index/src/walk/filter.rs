@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{FileType, Metadata};
 use std::path::{Path, PathBuf};
 
-use graphflow_files::{IGNORES_CASE, compose};
+use graphflow_files::IGNORES_CASE;
 use graphflow_git::Repository;
 use graphflow_graph::{COMPILE_COMMANDS, RelPath};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -243,10 +243,10 @@ fn patterns_of(
     let mut builder = GitignoreBuilder::new(folder);
     builder.allow_unclosed_class(false);
     builder.case_insensitive(ignores_case).map(drop).unwrap_or_else(&mut complain);
-    for line in lines {
+    for line in lines.iter().flat_map(|line| graphflow_text::with_composed(line)) {
         // People write a path from the root with `./`, which matches nothing in an ignore file.
         let line = line.strip_prefix("./").map_or(line.clone(), |rest| format!("/{rest}"));
-        builder.add_line(None, &compose(&line)).map(drop).unwrap_or_else(&mut complain);
+        builder.add_line(None, &line).map(drop).unwrap_or_else(&mut complain);
     }
     builder.build().map_err(complain).unwrap_or_else(|()| Gitignore::empty())
 }

@@ -1,7 +1,7 @@
 //! Fetches one file. It appears whole and checked or not at all, and a broken download goes on.
 
 use std::fs::File;
-use std::io::{Read, Seek, Write};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -43,7 +43,9 @@ pub(super) fn fetch(wanted: &Wanted, progress: Progress) -> Result<Fetched> {
         (wanted.target.with_added_extension("part"), wanted.target.with_added_extension("source"));
     let open = |path: &Path| {
         std::fs::create_dir_all(path.parent().unwrap_or(path))
-            .and_then(|()| File::options().create(true).read(true).append(true).open(path))
+            .and_then(|()| {
+                File::options().create(true).read(true).write(true).truncate(false).open(path)
+            })
             .with_context(|| format!("cannot write {}", path.display()))
     };
     let (mut note, mut file) = (open(&source)?, open(&partial)?);
@@ -113,8 +115,8 @@ fn receive(
     };
     let fetched = if done > 0 { Fetched::Resumed } else { Fetched::Whole };
     let tag = response.headers().get(ETAG).and_then(|tag| tag.to_str().ok()).unwrap_or_default();
-    file.set_len(done)?;
-    note.set_len(0).and_then(|()| write!(note, "{origin}{tag}"))?;
+    file.set_len(done).and_then(|()| file.seek(SeekFrom::Start(done)))?;
+    note.set_len(0).and_then(|()| note.rewind()).and_then(|()| write!(note, "{origin}{tag}"))?;
     let total = response.content_length().map_or(0, |rest| done.saturating_add(rest));
     loop {
         ensure!(total.max(done) <= MAX_FILE_BYTES, "it is over 64 GiB");
