@@ -162,6 +162,10 @@ impl Store {
 
     /// Gives a new file its log, which lets others read while it is written.
     pub fn start_log(&self, location: &Location, lock: &WriteLock) -> Result<()> {
+        // On Windows a deleted journal can linger, and a reader would then roll the new file back.
+        if cfg!(windows) && location.file.metadata().is_ok_and(|file| file.len() == 0) {
+            self.db.pragma_update(None, "journal_mode", "MEMORY")?;
+        }
         let sql = "PRAGMA journal_mode = WAL";
         let switch = || {
             // The file shrinks when its rows move to a layer.
