@@ -78,14 +78,16 @@ impl Tree {
         if self.problem.as_ref().is_some_and(|problem| problem.is_final) {
             return;
         }
-        let started = Watcher::start(&self.options.root, &self.location, on_change.clone());
-        let started =
-            started.map_err(|error| watch::describe(&error)).and_then(|mut watcher| match watcher
-                .take()
-            {
+        let start = || {
+            let started = Watcher::start(&self.options.root, &self.location, on_change.clone());
+            let mut watcher = started.map_err(|error| watch::describe(&error))?;
+            match watcher.take() {
                 Touched::Lost => Err("no marker can be written beside the index".to_owned()),
                 _ => Ok(watcher),
-            });
+            }
+        };
+        // On a busy machine, the first marker can be late.
+        let started = start().or_else(|_| start());
         (self.watcher, self.problem) = match started {
             Ok(watcher) => (Some(watcher), None),
             Err(cause) => (None, Some(Problem { cause, is_final: false })),
