@@ -6,11 +6,9 @@ use std::process::Stdio;
 use serde_json::json;
 
 use crate::executors::{latest, spawn};
-#[cfg(unix)]
-use crate::support::Ran;
 use crate::support::run::{EDIT, HANG, RENAME, Run, steps_of};
 use crate::support::server::Server;
-use crate::support::{Project, assert_has, eventually, list, string};
+use crate::support::{Project, Ran, assert_has, eventually, list, string};
 use crate::workflows;
 
 #[test]

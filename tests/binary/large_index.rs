@@ -54,7 +54,10 @@ fn once_most_files_have_changed_the_index_is_merged_into_one_layer() {
         assert_has(&server.preview(&format!("{name}_7")), "## users/0/7.py");
         // Windows cannot delete the layer that the server had open until the next merge.
         let most = if cfg!(windows) { 2 } else { 1 };
-        assert!(project.layers().len() <= most && project.layers() != before, "{name}");
+        assert!(
+            (1..=most).contains(&project.layers().len()) && project.layers() != before,
+            "{name}"
+        );
         assert_equals_fresh(&project, name);
     }
     project.edit("shop/tax.py", "def tax_for", "def levy");

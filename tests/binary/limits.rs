@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
-#[cfg(unix)]
-use crate::support::Ran;
 use crate::support::server::Server;
-use crate::support::{Project, assert_has, string};
+use crate::support::{Project, Ran, assert_has, string};
 
 #[test]
 fn a_message_that_cannot_be_read_is_answered() {

@@ -286,16 +286,9 @@ impl Journal<'_> {
 
 fn rename(from: &Path, to: &Path) -> std::io::Result<()> {
     fs::rename(from, to)?;
-    let mut beside = to
-        .parent()
-        .filter(|_| differs_in_case(from, to))
-        .map(Path::read_dir)
-        .transpose()?
-        .into_iter()
-        .flatten()
-        .flatten();
+    let Some(folder) = to.parent().filter(|_| differs_in_case(from, to)) else { return Ok(()) };
     // Some systems do nothing where both names are one file's.
-    if beside.any(|entry| entry.path() == from) {
+    if folder.read_dir()?.flatten().any(|entry| entry.path() == from) {
         let between = from.with_added_extension(BETWEEN);
         // Unlike a rename, this replaces no file.
         File::create_new(&between)?;

@@ -256,14 +256,8 @@ impl<'p> Context<'p> {
 
     /// A value of a router's type is a router, though where it came from is not known.
     fn assume(&mut self, ty: Value<'p>, id: u64) -> Value<'p> {
-        let is_router = |framework: &&rules::Framework| {
-            framework.has(&ty)
-                && ty
-                    .outside_name()
-                    .is_some_and(|name| graphflow_text::is_among(name, framework.routers))
-        };
         rules::of(self.family())
-            .find(is_router)
+            .find(|framework| framework.is_router_type(&ty))
             .map_or(ty.clone(), |framework| Value::Router(Router { id, framework }))
     }
 

@@ -2,7 +2,6 @@
 
 use graphflow_graph::Family;
 use graphflow_resolve::Target;
-use graphflow_text::is_among;
 
 use super::Context;
 use crate::rules;
@@ -23,12 +22,9 @@ impl<'p> Context<'p> {
     pub(super) fn router_base(&mut self, class: Target) -> Option<Value<'p>> {
         (self.family() == Some(Family::Python) && self.kind(class).is_type()).then_some(())?;
         let bases = self.outside_bases(class).into_iter();
-        bases.map(|path| Value::Outside([path].into())).find(|base| {
-            rules::of(self.family()).any(|framework| {
-                framework.has(base)
-                    && base.outside_name().is_some_and(|name| is_among(name, framework.routers))
-            })
-        })
+        bases
+            .map(|path| Value::Outside([path].into()))
+            .find(|base| rules::of(self.family()).any(|framework| framework.is_router_type(base)))
     }
 
     pub(super) fn construct(&mut self, call: &Call<'p>) -> Option<Value<'p>> {

@@ -165,6 +165,11 @@ impl Framework {
             .any(|path| self.modules.iter().any(|module| is_in_module(path, module)))
     }
 
+    /// Whether a value is one of its types of router.
+    pub fn is_router_type(&self, ty: &Value) -> bool {
+        self.has(ty) && ty.outside_name().is_some_and(|name| is_among(name, self.routers))
+    }
+
     pub fn owns(&self, call: &Call) -> bool {
         call.router
             .map_or_else(|| self.has(&call.callee), |router| router.framework.name == self.name)
